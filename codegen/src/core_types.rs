@@ -1,9 +1,11 @@
 //! What the generator knows of k8s-openapi's types, on which it must not depend.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use crdsmith_schema::{Definitions, KubernetesVersion, Schema};
+
+use crate::ident;
 
 /// One type a line: its name, then each field as `name`, with `!` if it is required and `=Type` if
 /// it holds a struct.
@@ -57,6 +59,68 @@ static TYPES: LazyLock<HashMap<&str, CoreType>> = LazyLock::new(|| {
 static CANDIDATES: LazyLock<Vec<&CoreType>> =
     LazyLock::new(|| EMBEDDED.iter().filter_map(|name| by_name(name)).collect());
 
+/// The types that CRDs embed and all that those hold, by their names.
+static EMBEDDABLE: LazyLock<BTreeMap<&str, &CoreType>> = LazyLock::new(|| {
+    let mut types = BTreeMap::new();
+    let mut pending = CANDIDATES.clone();
+    while let Some(core) = pending.pop() {
+        if types.insert(core.name, core).is_none() {
+            pending.extend(
+                core.fields
+                    .values()
+                    .filter_map(|field| by_name(field.holds)),
+            );
+        }
+    }
+    types
+});
+
+/// For each field's name, those of them that have it.
+static OWNERS: LazyLock<HashMap<&str, Vec<&CoreType>>> = LazyLock::new(|| {
+    let mut owners = HashMap::<_, Vec<_>>::new();
+    for &core in EMBEDDABLE.values() {
+        for &field in core.fields.keys() {
+            owners.entry(field).or_default().push(core);
+        }
+    }
+    owners
+});
+
+static CONSTRUCTORS: LazyLock<HashSet<String>> =
+    LazyLock::new(|| TYPES.keys().map(|name| ident::snake(name)).collect());
+
+/// Whether CRDs often embed the type by itself, and not just inside another.
+pub(crate) fn is_common(name: &str) -> bool {
+    EMBEDDED.contains(&name)
+}
+
+/// Whether a core type's constructor has this name.
+pub(crate) fn is_constructor(function: &str) -> bool {
+    CONSTRUCTORS.contains(function)
+}
+
+/// The name of an OpenAPI definition's type, if a CRD may embed it.
+pub(crate) fn embeddable(definition: &str) -> Option<&'static str> {
+    let (package, name) = definition.rsplit_once('.')?;
+    let core = EMBEDDABLE.get(name)?;
+    package
+        .ends_with(&format!(".{}.v1", core.module))
+        .then_some(core.name)
+}
+
+/// The types that a CRD may embed and that have some of these fields, each with how many.
+pub(crate) fn sharing(fields: &[&str]) -> impl Iterator<Item = (&'static CoreType, usize)> + use<> {
+    let mut counts = BTreeMap::new();
+    for &core in fields
+        .iter()
+        .filter_map(|field| OWNERS.get(field))
+        .flatten()
+    {
+        counts.entry(core.name).or_insert((core, 0)).1 += 1;
+    }
+    counts.into_values()
+}
+
 pub(crate) fn by_name(name: &str) -> Option<&'static CoreType> {
     TYPES.get(name)
 }
@@ -93,6 +157,28 @@ impl CoreType {
             "api::core::v1"
         };
         format!("{module}::{}", self.name)
+    }
+
+    pub(crate) fn has(&self, field: &str) -> bool {
+        self.fields.contains_key(field)
+    }
+
+    pub(crate) fn field_count(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// The struct that a field holds.
+    pub(crate) fn held_by(&self, field: &str) -> Option<&'static Self> {
+        by_name(self.fields.get(field)?.holds)
+    }
+
+    /// The required fields, and those that say which kind a whole object is.
+    pub(crate) fn always_set(&self) -> impl Iterator<Item = &'static str> {
+        let is_object = self.has("kind") && self.has("metadata");
+        let fields = self.fields.iter().filter(move |(name, field)| {
+            field.required || (is_object && matches!(**name, "apiVersion" | "kind" | "metadata"))
+        });
+        fields.map(|(name, _)| *name)
     }
 
     /// The share of all their fields that both have, in percent.

@@ -12,7 +12,7 @@ use crate::model::{Module, Root, Unit};
 use crate::overrides::Settings;
 use crate::record::Records;
 use crate::selector::SchemaPath;
-use crate::{Error, Generated, Part, compatibility, cycles, ident, lower, merge, naming};
+use crate::{Error, Generated, Part, compatibility, cycles, embedded, ident, lower, merge, naming};
 
 /// What the lock calls the kinds of OpenAPI documents, whatever their groups.
 const BUILT_IN: &str = "built-in kinds";
@@ -249,7 +249,8 @@ impl Engine<'_> {
         let mut types = merge::merge(&unit, lowered, &recorded);
         cycles::break_cycles(&mut types);
         let names = naming::name(&unit, &types, &recorded);
-        let names = names.map_err(|error| first.settings.blame(error))?;
+        let mut names = names.map_err(|error| first.settings.blame(error))?;
+        embedded::record(&unit, &types, &recorded, &mut names.records);
         let generated = &mut self.generated;
         let unrecorded = compatibility::review(&unit, &types, &names.records, &recorded, generated);
         if let Some(path) = unrecorded
@@ -323,7 +324,12 @@ impl Engine<'_> {
 /// Kinds that share types cannot differ in what those types have.
 fn check_same_parts(kinds: &[SelectedKind]) -> Result<(), Error> {
     for [a, b] in kinds.array_windows() {
-        for part in [Part::Factories, Part::Readiness, Part::Docs] {
+        for part in [
+            Part::Factories,
+            Part::Readiness,
+            Part::Docs,
+            Part::CoreNames,
+        ] {
             if a.settings.has(part) != b.settings.has(part) {
                 let message = format!(
                     "{} and {} share their types, but differ in `without`",

@@ -60,6 +60,16 @@ pub struct TypeRecord {
     /// The types of k8s-openapi that setters take for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepts: Vec<String>,
+    /// The core types that it is a copy of, whose factories setters take for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub embeds: Vec<String>,
+    /// Whether its constructor is only in `factories`, which leaves the name to the core type's.
+    #[serde(
+        default,
+        rename = "yields-name",
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub yields_name: bool,
     /// The fields that have a getter for their default.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub defaults: Vec<String>,

@@ -5,11 +5,12 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
+use super::calls::{call, table};
 use super::docs::{self, Docs};
 use super::markdown::{self, code};
-use super::roots;
 use super::scope::Scope;
-use super::syntax::{self, name, not_rust};
+use super::syntax::{self, literal, name, not_rust, print, text};
+use super::{links, roots};
 use crate::model::{Body, Field, Origin, Shape, Type, TypeId};
 use crate::selector::Step;
 use crate::{Error, Part, core_types, ident};
@@ -18,10 +19,10 @@ pub(super) fn items(
     scope: &Scope<'_>,
     id: TypeId,
     evaluator: Option<&Evaluator>,
-) -> Result<TokenStream, Error> {
+) -> Result<String, Error> {
     let ty = &scope.types[id];
     if scope.unit.k8s_openapi_types && ty.is_struct() {
-        return Ok(reexport(scope, id).unwrap_or_default());
+        return reexport(scope, id);
     }
     let mut derives = TokenStream::new();
     for path in ty.derives.iter().filter(|path| !is_implemented(ty, path)) {
@@ -34,18 +35,20 @@ pub(super) fn items(
             attributes.extend(text.parse::<TokenStream>().map_err(not_rust)?);
         }
     }
-    let definition = match &ty.body {
+    let docs = type_docs(scope, id, evaluator);
+    let items = match &ty.body {
         Body::Struct(_) => {
             let (deprecation, body) = (roots::deprecation(scope, id), structure(scope, id));
-            quote!(#[derive(Clone, Default, PartialEq #derives)] #attributes #deprecation #body)
+            let derives = quote!(#[derive(Clone, Default, PartialEq #derives)]);
+            print(quote!(#docs #derives #attributes #deprecation #body))? + &record(scope, id)
         }
         Body::Enum { values, .. } => {
-            let body = enumeration(scope, id, values);
-            quote!(#[derive(Clone #derives)] #attributes #[non_exhaustive] #body)
+            let (body, choice) = enumeration(scope, id, values);
+            let derives = quote!(#[derive(Clone #derives)]);
+            print(quote!(#docs #derives #attributes #[non_exhaustive] #body))? + &choice
         }
     };
-    let (docs, json_schema) = (type_docs(scope, id, evaluator), json_schema(scope, id));
-    Ok(quote!(#docs #definition #json_schema))
+    Ok(items + &json_schema(scope, id).unwrap_or_default())
 }
 
 /// Whether a user's derive would clash with a trait that the type has anyway.
@@ -59,21 +62,22 @@ fn is_implemented(ty: &Type<'_>, derive: &str) -> bool {
 }
 
 /// `io.k8s.api.core.v1.Pod` is `k8s_openapi::api::core::v1::Pod`.
-fn reexport(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
-    let definition = scope.types[id].definition?;
+fn reexport(scope: &Scope<'_>, id: TypeId) -> Result<String, Error> {
+    let Some(definition) = scope.types[id].definition else {
+        return Ok(String::new());
+    };
     let path = definition.trim_start_matches("io.k8s.");
     let (modules, original) = path.rsplit_once('.').unwrap_or_default();
     let modules = modules.split('.').map(|module| name(&ident::snake(module)));
     let original = ident::kind(original);
     if let Some(first) = core_types::added_in(definition) {
-        let minor = Literal::u32_unsuffixed(first.minor());
-        let (local, original) = (scope.name(id), name(&original));
-        return Some(quote!(
-            rt::since! { #minor, #local, #(#modules::)*#original }
-        ));
+        let original = name(&original);
+        let path = text(&quote!(#(#modules::)*#original));
+        let since = call("since", &[&first.minor(), &scope.local(id), &path]);
+        return Ok(format!("\n{since}"));
     }
     let item = syntax::import(&original, scope.local(id));
-    Some(quote!(pub use rt::k8s_openapi::#(#modules::)*#item;))
+    print(quote!(pub use rt::k8s_openapi::#(#modules::)*#item;))
 }
 
 fn description(scope: &Scope<'_>, text: Option<&String>) -> Docs {
@@ -90,6 +94,12 @@ fn type_docs(scope: &Scope<'_>, id: TypeId, evaluator: Option<&Evaluator>) -> Do
         roots::describe(scope.root_of(id), &mut docs);
     } else {
         docs.push(&format!("The value at {}.", first_paths(ty)));
+    }
+    if ty.is_struct() && scope.has(Part::Factories) {
+        docs.push(&format!(
+            "Start one with {}.",
+            links::constructor(scope, id)
+        ));
     }
     docs.push(&roots::reference_link(scope, id));
     if let Some(evaluator) = evaluator {
@@ -118,29 +128,25 @@ fn first_paths(ty: &Type<'_>) -> String {
 
 fn structure(scope: &Scope<'_>, id: TypeId) -> TokenStream {
     let (ty, type_name) = (&scope.types[id], scope.name(id));
-    let mut identity = TokenStream::new();
     let mut fields = TokenStream::new();
-    let mut table = Vec::new();
     let mut getters = TokenStream::new();
     if ty.origin == Origin::Root {
-        let root = scope.root_of(id);
-        let (api_version, kind) = (root.kind.api_version(root.version), &root.kind.name);
-        identity = quote!(#api_version #kind);
         fields = quote! {
             #[doc = " The object's name, namespace, labels and the like."]
             pub metadata: rt::ObjectMeta,
         };
-        table.push(quote!(metadata "metadata"));
     }
     for (json, field) in ty.fields() {
         let member = &scope.names.records[id].members[json];
         getters.extend(default_getter(scope, member, field));
         let mut docs = description(scope, field.description());
-        docs.push(&format!("{}.{}", code(json), docs::facts(field)));
+        let mut facts = docs::facts(field);
+        if !docs::is_spelt_like(member, json) {
+            facts.insert_str(0, &docs::json_name(json));
+        }
+        docs.push(facts.trim_start());
         let (member, rust_type) = (name(member), scope.field_type(field));
-        let wrapper = field.shape.has_extern().then(|| quote!(Foreign));
         fields.extend(quote!(#docs pub #member: #rust_type,));
-        table.push(quote!(#member #json #wrapper));
     }
     let getters = (!getters.is_empty()).then(|| quote!(impl #type_name { #getters }));
     quote! {
@@ -149,9 +155,31 @@ fn structure(scope: &Scope<'_>, id: TypeId) -> TokenStream {
             #[doc = " Fields that the schema does not declare."]
             pub unknown_fields: rt::UnknownFields,
         }
-        rt::record! { #type_name #identity { #(#table),* } }
         #getters
     }
+}
+
+/// The table from which the runtime reads and writes a struct.
+fn record(scope: &Scope<'_>, id: TypeId) -> String {
+    let ty = &scope.types[id];
+    let mut head = scope.local(id).to_owned();
+    let mut rows = Vec::new();
+    if ty.origin == Origin::Root {
+        let root = scope.root_of(id);
+        let api_version = root.kind.api_version(root.version);
+        head += &format!(" {} {}", literal(&api_version), literal(&root.kind.name));
+        rows.push("metadata \"metadata\"".to_owned());
+    }
+    for (json, field) in ty.fields() {
+        let member = &scope.names.records[id].members[json];
+        let wrapper = if field.shape.has_extern() {
+            " Foreign"
+        } else {
+            ""
+        };
+        rows.push(format!("{member} {}{wrapper}", literal(json)));
+    }
+    table("record", &head, &rows)
 }
 
 fn default_getter(scope: &Scope<'_>, member: &str, field: &Field<'_>) -> Option<TokenStream> {
@@ -187,27 +215,38 @@ fn default_getter(scope: &Scope<'_>, member: &str, field: &Field<'_>) -> Option<
     Some(quote!(#docs #[inline] pub fn #method(&self) -> #output { #body }))
 }
 
-fn enumeration(scope: &Scope<'_>, id: TypeId, values: &[&str]) -> TokenStream {
+/// An enum, and the table of its values.
+fn enumeration(scope: &Scope<'_>, id: TypeId, values: &[&str]) -> (TokenStream, String) {
     let members = &scope.names.records[id].members;
     let (type_name, string) = (scope.name(id), scope.string());
     // In the order of their text, so that reordering a schema's list changes nothing.
     let mut values = values.to_vec();
     values.sort_unstable();
-    let variants: Vec<_> = values.iter().map(|value| name(&members[*value])).collect();
-    let docs = values.iter().map(|value| Docs::new(&code(value)));
-    quote! {
+    let mut variants = TokenStream::new();
+    let mut rows = Vec::new();
+    for value in values {
+        let member = &members[value];
+        let mut docs = Docs::default();
+        if member != value {
+            docs.push(docs::json_name(value).trim_start());
+        }
+        let variant = name(member);
+        variants.extend(quote!(#docs #variant,));
+        rows.push(format!("{member} {}", literal(value)));
+    }
+    let definition = quote! {
         pub enum #type_name {
-            #(#docs #variants,)*
+            #variants
             #[doc = " A value that the schema does not list."]
             Unlisted(#string),
         }
-        rt::choice! { #type_name { #(#variants #values),* } }
-    }
+    };
+    (definition, table("choice", scope.local(id), &rows))
 }
 
 /// The schema is the one at the path where the type has the most fields, which matters once it has
 /// widened.
-fn json_schema(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
+fn json_schema(scope: &Scope<'_>, id: TypeId) -> Option<String> {
     let sites = scope.types[id].sites.iter().rev();
     let site =
         sites.max_by_key(|site| (site.schema.properties.len(), site.schema.enum_values.len()))?;
@@ -224,11 +263,12 @@ fn json_schema(scope: &Scope<'_>, id: TypeId) -> Option<TokenStream> {
         quote!(#module::#name)
     };
     let steps = site.route.iter().map(|step| match step {
-        Step::Field(name) => *name,
-        Step::Each => "[]",
+        Step::Field(name) => literal(name),
+        Step::Each => literal("[]"),
     });
-    let type_name = scope.name(id);
-    Some(quote!(
-        rt::json_schema! { #type_name, #root_type, [#(#steps),*] }
+    let steps = format!("[{}]", Vec::from_iter(steps).join(", "));
+    Some(call(
+        "json_schema",
+        &[&scope.local(id), &text(&root_type), &steps],
     ))
 }

@@ -45,6 +45,21 @@ pub(super) fn json(value: &serde_json::Value) -> String {
     value.to_string()
 }
 
+/// Whether a Rust name has just the letters and digits of a JSON name, so that docs need not give
+/// both.
+pub(super) fn is_spelt_like(rust: &str, json: &str) -> bool {
+    let is_plain = json.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_plain
+        && rust
+            .replace('_', "")
+            .eq_ignore_ascii_case(&json.replace('_', ""))
+}
+
+/// The sentence that says how JSON spells a name. It follows a space.
+pub(super) fn json_name(json: &str) -> String {
+    format!(" In JSON it is {}.", code(json))
+}
+
 /// What a field's schemas say of it, as far as they agree. Each sentence follows a space.
 pub(super) fn facts(field: &Field<'_>) -> String {
     if let Some(built_in) = &field.built_in {

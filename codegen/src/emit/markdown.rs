@@ -199,7 +199,7 @@ mod tests {
             text in r"(```|~~~|http://|\n|\n|    |- |1\. |<a>|\[a\]|[-a `*_>#=:()\\\t\r]){0,40}"
         ) {
             assert_harmless(&prose(&text));
-            assert_harmless(&format!("Sets. {}", summary(&text)));
+            assert_harmless(&format!("{} Required.", summary(&text)));
             assert_harmless(&code(&text));
         }
     }

@@ -1,9 +1,10 @@
 //! Setters and getters, written as text. They have one shape and are most of the output, so parsing
 //! them only to print them would take a quarter of the generator's time.
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 
 use super::docs::Docs;
+use super::syntax::{literal, text};
 
 /// The methods of one `impl` block.
 #[derive(Default)]
@@ -11,7 +12,7 @@ pub(super) struct Methods(String);
 
 impl Methods {
     pub(super) fn setter(&mut self, docs: &Docs, name: &str, path: &[&str], input: &TokenStream) {
-        let input = type_text(input);
+        let input = text(input);
         let path: Vec<_> = path.iter().map(|field| literal(field)).collect();
         let signature = format!("pub fn {name}(self, value: impl rt::Input<{input}>) -> Self");
         let body = format!("Self(self.0.put(&[{}], value))", path.join(", "));
@@ -19,7 +20,7 @@ impl Methods {
     }
 
     pub(super) fn getter(&mut self, docs: &Docs, name: &str, field: &str, output: &TokenStream) {
-        let output = type_text(output);
+        let output = text(output);
         let signature = format!("#[inline]\n    pub fn {name}(&self) -> {output}");
         let body = format!("rt::field(&self.0, {})", literal(field));
         self.push(docs, &signature, &body);
@@ -38,13 +39,4 @@ impl Methods {
         }
         format!("impl {owner} {{\n{}}}\n", self.0)
     }
-}
-
-fn literal(text: &str) -> String {
-    Literal::string(text).to_string()
-}
-
-/// These types are only paths with arguments, so no space in them means anything.
-fn type_text(rust_type: &TokenStream) -> String {
-    rust_type.to_string().replace(' ', "").replace(',', ", ")
 }

@@ -1,8 +1,10 @@
 //! Named types to Rust: three files for each group and version.
 
+mod calls;
 mod data;
 mod docs;
 mod factories;
+mod links;
 mod markdown;
 mod methods;
 mod refs;
@@ -28,6 +30,7 @@ pub(crate) fn emit(
     tree: &mut ModuleTree,
     kinds: &mut Vec<GeneratedKind>,
 ) -> Result<(), Error> {
+    let uses = factories::uses(types, names);
     for (module, visible) in names.visible.iter().enumerate() {
         let path = &unit.modules[module].path;
         let mut own: Vec<TypeId> = visible.keys().copied().collect();
@@ -38,15 +41,15 @@ pub(crate) fn emit(
         let mut text = print(header(&scope, &own))?;
         for &id in &own {
             if types[id].origin != Origin::Root {
-                text += &print(data::items(&scope, id, None)?)?;
+                text += &data::items(&scope, id, None)?;
                 continue;
             }
             let mut evaluator = None;
             if scope.has(Part::Readiness) {
                 evaluator = Some(readiness::evaluator(scope.root_of(id))?);
             }
-            text += &print(data::items(&scope, id, evaluator.as_ref())?)?;
-            text += &print(roots::items(&scope, id, evaluator.as_ref())?)?;
+            text += &data::items(&scope, id, evaluator.as_ref())?;
+            text += &roots::items(&scope, id, evaluator.as_ref())?;
             kinds.push(roots::summary(&scope, id, evaluator.as_ref()));
         }
         tree.add_file(path, "mod.rs", text);
@@ -59,7 +62,7 @@ pub(crate) fn emit(
             let mut text = print(imports(&scope))?;
             for &id in &own {
                 text += &match submodule {
-                    Submodule::Factories => factories::items(&scope, id)?,
+                    Submodule::Factories => factories::items(&scope, id, &uses[id])?,
                     Submodule::Refs => refs::items(&scope, id)?,
                 };
             }
@@ -73,12 +76,14 @@ fn header(scope: &Scope<'_>, own: &[TypeId]) -> TokenStream {
     let mut items = imports(scope);
     if scope.has(Part::Factories) {
         let structs = own.iter().filter(|&&id| scope.types[id].is_struct());
-        let constructors = structs.map(|&id| scope.constructor(id));
+        let exported = structs.filter(|&&id| scope.exports_constructor(id));
+        let constructors = exported.map(|&id| scope.constructor(id));
         items.extend(quote! {
-            /// The types that this module's constructor functions return.
+            /// The types that constructors return, with their setters.
             pub mod factories;
             /// Typed references into live objects.
             pub mod refs;
+            #[doc(inline)]
             pub use self::factories::{#(#constructors),*};
         });
     }
@@ -108,7 +113,8 @@ fn imports(scope: &Scope<'_>) -> TokenStream {
         if exists_here {
             by_home[home].push((original.clone(), local.clone()));
         }
-        if scope.submodule.is_none() && is_struct && scope.has(Part::Factories) {
+        let holder = (!scope.exports_constructor(id)).then_some(Submodule::Factories);
+        if scope.submodule == holder && is_struct && scope.has(Part::Factories) {
             by_home[home].push((ident::snake(original), ident::snake(local)));
         }
     }

@@ -2,12 +2,13 @@
 
 use crdsmith_check::{Evaluator, ReadinessSource};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 
+use super::calls::call;
 use super::docs::{self, Docs};
 use super::markdown::{self, code};
 use super::scope::Scope;
-use super::syntax::not_rust;
+use super::syntax::{literal, not_rust, print, text};
 use crate::model::{Origin, Root, TypeId};
 use crate::{Error, GeneratedKind, Part};
 
@@ -36,10 +37,10 @@ pub(super) fn items(
     scope: &Scope<'_>,
     id: TypeId,
     evaluator: Option<&Evaluator>,
-) -> Result<TokenStream, Error> {
+) -> Result<String, Error> {
     // k8s-openapi's types have kube's traits, and ours can only be on a reference type.
     if scope.unit.k8s_openapi_types && !scope.has(Part::Factories) {
-        return Ok(TokenStream::new());
+        return Ok(String::new());
     }
     let mut items = kind_info(scope, id, evaluator)?;
     if scope.unit.k8s_openapi_types {
@@ -47,99 +48,96 @@ pub(super) fn items(
     }
 
     let Root { kind, schemas, .. } = scope.root_of(id);
-    let type_name = scope.name(id);
-    items.extend(if kind.namespaced {
-        quote!(rt::object! { #type_name, NamespaceResourceScope })
+    let type_name = scope.local(id);
+    let resource_scope = if kind.namespaced {
+        "NamespaceResourceScope"
     } else {
-        quote!(rt::object! { #type_name, ClusterResourceScope })
-    });
+        "ClusterResourceScope"
+    };
+    items += &call("object", &[&type_name, &resource_scope]);
     if let Some(evaluator) = evaluator {
-        let doc = markdown::prose(&evaluator.describe());
-        items.extend(quote!(rt::readiness! { #type_name, #doc }));
+        let doc = literal(&markdown::prose(&evaluator.describe()));
+        items += &call("readiness", &[&type_name, &doc]);
     }
     if schemas.is_some() {
-        items.extend(quote!(rt::validate! { #type_name }));
+        items += &call("validate", &[&type_name]);
     }
     if schemas.is_some() && kind.is_crd() && !kind.text_withheld {
-        let crd_name = format!("{}.{}", kind.plural, kind.group);
-        let short_names = &kind.short_names;
-        items.extend(quote!(
-            rt::crd! { #type_name, #crd_name, [#(#short_names),*] }
-        ));
+        let crd_name = literal(&format!("{}.{}", kind.plural, kind.group));
+        let short_names = Vec::from_iter(kind.short_names.iter().map(|name| literal(name)));
+        let short_names = format!("[{}]", short_names.join(", "));
+        items += &call("crd", &[&type_name, &crd_name, &short_names]);
     }
-    items.extend(sections(scope, id));
-    Ok(items)
+    Ok(items + &sections(scope, id)?)
 }
 
 fn kind_info(
     scope: &Scope<'_>,
     id: TypeId,
     evaluator: Option<&Evaluator>,
-) -> Result<TokenStream, Error> {
+) -> Result<String, Error> {
     let root = scope.root_of(id);
-    let api_version = root.kind.api_version(root.version);
-    let (kind, plural) = (&root.kind.name, &root.kind.plural);
-    let mut info = quote!(rt::KindInfo::new(#api_version, #kind, #plural));
+    let api_version = literal(&root.kind.api_version(root.version));
+    let (kind, plural) = (literal(&root.kind.name), literal(&root.kind.plural));
+    let mut info = vec![format!(
+        "rt::KindInfo::new({api_version}, {kind}, {plural})"
+    )];
     if root.kind.namespaced {
-        info.extend(quote!(.namespaced()));
+        info.push(".namespaced()".to_owned());
     }
     // These fail to compile against a runtime that could not run the evaluator.
-    let mut guards = TokenStream::new();
+    let mut guards = String::new();
     if let Some(evaluator) = evaluator {
         let stored = serde_json::to_value(evaluator).map_err(not_rust)?;
-        let text = docs::json(&stored);
-        info.extend(quote!(.readiness(#text)));
+        info.push(format!(".readiness({})", literal(&docs::json(&stored))));
         if evaluator.source() == ReadinessSource::Rule {
-            guards.extend(quote!(rt::needs_cel! { #kind }));
+            guards += &call("needs_cel", &[&kind]);
         }
         if let Some(revision @ 2..) = stored["revision"].as_u64() {
-            let marker = format_ident!("READS_EVALUATOR_REVISION_{revision}");
-            guards.extend(quote!(const _: () = rt::#marker;));
+            guards += &format!("const _: () = rt::READS_EVALUATOR_REVISION_{revision};\n");
         }
     }
     if let Some(path) = root.schemas {
-        let path = scope.path_from_root(path);
-        info.extend(quote!(.schemas(&#path)));
+        info.push(format!(".schemas(&{})", text(&scope.path_from_root(path))));
     }
-    let target = scope.target(id);
-    Ok(quote!(rt::kind! { #target, #info } #guards))
+    Ok(call("kind", &[&text(&scope.target(id)), &info.join("\n    ")]) + &guards)
 }
 
-/// `new`, `HasSpec` and `HasStatus`, as kube's derive would give them.
-fn sections(scope: &Scope<'_>, id: TypeId) -> TokenStream {
+/// `HasSpec`, `HasStatus` and `new`, as kube's derive would give them.
+fn sections(scope: &Scope<'_>, id: TypeId) -> Result<String, Error> {
     let (ty, type_name) = (&scope.types[id], scope.name(id));
     let members = &scope.names.records[id].members;
-    let mut items = TokenStream::new();
+    let mut items = String::new();
+    if let Some(field) = ty.field("status")
+        && members["status"] == "status"
+    {
+        let status = text(&scope.data_type(&field.shape, field.boxed));
+        items += &call("section", &[&type_name, &format!("status: {status}")]);
+    }
     if let Some(field) = ty.field("spec")
         && members["spec"] == "spec"
     {
-        let whole = scope.field_type(field);
+        let whole = text(&scope.field_type(field));
+        items += &call("section", &[&type_name, &format!("spec: {whole}")]);
         let given = scope.data_type(&field.shape, field.boxed);
-        let value = if field.is_optional() {
-            quote!(::core::option::Option::Some(spec))
+        let spec = if field.is_optional() {
+            quote!(spec: ::core::option::Option::Some(spec))
         } else {
             quote!(spec)
         };
-        items.extend(quote! {
-            rt::section! { #type_name, spec: #whole }
+        items += &print(quote! {
             impl #type_name {
                 /// An object with just a name and a spec.
                 #[inline]
                 pub fn new(name: &str, spec: #given) -> Self {
-                    let mut object = Self { spec: #value, ..::core::default::Default::default() };
+                    let mut object = Self { #spec, ..::core::default::Default::default() };
                     object.metadata.name = ::core::option::Option::Some(name.into());
                     object
                 }
             }
-        });
+        })?;
     }
-    if let Some(field) = ty.field("status")
-        && members["status"] == "status"
-    {
-        let status = scope.data_type(&field.shape, field.boxed);
-        items.extend(quote!(rt::section! { #type_name, status: #status }));
-    }
-    items
+    Ok(items)
 }
 
 /// Says which kind a type is, and which rules it lacks.

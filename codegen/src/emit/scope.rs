@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use super::syntax::{self, name};
 use crate::model::{Field, ModuleId, Root, Shape, Type, TypeId, Unit};
 use crate::naming::Names;
-use crate::{Part, ident};
+use crate::{Part, core_types, embedded, ident};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Submodule {
@@ -85,6 +85,33 @@ impl<'a> Scope<'a> {
 
     pub(super) fn constructor(&self, id: TypeId) -> Ident {
         name(&ident::snake(self.local(id)))
+    }
+
+    /// Whether the version's module has a struct's constructor, and not only its `factories`.
+    pub(super) fn exports_constructor(&self, id: TypeId) -> bool {
+        let record = &self.names.records[id];
+        if self.has(Part::CoreNames) {
+            !record.yields_name
+        } else {
+            !embedded::has_core_name(&self.types[id], record)
+        }
+    }
+
+    /// The core type that it stands in for, if CRDs may embed that.
+    pub(super) fn core_type(&self, id: TypeId) -> Option<&'static str> {
+        let ty = &self.types[id];
+        if !self.unit.k8s_openapi_types {
+            return None;
+        }
+        // One that is mapped to JSON has no definition, but its path still starts at its name.
+        let path = &ty.site().path;
+        match ty.definition {
+            Some(definition) => core_types::embeddable(definition),
+            None if path.steps.is_empty() => {
+                core_types::embeddable(&format!(".{}.{}.{}", path.group, path.version, path.head))
+            }
+            None => None,
+        }
     }
 
     /// An item by its path from the output's root, wherever that is mounted.

@@ -1,6 +1,6 @@
 //! Turns names into tokens, and tokens into text.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 
 use crate::Error;
@@ -23,6 +23,24 @@ pub(super) fn import(original: &str, local: &str) -> TokenStream {
     } else {
         quote!(#original as #local)
     }
+}
+
+/// Text as a string literal.
+pub(super) fn literal(text: &str) -> String {
+    Literal::string(text).to_string()
+}
+
+/// A type or a path as people write it, with spaces only between words and after commas.
+pub(super) fn text(tokens: &TokenStream) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut text = String::new();
+    for token in tokens.to_string().split(' ') {
+        if text.ends_with(',') || (text.ends_with(is_word) && token.starts_with(is_word)) {
+            text.push(' ');
+        }
+        text += token;
+    }
+    text
 }
 
 /// Prints items after a blank line. They are parsed, so that a fault shows here and not in the

@@ -152,7 +152,7 @@ impl Module {
         // The output compiles under its user's lints, and must stay as it is under their rustfmt.
         let outer = path.is_empty().then(|| {
             quote! {
-                #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, dead_code, deprecated, nonstandard_style, unreachable_pub, unused_imports, unused_qualifications)]
+                #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, dead_code, deprecated, missing_docs, nonstandard_style, unreachable_pub, unused_imports, unused_qualifications, rustdoc::private_intra_doc_links)]
                 #[rustfmt::skip]
             }
         });

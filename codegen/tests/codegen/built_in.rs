@@ -16,11 +16,11 @@ fn the_server_s_facts_are_in_the_docs_but_not_in_the_types() {
     assert_holds(
         &code,
         &[
-            "Sets `containerPort`. Required. At least 1. At most 65535.",
+            "/// Required. At least 1. At most 65535.\n    pub fn container_port(",
             "Default: `\"TCP\"`. One of `SCTP`, `TCP`, `UDP`.",
             "Since Kubernetes 1.34.",
             // The server demands an image, which its document does not say.
-            "Sets `image`. Required.",
+            "/// Required.\n    pub fn image(",
             "pub image: Option<String>,",
             "pub fn container(name: impl rt::Input<String>) -> Container",
         ],

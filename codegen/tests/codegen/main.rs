@@ -7,6 +7,8 @@
 
 mod build_script;
 mod built_in;
+mod core_types;
+mod docs;
 mod output;
 mod overrides;
 mod round_trip;

@@ -12,10 +12,12 @@ pub use ::crdsmith_runtime;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod experimental;
@@ -28,10 +30,12 @@ pub mod experimental;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod v1;
@@ -44,10 +48,12 @@ pub mod v1;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod v1beta1;

@@ -11,10 +11,12 @@ pub use ::crdsmith_runtime;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod admissionregistration;
@@ -27,10 +29,12 @@ pub mod admissionregistration;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod apiextensions;
@@ -43,10 +47,12 @@ pub mod apiextensions;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod apiregistration;
@@ -59,10 +65,12 @@ pub mod apiregistration;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod apps;
@@ -75,10 +83,12 @@ pub mod apps;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod autoscaling;
@@ -91,10 +101,12 @@ pub mod autoscaling;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod batch;
@@ -107,10 +119,12 @@ pub mod batch;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod certificates;
@@ -123,10 +137,12 @@ pub mod certificates;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod coordination;
@@ -139,10 +155,12 @@ pub mod coordination;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod core;
@@ -155,10 +173,12 @@ pub mod core;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod discovery;
@@ -171,10 +191,12 @@ pub mod discovery;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod flowcontrol;
@@ -187,10 +209,12 @@ pub mod flowcontrol;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod networking;
@@ -203,10 +227,12 @@ pub mod networking;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod node;
@@ -219,10 +245,12 @@ pub mod node;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod policy;
@@ -235,10 +263,12 @@ pub mod policy;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod rbac;
@@ -251,10 +281,12 @@ pub mod rbac;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod resource;
@@ -267,10 +299,12 @@ pub mod resource;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod scheduling;
@@ -283,10 +317,12 @@ pub mod scheduling;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod storage;
@@ -299,10 +335,12 @@ pub mod storage;
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod storagemigration;

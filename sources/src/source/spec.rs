@@ -121,6 +121,9 @@ pub enum Part {
     Schema,
     /// Descriptions in doc comments. The facts stay.
     Docs,
+    /// A module's constructors for copies of core types, where a core type's has the same name.
+    /// They stay in `factories`.
+    CoreNames,
 }
 
 pub(crate) fn parse_sources(text: &str, path: &Path) -> Result<Contents, Error> {

@@ -69,6 +69,8 @@ enum OptionalPart {
     Schema,
     /// Descriptions
     Docs,
+    /// Constructors such as container(), which would clash with the core ones under a glob import
+    CoreNames,
 }
 
 impl From<OptionalPart> for Part {
@@ -78,6 +80,7 @@ impl From<OptionalPart> for Part {
             OptionalPart::Readiness => Self::Readiness,
             OptionalPart::Schema => Self::Schema,
             OptionalPart::Docs => Self::Docs,
+            OptionalPart::CoreNames => Self::CoreNames,
         }
     }
 }

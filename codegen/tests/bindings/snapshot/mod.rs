@@ -8,10 +8,12 @@
     clippy::restriction,
     dead_code,
     deprecated,
+    missing_docs,
     nonstandard_style,
     unreachable_pub,
     unused_imports,
-    unused_qualifications
+    unused_qualifications,
+    rustdoc::private_intra_doc_links
 )]
 #[rustfmt::skip]
 pub mod demo;

@@ -2,131 +2,121 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `AllowedListeners`.
+/// Starts a value for [`Gateway::allowed_listeners()`].
 #[inline]
 pub fn allowed_listeners() -> AllowedListeners {
     AllowedListeners(rt::Draft::empty())
 }
-/// Puts together one `AllowedListeners`. Start with [`allowed_listeners()`].
+/// The setters for one [`AllowedListeners`](super::AllowedListeners). Start with [`allowed_listeners()`].
 #[must_use]
 pub struct AllowedListeners(rt::Draft);
-rt::factory! {
-    AllowedListeners, super::AllowedListeners, super::AllowedListeners
-}
-rt::input! {
-    super::AllowedListeners : super::AllowedListeners
-}
+rt::factory!(AllowedListeners, super::AllowedListeners, super::AllowedListeners);
+rt::input!(super::AllowedListeners: super::AllowedListeners);
 impl AllowedListeners {
-    /// Sets `namespaces`. Default: `{"from":"None"}`.
+    /// Default: `{"from":"None"}`. Start one with [`listener_namespaces()`].
     pub fn namespaces(self, value: impl rt::Input<super::ListenerNamespaces>) -> Self {
         Self(self.0.put(&["namespaces"], value))
     }
 }
 
-/// Starts a new `AllowedRoutes`.
+/// Starts a value for [`Listener::allowed_routes()`].
 #[inline]
 pub fn allowed_routes() -> AllowedRoutes {
     AllowedRoutes(rt::Draft::empty())
 }
-/// Puts together one `AllowedRoutes`. Start with [`allowed_routes()`].
+/// The setters for one [`AllowedRoutes`](super::AllowedRoutes). Start with [`allowed_routes()`].
 #[must_use]
 pub struct AllowedRoutes(rt::Draft);
-rt::factory! {
-    AllowedRoutes, super::AllowedRoutes, super::AllowedRoutes
-}
-rt::input! {
-    super::AllowedRoutes : super::AllowedRoutes
-}
+rt::factory!(AllowedRoutes, super::AllowedRoutes, super::AllowedRoutes);
+rt::input!(super::AllowedRoutes: super::AllowedRoutes);
 impl AllowedRoutes {
-    /// Sets `kinds`. At most 8 items.
+    /// At most 8 items. Start each with [`route_group_kind()`].
     pub fn kinds(self, value: impl rt::Input<Vec<super::RouteGroupKind>>) -> Self {
         Self(self.0.put(&["kinds"], value))
     }
-    /// Sets `namespaces`. Default: `{"from":"Same"}`.
+    /// Default: `{"from":"Same"}`. Start one with [`route_namespaces()`].
     pub fn namespaces(self, value: impl rt::Input<super::RouteNamespaces>) -> Self {
         Self(self.0.put(&["namespaces"], value))
     }
 }
 
-/// Starts a new `BackendObjectReference`.
+/// Starts a value for [`HTTPRequestMirrorFilter::backend_ref()`].
+#[doc(alias("backend_ref"))]
 #[inline]
 pub fn backend_object_reference(name: impl rt::Input<String>) -> BackendObjectReference {
     BackendObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `BackendObjectReference`. Start with [`backend_object_reference()`].
+/// The setters for one [`BackendObjectReference`](super::BackendObjectReference). Start with [`backend_object_reference()`].
 #[must_use]
 pub struct BackendObjectReference(rt::Draft);
-rt::factory! {
-    BackendObjectReference, super::BackendObjectReference, super::BackendObjectReference
-}
-rt::input! {
-    super::BackendObjectReference : super::BackendObjectReference
-}
+rt::factory!(BackendObjectReference, super::BackendObjectReference, super::BackendObjectReference);
+rt::input!(super::BackendObjectReference: super::BackendObjectReference);
 impl BackendObjectReference {
-    /// Sets `group`. Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `port`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
 }
 
-/// Starts a new `BackendRef`.
+/// Starts a value for [`RouteRule::backend_refs()`].
+#[doc(alias("backend_refs"))]
 #[inline]
 pub fn backend_ref(name: impl rt::Input<String>) -> BackendRef {
     BackendRef(rt::Draft::empty()).name(name)
 }
-/// Puts together one `BackendRef`. Start with [`backend_ref()`].
+/// The setters for one [`BackendRef`](super::BackendRef). Start with [`backend_ref()`].
 #[must_use]
 pub struct BackendRef(rt::Draft);
-rt::factory! {
-    BackendRef, super::BackendRef, super::BackendRef
-}
-rt::input! {
-    super::BackendRef : super::BackendRef
-}
+rt::factory!(BackendRef, super::BackendRef, super::BackendRef);
+rt::input!(super::BackendRef: super::BackendRef);
 impl BackendRef {
-    /// Sets `group`. Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `port`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `weight`. Default: `1`. At least 0. At most 1000000.
+    /// Default: `1`. At least 0. At most 1000000.
     pub fn weight(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["weight"], value))
     }
 }
 
-/// Starts a new `BackendTLSPolicy`.
+/// Starts an object of the kind [`BackendTLSPolicy`](super::BackendTLSPolicy) in `gateway.networking.k8s.io/v1`.
+///
+/// For `target_refs`, start each with [`local_policy_target_reference_with_section_name()`].
+///
+/// For `validation`, start one with [`backend_tls_policy_validation()`].
 #[inline]
 pub fn backend_tls_policy(
     name: impl rt::Input<String>,
@@ -143,48 +133,43 @@ pub fn backend_tls_policy(
         .target_refs(target_refs)
         .validation(validation)
 }
-/// Puts together one `BackendTLSPolicy`. Start with [`backend_tls_policy()`].
+/// The setters for one [`BackendTLSPolicy`](super::BackendTLSPolicy). Start with [`backend_tls_policy()`].
 #[must_use]
 pub struct BackendTLSPolicy(rt::Draft);
-rt::factory! {
-    BackendTLSPolicy, super::BackendTLSPolicy, super::BackendTLSPolicy
-}
-rt::input! {
-    super::BackendTLSPolicy : super::BackendTLSPolicy
-}
-rt::object_factory! {
-    BackendTLSPolicy, super::refs::BackendTLSPolicy, super::BackendTLSPolicy
-}
-rt::object_factory! {
-    data super::BackendTLSPolicy, super::refs::BackendTLSPolicy
-}
-rt::validate! {
-    factory BackendTLSPolicy, super::BackendTLSPolicy
-}
+rt::factory!(BackendTLSPolicy, super::BackendTLSPolicy, super::BackendTLSPolicy);
+rt::input!(super::BackendTLSPolicy: super::BackendTLSPolicy);
+rt::object_factory!(BackendTLSPolicy, super::refs::BackendTLSPolicy, super::BackendTLSPolicy);
+rt::object_factory!(data super::BackendTLSPolicy, super::refs::BackendTLSPolicy);
+rt::validate!(factory BackendTLSPolicy, super::BackendTLSPolicy);
 impl BackendTLSPolicy {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`backend_tls_policy_spec()`].
     pub fn spec(self, value: impl rt::Input<super::BackendTLSPolicySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`backend_tls_policy_status()`].
     pub fn status(self, value: impl rt::Input<super::BackendTLSPolicyStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.options`. At most 16 keys.
+    /// At most 16 keys.
     pub fn options(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "options"], value))
     }
-    /// Sets `spec.targetRefs`. Required. 1 to 16 items. Has 2 CEL rules.
+    /// Required. 1 to 16 items. Has 2 CEL rules. Start each with [`local_policy_target_reference_with_section_name()`].
     pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
     }
-    /// Sets `spec.validation`. Required. Has 2 CEL rules.
+    /// Required. Has 2 CEL rules. Start one with [`backend_tls_policy_validation()`].
     pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
         Self(self.0.put(&["spec", "validation"], value))
     }
 }
 
-/// Starts a new `BackendTLSPolicySpec`.
+/// Starts a value for [`BackendTLSPolicy::spec()`].
+///
+/// For `target_refs`, start each with [`local_policy_target_reference_with_section_name()`].
+///
+/// For `validation`, start one with [`backend_tls_policy_validation()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn backend_tls_policy_spec(
     target_refs: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>,
@@ -194,90 +179,84 @@ pub fn backend_tls_policy_spec(
         .target_refs(target_refs)
         .validation(validation)
 }
-/// Puts together one `BackendTLSPolicySpec`. Start with [`backend_tls_policy_spec()`].
+/// The setters for one [`BackendTLSPolicySpec`](super::BackendTLSPolicySpec). Start with [`backend_tls_policy_spec()`].
 #[must_use]
 pub struct BackendTLSPolicySpec(rt::Draft);
-rt::factory! {
-    BackendTLSPolicySpec, super::BackendTLSPolicySpec, super::BackendTLSPolicySpec
-}
-rt::input! {
-    super::BackendTLSPolicySpec : super::BackendTLSPolicySpec
-}
+rt::factory!(BackendTLSPolicySpec, super::BackendTLSPolicySpec, super::BackendTLSPolicySpec);
+rt::input!(super::BackendTLSPolicySpec: super::BackendTLSPolicySpec);
 impl BackendTLSPolicySpec {
-    /// Sets `options`. At most 16 keys.
+    /// At most 16 keys.
     pub fn options(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
-    /// Sets `targetRefs`. Required. 1 to 16 items. Has 2 CEL rules.
+    /// Required. 1 to 16 items. Has 2 CEL rules. Start each with [`local_policy_target_reference_with_section_name()`].
     pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["targetRefs"], value))
     }
-    /// Sets `validation`. Required. Has 2 CEL rules.
+    /// Required. Has 2 CEL rules. Start one with [`backend_tls_policy_validation()`].
     pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
         Self(self.0.put(&["validation"], value))
     }
 }
 
-/// Starts a new `BackendTLSPolicyStatus`.
+/// Starts a value for [`BackendTLSPolicy::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn backend_tls_policy_status() -> BackendTLSPolicyStatus {
     BackendTLSPolicyStatus(rt::Draft::empty())
 }
-/// Puts together one `BackendTLSPolicyStatus`. Start with [`backend_tls_policy_status()`].
+/// The setters for one [`BackendTLSPolicyStatus`](super::BackendTLSPolicyStatus). Start with [`backend_tls_policy_status()`].
 #[must_use]
 pub struct BackendTLSPolicyStatus(rt::Draft);
-rt::factory! {
-    BackendTLSPolicyStatus, super::BackendTLSPolicyStatus, super::BackendTLSPolicyStatus
-}
-rt::input! {
-    super::BackendTLSPolicyStatus : super::BackendTLSPolicyStatus
-}
+rt::factory!(BackendTLSPolicyStatus, super::BackendTLSPolicyStatus, super::BackendTLSPolicyStatus);
+rt::input!(super::BackendTLSPolicyStatus: super::BackendTLSPolicyStatus);
 impl BackendTLSPolicyStatus {
-    /// Sets `ancestors`. At most 16 items.
+    /// At most 16 items. Start each with [`policy_ancestor_status()`].
     pub fn ancestors(self, value: impl rt::Input<Vec<super::PolicyAncestorStatus>>) -> Self {
         Self(self.0.put(&["ancestors"], value))
     }
 }
 
-/// Starts a new `BackendTLSPolicyValidation`.
+/// Starts a value for [`BackendTLSPolicy::validation()`].
+#[doc(alias("validation"))]
 #[inline]
 pub fn backend_tls_policy_validation(
     hostname: impl rt::Input<String>,
 ) -> BackendTLSPolicyValidation {
     BackendTLSPolicyValidation(rt::Draft::empty()).hostname(hostname)
 }
-/// Puts together one `BackendTLSPolicyValidation`. Start with [`backend_tls_policy_validation()`].
+/// The setters for one [`BackendTLSPolicyValidation`](super::BackendTLSPolicyValidation). Start with [`backend_tls_policy_validation()`].
 #[must_use]
 pub struct BackendTLSPolicyValidation(rt::Draft);
-rt::factory! {
-    BackendTLSPolicyValidation, super::BackendTLSPolicyValidation,
+rt::factory!(
+    BackendTLSPolicyValidation,
+    super::BackendTLSPolicyValidation,
     super::BackendTLSPolicyValidation
-}
-rt::input! {
-    super::BackendTLSPolicyValidation : super::BackendTLSPolicyValidation
-}
+);
+rt::input!(super::BackendTLSPolicyValidation: super::BackendTLSPolicyValidation);
 impl BackendTLSPolicyValidation {
-    /// Sets `caCertificateRefs`. At most 8 items.
+    /// At most 8 items. Start each with [`local_object_reference()`].
     pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
     }
-    /// Sets `hostname`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `subjectAltNames`. At most 5 items.
+    /// At most 5 items. Start each with [`subject_alt_name()`].
     pub fn subject_alt_names(self, value: impl rt::Input<Vec<super::SubjectAltName>>) -> Self {
         Self(self.0.put(&["subjectAltNames"], value))
     }
-    /// Sets `wellKnownCACertificates`. 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
+    /// 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
     pub fn well_known_ca_certificates(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["wellKnownCACertificates"], value))
     }
 }
 
-/// Starts a new `Condition`.
+/// Starts a value for [`PolicyAncestorStatus::conditions()`].
 ///
-/// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
+/// These setters must be called: [`Condition::last_transition_time()`], [`Condition::message()`], [`Condition::reason()`], [`Condition::status()`], [`Condition::type_()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition() -> Condition {
     Condition(
@@ -289,209 +268,190 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::Condition, super::Condition
-}
-rt::input! {
-    super::Condition : super::Condition,
+rt::factory!(Condition, super::Condition, super::Condition);
+rt::input!(
+    super::Condition: super::Condition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::Condition, "Condition");
 impl Condition {
-    /// Sets `lastTransitionTime`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`. Required. At most 32768 characters.
+    /// Required. At most 32768 characters.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. At least 0.
+    /// At least 0.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`. Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
+    /// Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<super::ConditionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
+    /// Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::ConditionStatus : super::ConditionStatus
-}
+rt::input!(super::ConditionStatus: super::ConditionStatus);
 
-/// Starts a new `Fraction`.
+/// Starts a value for [`HTTPRequestMirrorFilter::fraction()`].
 #[inline]
 pub fn fraction(numerator: impl rt::Input<i32>) -> Fraction {
     Fraction(rt::Draft::empty()).numerator(numerator)
 }
-/// Puts together one `Fraction`. Start with [`fraction()`].
+/// The setters for one [`Fraction`](super::Fraction). Start with [`fraction()`].
 #[must_use]
 pub struct Fraction(rt::Draft);
-rt::factory! {
-    Fraction, super::Fraction, super::Fraction
-}
-rt::input! {
-    super::Fraction : super::Fraction
-}
+rt::factory!(Fraction, super::Fraction, super::Fraction);
+rt::input!(super::Fraction: super::Fraction);
 impl Fraction {
-    /// Sets `denominator`. Default: `100`. At least 1.
+    /// Default: `100`. At least 1.
     pub fn denominator(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["denominator"], value))
     }
-    /// Sets `numerator`. Required. At least 0.
+    /// Required. At least 0.
     pub fn numerator(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numerator"], value))
     }
 }
 
-rt::input! {
-    super::FromNamespaces : super::FromNamespaces
-}
+rt::input!(super::FromNamespaces: super::FromNamespaces);
 
-/// Starts a new `FrontendTLSConfig`.
+/// Starts a value for [`GatewayTLSConfig::frontend()`].
+///
+/// For `default`, start one with [`tls_config()`].
+#[doc(alias("frontend"))]
 #[inline]
 pub fn frontend_tls_config(
     default: impl rt::Input<super::TLSConfig>,
 ) -> FrontendTLSConfig {
     FrontendTLSConfig(rt::Draft::empty()).default(default)
 }
-/// Puts together one `FrontendTLSConfig`. Start with [`frontend_tls_config()`].
+/// The setters for one [`FrontendTLSConfig`](super::FrontendTLSConfig). Start with [`frontend_tls_config()`].
 #[must_use]
 pub struct FrontendTLSConfig(rt::Draft);
-rt::factory! {
-    FrontendTLSConfig, super::FrontendTLSConfig, super::FrontendTLSConfig
-}
-rt::input! {
-    super::FrontendTLSConfig : super::FrontendTLSConfig
-}
+rt::factory!(FrontendTLSConfig, super::FrontendTLSConfig, super::FrontendTLSConfig);
+rt::input!(super::FrontendTLSConfig: super::FrontendTLSConfig);
 impl FrontendTLSConfig {
-    /// Sets `default`. Required.
+    /// Required. Start one with [`tls_config()`].
     pub fn default(self, value: impl rt::Input<super::TLSConfig>) -> Self {
         Self(self.0.put(&["default"], value))
     }
-    /// Sets `perPort`. At most 64 items. Items are unique by `port`. Has 1 CEL rule.
+    /// At most 64 items. Items are unique by `port`. Has 1 CEL rule. Start each with [`tls_port_config()`].
     pub fn per_port(self, value: impl rt::Input<Vec<super::TLSPortConfig>>) -> Self {
         Self(self.0.put(&["perPort"], value))
     }
 }
 
-/// Starts a new `FrontendTLSValidation`.
+/// Starts a value for [`TLSConfig::validation()`].
+///
+/// For `ca_certificate_refs`, start each with [`object_reference()`].
+#[doc(alias("validation"))]
 #[inline]
 pub fn frontend_tls_validation(
     ca_certificate_refs: impl rt::Input<Vec<super::ObjectReference>>,
 ) -> FrontendTLSValidation {
     FrontendTLSValidation(rt::Draft::empty()).ca_certificate_refs(ca_certificate_refs)
 }
-/// Puts together one `FrontendTLSValidation`. Start with [`frontend_tls_validation()`].
+/// The setters for one [`FrontendTLSValidation`](super::FrontendTLSValidation). Start with [`frontend_tls_validation()`].
 #[must_use]
 pub struct FrontendTLSValidation(rt::Draft);
-rt::factory! {
-    FrontendTLSValidation, super::FrontendTLSValidation, super::FrontendTLSValidation
-}
-rt::input! {
-    super::FrontendTLSValidation : super::FrontendTLSValidation
-}
+rt::factory!(FrontendTLSValidation, super::FrontendTLSValidation, super::FrontendTLSValidation);
+rt::input!(super::FrontendTLSValidation: super::FrontendTLSValidation);
 impl FrontendTLSValidation {
-    /// Sets `caCertificateRefs`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`object_reference()`].
     pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::ObjectReference>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
     }
-    /// Sets `mode`. Default: `"AllowValidOnly"`.
+    /// Default: `"AllowValidOnly"`.
     pub fn mode(self, value: impl rt::Input<super::FrontendValidationModeType>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
 }
 
-rt::input! {
-    super::FrontendValidationModeType : super::FrontendValidationModeType
-}
+rt::input!(super::FrontendValidationModeType: super::FrontendValidationModeType);
 
-/// Starts a new `GRPCBackendRef`.
+/// Starts a value for [`GRPCRouteRule::backend_refs()`].
+#[doc(alias("backend_refs"))]
 #[inline]
 pub fn grpc_backend_ref(name: impl rt::Input<String>) -> GRPCBackendRef {
     GRPCBackendRef(rt::Draft::empty()).name(name)
 }
-/// Puts together one `GRPCBackendRef`. Start with [`grpc_backend_ref()`].
+/// The setters for one [`GRPCBackendRef`](super::GRPCBackendRef). Start with [`grpc_backend_ref()`].
 #[must_use]
 pub struct GRPCBackendRef(rt::Draft);
-rt::factory! {
-    GRPCBackendRef, super::GRPCBackendRef, super::GRPCBackendRef
-}
-rt::input! {
-    super::GRPCBackendRef : super::GRPCBackendRef
-}
+rt::factory!(GRPCBackendRef, super::GRPCBackendRef, super::GRPCBackendRef);
+rt::input!(super::GRPCBackendRef: super::GRPCBackendRef);
 impl GRPCBackendRef {
-    /// Sets `filters`. At most 16 items. Has 2 CEL rules.
+    /// At most 16 items. Has 2 CEL rules. Start each with [`grpc_route_filter()`].
     pub fn filters(self, value: impl rt::Input<Vec<super::GRPCRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
     }
-    /// Sets `group`. Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `port`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `weight`. Default: `1`. At least 0. At most 1000000.
+    /// Default: `1`. At least 0. At most 1000000.
     pub fn weight(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["weight"], value))
     }
 }
 
-/// Starts a new `GRPCMethodMatch`.
+/// Starts a value for [`GRPCRouteMatch::method()`].
+#[doc(alias("method"))]
 #[inline]
 pub fn grpc_method_match() -> GRPCMethodMatch {
     GRPCMethodMatch(rt::Draft::empty())
 }
-/// Puts together one `GRPCMethodMatch`. Start with [`grpc_method_match()`].
+/// The setters for one [`GRPCMethodMatch`](super::GRPCMethodMatch). Start with [`grpc_method_match()`].
 #[must_use]
 pub struct GRPCMethodMatch(rt::Draft);
-rt::factory! {
-    GRPCMethodMatch, super::GRPCMethodMatch, super::GRPCMethodMatch
-}
-rt::input! {
-    super::GRPCMethodMatch : super::GRPCMethodMatch
-}
+rt::factory!(GRPCMethodMatch, super::GRPCMethodMatch, super::GRPCMethodMatch);
+rt::input!(super::GRPCMethodMatch: super::GRPCMethodMatch);
 impl GRPCMethodMatch {
-    /// Sets `method`. At most 1024 characters.
+    /// At most 1024 characters.
     pub fn method(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["method"], value))
     }
-    /// Sets `service`. At most 1024 characters.
+    /// At most 1024 characters.
     pub fn service(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["service"], value))
     }
-    /// Sets `type`. Default: `"Exact"`.
+    /// Default: `"Exact"`.
     pub fn type_(self, value: impl rt::Input<super::HeaderMatchType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `GRPCRoute`.
+/// Starts an object of the kind [`GRPCRoute`](super::GRPCRoute) in `gateway.networking.k8s.io/v1`.
 #[inline]
 pub fn grpc_route(name: impl rt::Input<String>) -> GRPCRoute {
     GRPCRoute(
@@ -499,178 +459,156 @@ pub fn grpc_route(name: impl rt::Input<String>) -> GRPCRoute {
             .start(&["spec"]),
     )
 }
-/// Puts together one `GRPCRoute`. Start with [`grpc_route()`].
+/// The setters for one [`GRPCRoute`](super::GRPCRoute). Start with [`grpc_route()`].
 #[must_use]
 pub struct GRPCRoute(rt::Draft);
-rt::factory! {
-    GRPCRoute, super::GRPCRoute, super::GRPCRoute
-}
-rt::input! {
-    super::GRPCRoute : super::GRPCRoute
-}
-rt::object_factory! {
-    GRPCRoute, super::refs::GRPCRoute, super::GRPCRoute
-}
-rt::object_factory! {
-    data super::GRPCRoute, super::refs::GRPCRoute
-}
-rt::validate! {
-    factory GRPCRoute, super::GRPCRoute
-}
+rt::factory!(GRPCRoute, super::GRPCRoute, super::GRPCRoute);
+rt::input!(super::GRPCRoute: super::GRPCRoute);
+rt::object_factory!(GRPCRoute, super::refs::GRPCRoute, super::GRPCRoute);
+rt::object_factory!(data super::GRPCRoute, super::refs::GRPCRoute);
+rt::validate!(factory GRPCRoute, super::GRPCRoute);
 impl GRPCRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`grpc_route_spec()`].
     pub fn spec(self, value: impl rt::Input<super::GRPCRouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`].
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.hostnames`. At most 16 items.
+    /// At most 16 items.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. At most 16 items. Has 1 CEL rule.
+    /// At most 16 items. Has 1 CEL rule. Start each with [`grpc_route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::GRPCRouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
 }
 
-/// Starts a new `GRPCRouteFilter`.
+/// Starts a value for [`GRPCRouteRule::filters()`].
+#[doc(alias("filters"))]
 #[inline]
 pub fn grpc_route_filter(
     type_: impl rt::Input<super::GRPCRouteFilterType>,
 ) -> GRPCRouteFilter {
     GRPCRouteFilter(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `GRPCRouteFilter`. Start with [`grpc_route_filter()`].
+/// The setters for one [`GRPCRouteFilter`](super::GRPCRouteFilter). Start with [`grpc_route_filter()`].
 #[must_use]
 pub struct GRPCRouteFilter(rt::Draft);
-rt::factory! {
-    GRPCRouteFilter, super::GRPCRouteFilter, super::GRPCRouteFilter
-}
-rt::input! {
-    super::GRPCRouteFilter : super::GRPCRouteFilter
-}
+rt::factory!(GRPCRouteFilter, super::GRPCRouteFilter, super::GRPCRouteFilter);
+rt::input!(super::GRPCRouteFilter: super::GRPCRouteFilter);
 impl GRPCRouteFilter {
-    /// Sets `extensionRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn extension_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["extensionRef"], value))
     }
-    /// Sets `requestHeaderModifier`.
+    /// Start one with [`http_header_filter()`].
     pub fn request_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["requestHeaderModifier"], value))
     }
-    /// Sets `requestMirror`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`http_request_mirror_filter()`].
     pub fn request_mirror(self, value: impl rt::Input<super::HTTPRequestMirrorFilter>) -> Self {
         Self(self.0.put(&["requestMirror"], value))
     }
-    /// Sets `responseHeaderModifier`.
+    /// Start one with [`http_header_filter()`].
     pub fn response_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["responseHeaderModifier"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<super::GRPCRouteFilterType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::GRPCRouteFilterType : super::GRPCRouteFilterType
-}
+rt::input!(super::GRPCRouteFilterType: super::GRPCRouteFilterType);
 
-/// Starts a new `GRPCRouteMatch`.
+/// Starts a value for [`GRPCRouteRule::matches()`].
+#[doc(alias("matches"))]
 #[inline]
 pub fn grpc_route_match() -> GRPCRouteMatch {
     GRPCRouteMatch(rt::Draft::empty())
 }
-/// Puts together one `GRPCRouteMatch`. Start with [`grpc_route_match()`].
+/// The setters for one [`GRPCRouteMatch`](super::GRPCRouteMatch). Start with [`grpc_route_match()`].
 #[must_use]
 pub struct GRPCRouteMatch(rt::Draft);
-rt::factory! {
-    GRPCRouteMatch, super::GRPCRouteMatch, super::GRPCRouteMatch
-}
-rt::input! {
-    super::GRPCRouteMatch : super::GRPCRouteMatch
-}
+rt::factory!(GRPCRouteMatch, super::GRPCRouteMatch, super::GRPCRouteMatch);
+rt::input!(super::GRPCRouteMatch: super::GRPCRouteMatch);
 impl GRPCRouteMatch {
-    /// Sets `headers`. At most 16 items. Items are unique by `name`.
+    /// At most 16 items. Items are unique by `name`. Start each with [`http_header_match()`].
     pub fn headers(self, value: impl rt::Input<Vec<super::HTTPHeaderMatch>>) -> Self {
         Self(self.0.put(&["headers"], value))
     }
-    /// Sets `method`. Has 3 CEL rules.
+    /// Has 3 CEL rules. Start one with [`grpc_method_match()`].
     pub fn method(self, value: impl rt::Input<super::GRPCMethodMatch>) -> Self {
         Self(self.0.put(&["method"], value))
     }
 }
 
-/// Starts a new `GRPCRouteRule`.
+/// Starts a value for [`GRPCRoute::rules()`].
+#[doc(alias("rules"))]
 #[inline]
 pub fn grpc_route_rule() -> GRPCRouteRule {
     GRPCRouteRule(rt::Draft::empty())
 }
-/// Puts together one `GRPCRouteRule`. Start with [`grpc_route_rule()`].
+/// The setters for one [`GRPCRouteRule`](super::GRPCRouteRule). Start with [`grpc_route_rule()`].
 #[must_use]
 pub struct GRPCRouteRule(rt::Draft);
-rt::factory! {
-    GRPCRouteRule, super::GRPCRouteRule, super::GRPCRouteRule
-}
-rt::input! {
-    super::GRPCRouteRule : super::GRPCRouteRule
-}
+rt::factory!(GRPCRouteRule, super::GRPCRouteRule, super::GRPCRouteRule);
+rt::input!(super::GRPCRouteRule: super::GRPCRouteRule);
 impl GRPCRouteRule {
-    /// Sets `backendRefs`. At most 16 items.
+    /// At most 16 items. Start each with [`grpc_backend_ref()`].
     pub fn backend_refs(self, value: impl rt::Input<Vec<super::GRPCBackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
     }
-    /// Sets `filters`. At most 16 items. Has 2 CEL rules.
+    /// At most 16 items. Has 2 CEL rules. Start each with [`grpc_route_filter()`].
     pub fn filters(self, value: impl rt::Input<Vec<super::GRPCRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
     }
-    /// Sets `matches`. At most 64 items.
+    /// At most 64 items. Start each with [`grpc_route_match()`].
     pub fn matches(self, value: impl rt::Input<Vec<super::GRPCRouteMatch>>) -> Self {
         Self(self.0.put(&["matches"], value))
     }
-    /// Sets `name`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `GRPCRouteSpec`.
+/// Starts a value for [`GRPCRoute::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn grpc_route_spec() -> GRPCRouteSpec {
     GRPCRouteSpec(rt::Draft::empty())
 }
-/// Puts together one `GRPCRouteSpec`. Start with [`grpc_route_spec()`].
+/// The setters for one [`GRPCRouteSpec`](super::GRPCRouteSpec). Start with [`grpc_route_spec()`].
 #[must_use]
 pub struct GRPCRouteSpec(rt::Draft);
-rt::factory! {
-    GRPCRouteSpec, super::GRPCRouteSpec, super::GRPCRouteSpec
-}
-rt::input! {
-    super::GRPCRouteSpec : super::GRPCRouteSpec
-}
+rt::factory!(GRPCRouteSpec, super::GRPCRouteSpec, super::GRPCRouteSpec);
+rt::input!(super::GRPCRouteSpec: super::GRPCRouteSpec);
 impl GRPCRouteSpec {
-    /// Sets `hostnames`. At most 16 items.
+    /// At most 16 items.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
-    /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
-    /// Sets `rules`. At most 16 items. Has 1 CEL rule.
+    /// At most 16 items. Has 1 CEL rule. Start each with [`grpc_route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::GRPCRouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `Gateway`.
+/// Starts an object of the kind [`Gateway`](super::Gateway) in `gateway.networking.k8s.io/v1`.
+///
+/// For `listeners`, start each with [`listener()`].
 #[inline]
 pub fn gateway(
     name: impl rt::Input<String>,
@@ -684,81 +622,68 @@ pub fn gateway(
         .gateway_class_name(gateway_class_name)
         .listeners(listeners)
 }
-/// Puts together one `Gateway`. Start with [`gateway()`].
+/// The setters for one [`Gateway`](super::Gateway). Start with [`gateway()`].
 #[must_use]
 pub struct Gateway(rt::Draft);
-rt::factory! {
-    Gateway, super::Gateway, super::Gateway
-}
-rt::input! {
-    super::Gateway : super::Gateway
-}
-rt::object_factory! {
-    Gateway, super::refs::Gateway, super::Gateway
-}
-rt::object_factory! {
-    data super::Gateway, super::refs::Gateway
-}
-rt::validate! {
-    factory Gateway, super::Gateway
-}
+rt::factory!(Gateway, super::Gateway, super::Gateway);
+rt::input!(super::Gateway: super::Gateway);
+rt::object_factory!(Gateway, super::refs::Gateway, super::Gateway);
+rt::object_factory!(data super::Gateway, super::refs::Gateway);
+rt::validate!(factory Gateway, super::Gateway);
 impl Gateway {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`gateway_spec()`].
     pub fn spec(self, value: impl rt::Input<super::GatewaySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`. Start one with [`gateway_status()`].
     pub fn status(self, value: impl rt::Input<super::GatewayStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.addresses`. At most 16 items. Has 2 CEL rules.
+    /// At most 16 items. Has 2 CEL rules. Start each with [`gateway_spec_address()`].
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["spec", "addresses"], value))
     }
-    /// Sets `spec.allowedListeners`.
+    /// Start one with [`allowed_listeners()`].
     pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
         Self(self.0.put(&["spec", "allowedListeners"], value))
     }
-    /// Sets `spec.gatewayClassName`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn gateway_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "gatewayClassName"], value))
     }
-    /// Sets `spec.infrastructure`.
+    /// Start one with [`gateway_infrastructure()`].
     pub fn infrastructure(self, value: impl rt::Input<super::GatewayInfrastructure>) -> Self {
         Self(self.0.put(&["spec", "infrastructure"], value))
     }
-    /// Sets `spec.listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
+    /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["spec", "listeners"], value))
     }
-    /// Sets `spec.tls`.
+    /// Start one with [`gateway_tls_config()`].
     pub fn tls(self, value: impl rt::Input<super::GatewayTLSConfig>) -> Self {
         Self(self.0.put(&["spec", "tls"], value))
     }
 }
 
-/// Starts a new `GatewayBackendTLS`.
+/// Starts a value for [`GatewayTLSConfig::backend()`].
+#[doc(alias("backend"))]
 #[inline]
 pub fn gateway_backend_tls() -> GatewayBackendTLS {
     GatewayBackendTLS(rt::Draft::empty())
 }
-/// Puts together one `GatewayBackendTLS`. Start with [`gateway_backend_tls()`].
+/// The setters for one [`GatewayBackendTLS`](super::GatewayBackendTLS). Start with [`gateway_backend_tls()`].
 #[must_use]
 pub struct GatewayBackendTLS(rt::Draft);
-rt::factory! {
-    GatewayBackendTLS, super::GatewayBackendTLS, super::GatewayBackendTLS
-}
-rt::input! {
-    super::GatewayBackendTLS : super::GatewayBackendTLS
-}
+rt::factory!(GatewayBackendTLS, super::GatewayBackendTLS, super::GatewayBackendTLS);
+rt::input!(super::GatewayBackendTLS: super::GatewayBackendTLS);
 impl GatewayBackendTLS {
-    /// Sets `clientCertificateRef`.
+    /// Start one with [`secret_object_reference()`].
     pub fn client_certificate_ref(self, value: impl rt::Input<super::SecretObjectReference>) -> Self {
         Self(self.0.put(&["clientCertificateRef"], value))
     }
 }
 
-/// Starts a new `GatewayClass`.
+/// Starts an object of the kind [`GatewayClass`](super::GatewayClass) in `gateway.networking.k8s.io/v1`.
 #[inline]
 pub fn gateway_class(
     name: impl rt::Input<String>,
@@ -770,131 +695,115 @@ pub fn gateway_class(
         )
         .controller_name(controller_name)
 }
-/// Puts together one `GatewayClass`. Start with [`gateway_class()`].
+/// The setters for one [`GatewayClass`](super::GatewayClass). Start with [`gateway_class()`].
 #[must_use]
 pub struct GatewayClass(rt::Draft);
-rt::factory! {
-    GatewayClass, super::GatewayClass, super::GatewayClass
-}
-rt::input! {
-    super::GatewayClass : super::GatewayClass
-}
-rt::object_factory! {
-    GatewayClass, super::refs::GatewayClass, super::GatewayClass
-}
-rt::object_factory! {
-    data super::GatewayClass, super::refs::GatewayClass
-}
-rt::validate! {
-    factory GatewayClass, super::GatewayClass
-}
+rt::factory!(GatewayClass, super::GatewayClass, super::GatewayClass);
+rt::input!(super::GatewayClass: super::GatewayClass);
+rt::object_factory!(GatewayClass, super::refs::GatewayClass, super::GatewayClass);
+rt::object_factory!(data super::GatewayClass, super::refs::GatewayClass);
+rt::validate!(factory GatewayClass, super::GatewayClass);
 impl GatewayClass {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`gateway_class_spec()`].
     pub fn spec(self, value: impl rt::Input<super::GatewayClassSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`. Start one with [`gateway_class_status()`].
     pub fn status(self, value: impl rt::Input<super::GatewayClassStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "controllerName"], value))
     }
-    /// Sets `spec.description`. At most 64 characters.
+    /// At most 64 characters.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "description"], value))
     }
-    /// Sets `spec.parametersRef`.
+    /// Start one with [`object_reference()`].
     pub fn parameters_ref(self, value: impl rt::Input<super::ObjectReference>) -> Self {
         Self(self.0.put(&["spec", "parametersRef"], value))
     }
 }
 
-/// Starts a new `GatewayClassSpec`.
+/// Starts a value for [`GatewayClass::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn gateway_class_spec(controller_name: impl rt::Input<String>) -> GatewayClassSpec {
     GatewayClassSpec(rt::Draft::empty()).controller_name(controller_name)
 }
-/// Puts together one `GatewayClassSpec`. Start with [`gateway_class_spec()`].
+/// The setters for one [`GatewayClassSpec`](super::GatewayClassSpec). Start with [`gateway_class_spec()`].
 #[must_use]
 pub struct GatewayClassSpec(rt::Draft);
-rt::factory! {
-    GatewayClassSpec, super::GatewayClassSpec, super::GatewayClassSpec
-}
-rt::input! {
-    super::GatewayClassSpec : super::GatewayClassSpec
-}
+rt::factory!(GatewayClassSpec, super::GatewayClassSpec, super::GatewayClassSpec);
+rt::input!(super::GatewayClassSpec: super::GatewayClassSpec);
 impl GatewayClassSpec {
-    /// Sets `controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controllerName"], value))
     }
-    /// Sets `description`. At most 64 characters.
+    /// At most 64 characters.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
-    /// Sets `parametersRef`.
+    /// Start one with [`object_reference()`].
     pub fn parameters_ref(self, value: impl rt::Input<super::ObjectReference>) -> Self {
         Self(self.0.put(&["parametersRef"], value))
     }
 }
 
-/// Starts a new `GatewayClassStatus`.
+/// Starts a value for [`GatewayClass::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn gateway_class_status() -> GatewayClassStatus {
     GatewayClassStatus(rt::Draft::empty())
 }
-/// Puts together one `GatewayClassStatus`. Start with [`gateway_class_status()`].
+/// The setters for one [`GatewayClassStatus`](super::GatewayClassStatus). Start with [`gateway_class_status()`].
 #[must_use]
 pub struct GatewayClassStatus(rt::Draft);
-rt::factory! {
-    GatewayClassStatus, super::GatewayClassStatus, super::GatewayClassStatus
-}
-rt::input! {
-    super::GatewayClassStatus : super::GatewayClassStatus
-}
+rt::factory!(GatewayClassStatus, super::GatewayClassStatus, super::GatewayClassStatus);
+rt::input!(super::GatewayClassStatus: super::GatewayClassStatus);
 impl GatewayClassStatus {
-    /// Sets `conditions`. Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]`. At most 8 items. Items are unique by `type`.
+    /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `supportedFeatures`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`supported_feature()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn supported_features(self, value: impl rt::Input<Vec<super::SupportedFeature>>) -> Self {
         Self(self.0.put(&["supportedFeatures"], value))
     }
 }
 
-/// Starts a new `GatewayInfrastructure`.
+/// Starts a value for [`Gateway::infrastructure()`].
+#[doc(alias("infrastructure"))]
 #[inline]
 pub fn gateway_infrastructure() -> GatewayInfrastructure {
     GatewayInfrastructure(rt::Draft::empty())
 }
-/// Puts together one `GatewayInfrastructure`. Start with [`gateway_infrastructure()`].
+/// The setters for one [`GatewayInfrastructure`](super::GatewayInfrastructure). Start with [`gateway_infrastructure()`].
 #[must_use]
 pub struct GatewayInfrastructure(rt::Draft);
-rt::factory! {
-    GatewayInfrastructure, super::GatewayInfrastructure, super::GatewayInfrastructure
-}
-rt::input! {
-    super::GatewayInfrastructure : super::GatewayInfrastructure
-}
+rt::factory!(GatewayInfrastructure, super::GatewayInfrastructure, super::GatewayInfrastructure);
+rt::input!(super::GatewayInfrastructure: super::GatewayInfrastructure);
 impl GatewayInfrastructure {
-    /// Sets `annotations`. At most 16 keys. Has 2 CEL rules.
+    /// At most 16 keys. Has 2 CEL rules.
     pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
-    /// Sets `labels`. At most 8 keys. Has 2 CEL rules.
+    /// At most 8 keys. Has 2 CEL rules.
     pub fn labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["labels"], value))
     }
-    /// Sets `parametersRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn parameters_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["parametersRef"], value))
     }
 }
 
-/// Starts a new `GatewaySpec`.
+/// Starts a value for [`Gateway::spec()`].
+///
+/// For `listeners`, start each with [`listener()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn gateway_spec(
     gateway_class_name: impl rt::Input<String>,
@@ -904,237 +813,214 @@ pub fn gateway_spec(
         .gateway_class_name(gateway_class_name)
         .listeners(listeners)
 }
-/// Puts together one `GatewaySpec`. Start with [`gateway_spec()`].
+/// The setters for one [`GatewaySpec`](super::GatewaySpec). Start with [`gateway_spec()`].
 #[must_use]
 pub struct GatewaySpec(rt::Draft);
-rt::factory! {
-    GatewaySpec, super::GatewaySpec, super::GatewaySpec
-}
-rt::input! {
-    super::GatewaySpec : super::GatewaySpec
-}
+rt::factory!(GatewaySpec, super::GatewaySpec, super::GatewaySpec);
+rt::input!(super::GatewaySpec: super::GatewaySpec);
 impl GatewaySpec {
-    /// Sets `addresses`. At most 16 items. Has 2 CEL rules.
+    /// At most 16 items. Has 2 CEL rules. Start each with [`gateway_spec_address()`].
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
-    /// Sets `allowedListeners`.
+    /// Start one with [`allowed_listeners()`].
     pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
         Self(self.0.put(&["allowedListeners"], value))
     }
-    /// Sets `gatewayClassName`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn gateway_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["gatewayClassName"], value))
     }
-    /// Sets `infrastructure`.
+    /// Start one with [`gateway_infrastructure()`].
     pub fn infrastructure(self, value: impl rt::Input<super::GatewayInfrastructure>) -> Self {
         Self(self.0.put(&["infrastructure"], value))
     }
-    /// Sets `listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
+    /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["listeners"], value))
     }
-    /// Sets `tls`.
+    /// Start one with [`gateway_tls_config()`].
     pub fn tls(self, value: impl rt::Input<super::GatewayTLSConfig>) -> Self {
         Self(self.0.put(&["tls"], value))
     }
 }
 
-/// Starts a new `GatewaySpecAddress`.
+/// Starts a value for [`Gateway::addresses()`].
+#[doc(alias("addresses"))]
 #[inline]
 pub fn gateway_spec_address() -> GatewaySpecAddress {
     GatewaySpecAddress(rt::Draft::empty())
 }
-/// Puts together one `GatewaySpecAddress`. Start with [`gateway_spec_address()`].
+/// The setters for one [`GatewaySpecAddress`](super::GatewaySpecAddress). Start with [`gateway_spec_address()`].
 #[must_use]
 pub struct GatewaySpecAddress(rt::Draft);
-rt::factory! {
-    GatewaySpecAddress, super::GatewaySpecAddress, super::GatewaySpecAddress
-}
-rt::input! {
-    super::GatewaySpecAddress : super::GatewaySpecAddress
-}
+rt::factory!(GatewaySpecAddress, super::GatewaySpecAddress, super::GatewaySpecAddress);
+rt::input!(super::GatewaySpecAddress: super::GatewaySpecAddress);
 impl GatewaySpecAddress {
-    /// Sets `type`. Default: `"IPAddress"`. 1 to 253 characters. Matches `^Hostname|IPAddress|NamedAddress|[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
+    /// Default: `"IPAddress"`. 1 to 253 characters. Matches `^Hostname|IPAddress|NamedAddress|[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`. At most 253 characters.
+    /// At most 253 characters.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `GatewayStatus`.
+/// Starts a value for [`Gateway::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn gateway_status() -> GatewayStatus {
     GatewayStatus(rt::Draft::empty())
 }
-/// Puts together one `GatewayStatus`. Start with [`gateway_status()`].
+/// The setters for one [`GatewayStatus`](super::GatewayStatus). Start with [`gateway_status()`].
 #[must_use]
 pub struct GatewayStatus(rt::Draft);
-rt::factory! {
-    GatewayStatus, super::GatewayStatus, super::GatewayStatus
-}
-rt::input! {
-    super::GatewayStatus : super::GatewayStatus
-}
+rt::factory!(GatewayStatus, super::GatewayStatus, super::GatewayStatus);
+rt::input!(super::GatewayStatus: super::GatewayStatus);
 impl GatewayStatus {
-    /// Sets `addresses`. At most 16 items.
+    /// At most 16 items. Start each with [`gateway_status_address()`].
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewayStatusAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
-    /// Sets `attachedListenerSets`.
     pub fn attached_listener_sets(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["attachedListenerSets"], value))
     }
-    /// Sets `conditions`. Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`.
+    /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `listeners`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`listener_status()`].
     pub fn listeners(self, value: impl rt::Input<Vec<super::ListenerStatus>>) -> Self {
         Self(self.0.put(&["listeners"], value))
     }
 }
 
-/// Starts a new `GatewayStatusAddress`.
+/// Starts a value for [`GatewayStatus::addresses()`].
+#[doc(alias("addresses"))]
 #[inline]
 pub fn gateway_status_address(value: impl rt::Input<String>) -> GatewayStatusAddress {
     GatewayStatusAddress(rt::Draft::empty()).value(value)
 }
-/// Puts together one `GatewayStatusAddress`. Start with [`gateway_status_address()`].
+/// The setters for one [`GatewayStatusAddress`](super::GatewayStatusAddress). Start with [`gateway_status_address()`].
 #[must_use]
 pub struct GatewayStatusAddress(rt::Draft);
-rt::factory! {
-    GatewayStatusAddress, super::GatewayStatusAddress, super::GatewayStatusAddress
-}
-rt::input! {
-    super::GatewayStatusAddress : super::GatewayStatusAddress
-}
+rt::factory!(GatewayStatusAddress, super::GatewayStatusAddress, super::GatewayStatusAddress);
+rt::input!(super::GatewayStatusAddress: super::GatewayStatusAddress);
 impl GatewayStatusAddress {
-    /// Sets `type`. Default: `"IPAddress"`. 1 to 253 characters. Matches `^Hostname|IPAddress|NamedAddress|[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
+    /// Default: `"IPAddress"`. 1 to 253 characters. Matches `^Hostname|IPAddress|NamedAddress|[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `GatewayTLSConfig`.
+/// Starts a value for [`Gateway::tls()`].
+#[doc(alias("tls"))]
 #[inline]
 pub fn gateway_tls_config() -> GatewayTLSConfig {
     GatewayTLSConfig(rt::Draft::empty())
 }
-/// Puts together one `GatewayTLSConfig`. Start with [`gateway_tls_config()`].
+/// The setters for one [`GatewayTLSConfig`](super::GatewayTLSConfig). Start with [`gateway_tls_config()`].
 #[must_use]
 pub struct GatewayTLSConfig(rt::Draft);
-rt::factory! {
-    GatewayTLSConfig, super::GatewayTLSConfig, super::GatewayTLSConfig
-}
-rt::input! {
-    super::GatewayTLSConfig : super::GatewayTLSConfig
-}
+rt::factory!(GatewayTLSConfig, super::GatewayTLSConfig, super::GatewayTLSConfig);
+rt::input!(super::GatewayTLSConfig: super::GatewayTLSConfig);
 impl GatewayTLSConfig {
-    /// Sets `backend`.
+    /// Start one with [`gateway_backend_tls()`].
     pub fn backend(self, value: impl rt::Input<super::GatewayBackendTLS>) -> Self {
         Self(self.0.put(&["backend"], value))
     }
-    /// Sets `frontend`.
+    /// Start one with [`frontend_tls_config()`].
     pub fn frontend(self, value: impl rt::Input<super::FrontendTLSConfig>) -> Self {
         Self(self.0.put(&["frontend"], value))
     }
 }
 
-/// Starts a new `HTTPBackendRef`.
+/// Starts a value for [`HTTPRouteRule::backend_refs()`].
+#[doc(alias("backend_refs"))]
 #[inline]
 pub fn http_backend_ref(name: impl rt::Input<String>) -> HTTPBackendRef {
     HTTPBackendRef(rt::Draft::empty()).name(name)
 }
-/// Puts together one `HTTPBackendRef`. Start with [`http_backend_ref()`].
+/// The setters for one [`HTTPBackendRef`](super::HTTPBackendRef). Start with [`http_backend_ref()`].
 #[must_use]
 pub struct HTTPBackendRef(rt::Draft);
-rt::factory! {
-    HTTPBackendRef, super::HTTPBackendRef, super::HTTPBackendRef
-}
-rt::input! {
-    super::HTTPBackendRef : super::HTTPBackendRef
-}
+rt::factory!(HTTPBackendRef, super::HTTPBackendRef, super::HTTPBackendRef);
+rt::input!(super::HTTPBackendRef: super::HTTPBackendRef);
 impl HTTPBackendRef {
-    /// Sets `filters`. At most 16 items. Has 6 CEL rules.
+    /// At most 16 items. Has 6 CEL rules. Start each with [`http_route_filter()`].
     pub fn filters(self, value: impl rt::Input<Vec<super::HTTPRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
     }
-    /// Sets `group`. Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Service"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `port`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `weight`. Default: `1`. At least 0. At most 1000000.
+    /// Default: `1`. At least 0. At most 1000000.
     pub fn weight(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["weight"], value))
     }
 }
 
-/// Starts a new `HTTPCORSFilter`.
+/// Starts a value for [`HTTPRouteFilter::cors()`].
+#[doc(alias("cors"))]
 #[inline]
 pub fn http_cors_filter() -> HTTPCORSFilter {
     HTTPCORSFilter(rt::Draft::empty())
 }
-/// Puts together one `HTTPCORSFilter`. Start with [`http_cors_filter()`].
+/// The setters for one [`HTTPCORSFilter`](super::HTTPCORSFilter). Start with [`http_cors_filter()`].
 #[must_use]
 pub struct HTTPCORSFilter(rt::Draft);
-rt::factory! {
-    HTTPCORSFilter, super::HTTPCORSFilter, super::HTTPCORSFilter
-}
-rt::input! {
-    super::HTTPCORSFilter : super::HTTPCORSFilter
-}
+rt::factory!(HTTPCORSFilter, super::HTTPCORSFilter, super::HTTPCORSFilter);
+rt::input!(super::HTTPCORSFilter: super::HTTPCORSFilter);
 impl HTTPCORSFilter {
-    /// Sets `allowCredentials`.
     pub fn allow_credentials(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["allowCredentials"], value))
     }
-    /// Sets `allowHeaders`. At most 64 items. Items are unique. Has 1 CEL rule.
+    /// At most 64 items. Items are unique. Has 1 CEL rule.
     pub fn allow_headers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["allowHeaders"], value))
     }
-    /// Sets `allowMethods`. At most 9 items. Items are unique. Has 1 CEL rule.
+    /// At most 9 items. Items are unique. Has 1 CEL rule.
     pub fn allow_methods(self, value: impl rt::Input<Vec<super::HTTPMethodWithWildcard>>) -> Self {
         Self(self.0.put(&["allowMethods"], value))
     }
-    /// Sets `allowOrigins`. At most 64 items. Items are unique. Has 1 CEL rule.
+    /// At most 64 items. Items are unique. Has 1 CEL rule.
     pub fn allow_origins(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["allowOrigins"], value))
     }
-    /// Sets `exposeHeaders`. At most 64 items. Items are unique.
+    /// At most 64 items. Items are unique.
     pub fn expose_headers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["exposeHeaders"], value))
     }
-    /// Sets `maxAge`. Default: `5`. At least 1.
+    /// Default: `5`. At least 1.
     pub fn max_age(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxAge"], value))
     }
 }
 
-/// Starts a new `HTTPHeader`.
+/// Starts a value for [`HTTPHeaderFilter::add()`], [`HTTPHeaderFilter::set()`].
+#[doc(alias("add", "set"))]
 #[inline]
 pub fn http_header(
     name: impl rt::Input<String>,
@@ -1142,56 +1028,50 @@ pub fn http_header(
 ) -> HTTPHeader {
     HTTPHeader(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together one `HTTPHeader`. Start with [`http_header()`].
+/// The setters for one [`HTTPHeader`](super::HTTPHeader). Start with [`http_header()`].
 #[must_use]
 pub struct HTTPHeader(rt::Draft);
-rt::factory! {
-    HTTPHeader, super::HTTPHeader, super::HTTPHeader
-}
-rt::input! {
-    super::HTTPHeader : super::HTTPHeader, rt::k8s_openapi::api::core::v1::EnvVar
-}
+rt::factory!(HTTPHeader, super::HTTPHeader, super::HTTPHeader);
+rt::input!(super::HTTPHeader: super::HTTPHeader, rt::k8s_openapi::api::core::v1::EnvVar);
 impl HTTPHeader {
-    /// Sets `name`. Required. 1 to 256 characters. Matches `^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$`.
+    /// Required. 1 to 256 characters. Matches `^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `value`. Required. 1 to 4096 characters.
+    /// Required. 1 to 4096 characters.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `HTTPHeaderFilter`.
+/// Starts a value for [`GRPCRouteFilter::request_header_modifier()`], [`GRPCRouteFilter::response_header_modifier()`].
+#[doc(alias("request_header_modifier", "response_header_modifier"))]
 #[inline]
 pub fn http_header_filter() -> HTTPHeaderFilter {
     HTTPHeaderFilter(rt::Draft::empty())
 }
-/// Puts together one `HTTPHeaderFilter`. Start with [`http_header_filter()`].
+/// The setters for one [`HTTPHeaderFilter`](super::HTTPHeaderFilter). Start with [`http_header_filter()`].
 #[must_use]
 pub struct HTTPHeaderFilter(rt::Draft);
-rt::factory! {
-    HTTPHeaderFilter, super::HTTPHeaderFilter, super::HTTPHeaderFilter
-}
-rt::input! {
-    super::HTTPHeaderFilter : super::HTTPHeaderFilter
-}
+rt::factory!(HTTPHeaderFilter, super::HTTPHeaderFilter, super::HTTPHeaderFilter);
+rt::input!(super::HTTPHeaderFilter: super::HTTPHeaderFilter);
 impl HTTPHeaderFilter {
-    /// Sets `add`. At most 16 items. Items are unique by `name`.
+    /// At most 16 items. Items are unique by `name`. Start each with [`http_header()`].
     pub fn add(self, value: impl rt::Input<Vec<super::HTTPHeader>>) -> Self {
         Self(self.0.put(&["add"], value))
     }
-    /// Sets `remove`. At most 16 items. Items are unique.
+    /// At most 16 items. Items are unique.
     pub fn remove(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["remove"], value))
     }
-    /// Sets `set`. At most 16 items. Items are unique by `name`.
+    /// At most 16 items. Items are unique by `name`. Start each with [`http_header()`].
     pub fn set(self, value: impl rt::Input<Vec<super::HTTPHeader>>) -> Self {
         Self(self.0.put(&["set"], value))
     }
 }
 
-/// Starts a new `HTTPHeaderMatch`.
+/// Starts a value for [`GRPCRouteMatch::headers()`], [`HTTPRouteMatch::query_params()`].
+#[doc(alias("headers", "query_params"))]
 #[inline]
 pub fn http_header_match(
     name: impl rt::Input<String>,
@@ -1199,169 +1079,154 @@ pub fn http_header_match(
 ) -> HTTPHeaderMatch {
     HTTPHeaderMatch(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together one `HTTPHeaderMatch`. Start with [`http_header_match()`].
+/// The setters for one [`HTTPHeaderMatch`](super::HTTPHeaderMatch). Start with [`http_header_match()`].
 #[must_use]
 pub struct HTTPHeaderMatch(rt::Draft);
-rt::factory! {
-    HTTPHeaderMatch, super::HTTPHeaderMatch, super::HTTPHeaderMatch
-}
-rt::input! {
-    super::HTTPHeaderMatch : super::HTTPHeaderMatch
-}
+rt::factory!(HTTPHeaderMatch, super::HTTPHeaderMatch, super::HTTPHeaderMatch);
+rt::input!(super::HTTPHeaderMatch: super::HTTPHeaderMatch);
 impl HTTPHeaderMatch {
-    /// Sets `name`. Required. 1 to 256 characters. Matches `^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$`.
+    /// Required. 1 to 256 characters. Matches `^[A-Za-z0-9!#$%&'*+\-.^_\x60|~]+$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `type`. Default: `"Exact"`.
+    /// Default: `"Exact"`.
     pub fn type_(self, value: impl rt::Input<super::HeaderMatchType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`. Required. Limits depend on the path.
+    /// Required. Limits depend on the path.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-rt::input! {
-    super::HTTPMethod : super::HTTPMethod
-}
+rt::input!(super::HTTPMethod: super::HTTPMethod);
 
-rt::input! {
-    super::HTTPMethodWithWildcard : super::HTTPMethodWithWildcard
-}
+rt::input!(super::HTTPMethodWithWildcard: super::HTTPMethodWithWildcard);
 
-/// Starts a new `HTTPPathMatch`.
+/// Starts a value for [`HTTPRouteMatch::path()`].
+#[doc(alias("path"))]
 #[inline]
 pub fn http_path_match() -> HTTPPathMatch {
     HTTPPathMatch(rt::Draft::empty())
 }
-/// Puts together one `HTTPPathMatch`. Start with [`http_path_match()`].
+/// The setters for one [`HTTPPathMatch`](super::HTTPPathMatch). Start with [`http_path_match()`].
 #[must_use]
 pub struct HTTPPathMatch(rt::Draft);
-rt::factory! {
-    HTTPPathMatch, super::HTTPPathMatch, super::HTTPPathMatch
-}
-rt::input! {
-    super::HTTPPathMatch : super::HTTPPathMatch
-}
+rt::factory!(HTTPPathMatch, super::HTTPPathMatch, super::HTTPPathMatch);
+rt::input!(super::HTTPPathMatch: super::HTTPPathMatch);
 impl HTTPPathMatch {
-    /// Sets `type`. Default: `"PathPrefix"`.
+    /// Default: `"PathPrefix"`.
     pub fn type_(self, value: impl rt::Input<super::PathMatchType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`. Default: `"/"`. At most 1024 characters.
+    /// Default: `"/"`. At most 1024 characters.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `HTTPPathModifier`.
+/// Starts a value for [`HTTPRequestRedirectFilter::path()`].
+#[doc(alias("path"))]
 #[inline]
 pub fn http_path_modifier(
     type_: impl rt::Input<super::HTTPPathModifierType>,
 ) -> HTTPPathModifier {
     HTTPPathModifier(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `HTTPPathModifier`. Start with [`http_path_modifier()`].
+/// The setters for one [`HTTPPathModifier`](super::HTTPPathModifier). Start with [`http_path_modifier()`].
 #[must_use]
 pub struct HTTPPathModifier(rt::Draft);
-rt::factory! {
-    HTTPPathModifier, super::HTTPPathModifier, super::HTTPPathModifier
-}
-rt::input! {
-    super::HTTPPathModifier : super::HTTPPathModifier
-}
+rt::factory!(HTTPPathModifier, super::HTTPPathModifier, super::HTTPPathModifier);
+rt::input!(super::HTTPPathModifier: super::HTTPPathModifier);
 impl HTTPPathModifier {
-    /// Sets `replaceFullPath`. At most 1024 characters.
+    /// At most 1024 characters.
     pub fn replace_full_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["replaceFullPath"], value))
     }
-    /// Sets `replacePrefixMatch`. At most 1024 characters.
+    /// At most 1024 characters.
     pub fn replace_prefix_match(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["replacePrefixMatch"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<super::HTTPPathModifierType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::HTTPPathModifierType : super::HTTPPathModifierType
-}
+rt::input!(super::HTTPPathModifierType: super::HTTPPathModifierType);
 
-/// Starts a new `HTTPRequestMirrorFilter`.
+/// Starts a value for [`GRPCRouteFilter::request_mirror()`].
+///
+/// For `backend_ref`, start one with [`backend_object_reference()`].
+#[doc(alias("request_mirror"))]
 #[inline]
 pub fn http_request_mirror_filter(
     backend_ref: impl rt::Input<super::BackendObjectReference>,
 ) -> HTTPRequestMirrorFilter {
     HTTPRequestMirrorFilter(rt::Draft::empty()).backend_ref(backend_ref)
 }
-/// Puts together one `HTTPRequestMirrorFilter`. Start with [`http_request_mirror_filter()`].
+/// The setters for one [`HTTPRequestMirrorFilter`](super::HTTPRequestMirrorFilter). Start with [`http_request_mirror_filter()`].
 #[must_use]
 pub struct HTTPRequestMirrorFilter(rt::Draft);
-rt::factory! {
-    HTTPRequestMirrorFilter, super::HTTPRequestMirrorFilter,
+rt::factory!(
+    HTTPRequestMirrorFilter,
+    super::HTTPRequestMirrorFilter,
     super::HTTPRequestMirrorFilter
-}
-rt::input! {
-    super::HTTPRequestMirrorFilter : super::HTTPRequestMirrorFilter
-}
+);
+rt::input!(super::HTTPRequestMirrorFilter: super::HTTPRequestMirrorFilter);
 impl HTTPRequestMirrorFilter {
-    /// Sets `backendRef`. Required. Has 1 CEL rule.
+    /// Required. Has 1 CEL rule. Start one with [`backend_object_reference()`].
     pub fn backend_ref(self, value: impl rt::Input<super::BackendObjectReference>) -> Self {
         Self(self.0.put(&["backendRef"], value))
     }
-    /// Sets `fraction`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`fraction()`].
     pub fn fraction(self, value: impl rt::Input<super::Fraction>) -> Self {
         Self(self.0.put(&["fraction"], value))
     }
-    /// Sets `percent`. At least 0. At most 100.
+    /// At least 0. At most 100.
     pub fn percent(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["percent"], value))
     }
 }
 
-/// Starts a new `HTTPRequestRedirectFilter`.
+/// Starts a value for [`HTTPRouteFilter::request_redirect()`].
+#[doc(alias("request_redirect"))]
 #[inline]
 pub fn http_request_redirect_filter() -> HTTPRequestRedirectFilter {
     HTTPRequestRedirectFilter(rt::Draft::empty())
 }
-/// Puts together one `HTTPRequestRedirectFilter`. Start with [`http_request_redirect_filter()`].
+/// The setters for one [`HTTPRequestRedirectFilter`](super::HTTPRequestRedirectFilter). Start with [`http_request_redirect_filter()`].
 #[must_use]
 pub struct HTTPRequestRedirectFilter(rt::Draft);
-rt::factory! {
-    HTTPRequestRedirectFilter, super::HTTPRequestRedirectFilter,
+rt::factory!(
+    HTTPRequestRedirectFilter,
+    super::HTTPRequestRedirectFilter,
     super::HTTPRequestRedirectFilter
-}
-rt::input! {
-    super::HTTPRequestRedirectFilter : super::HTTPRequestRedirectFilter
-}
+);
+rt::input!(super::HTTPRequestRedirectFilter: super::HTTPRequestRedirectFilter);
 impl HTTPRequestRedirectFilter {
-    /// Sets `hostname`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `path`. Has 4 CEL rules.
+    /// Has 4 CEL rules. Start one with [`http_path_modifier()`].
     pub fn path(self, value: impl rt::Input<super::HTTPPathModifier>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `port`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `scheme`.
     pub fn scheme(self, value: impl rt::Input<super::Scheme>) -> Self {
         Self(self.0.put(&["scheme"], value))
     }
-    /// Sets `statusCode`. Default: `302`. One of `301, 302, 303, 307, 308`.
+    /// Default: `302`. One of `301, 302, 303, 307, 308`.
     pub fn status_code(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["statusCode"], value))
     }
 }
 
-/// Starts a new `HTTPRoute`.
+/// Starts an object of the kind [`HTTPRoute`](super::HTTPRoute) in `gateway.networking.k8s.io/v1`.
 #[inline]
 pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
     HTTPRoute(
@@ -1369,282 +1234,249 @@ pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
             .start(&["spec"]),
     )
 }
-/// Puts together one `HTTPRoute`. Start with [`http_route()`].
+/// The setters for one [`HTTPRoute`](super::HTTPRoute). Start with [`http_route()`].
 #[must_use]
 pub struct HTTPRoute(rt::Draft);
-rt::factory! {
-    HTTPRoute, super::HTTPRoute, super::HTTPRoute
-}
-rt::input! {
-    super::HTTPRoute : super::HTTPRoute
-}
-rt::object_factory! {
-    HTTPRoute, super::refs::HTTPRoute, super::HTTPRoute
-}
-rt::object_factory! {
-    data super::HTTPRoute, super::refs::HTTPRoute
-}
-rt::validate! {
-    factory HTTPRoute, super::HTTPRoute
-}
+rt::factory!(HTTPRoute, super::HTTPRoute, super::HTTPRoute);
+rt::input!(super::HTTPRoute: super::HTTPRoute);
+rt::object_factory!(HTTPRoute, super::refs::HTTPRoute, super::HTTPRoute);
+rt::object_factory!(data super::HTTPRoute, super::refs::HTTPRoute);
+rt::validate!(factory HTTPRoute, super::HTTPRoute);
 impl HTTPRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`http_route_spec()`].
     pub fn spec(self, value: impl rt::Input<super::HTTPRouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`].
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.hostnames`. At most 16 items.
+    /// At most 16 items.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule.
+    /// Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule. Start each with [`http_route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::HTTPRouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
 }
 
-/// Starts a new `HTTPRouteFilter`.
+/// Starts a value for [`HTTPRouteRule::filters()`].
+#[doc(alias("filters"))]
 #[inline]
 pub fn http_route_filter(
     type_: impl rt::Input<super::HTTPRouteFilterType>,
 ) -> HTTPRouteFilter {
     HTTPRouteFilter(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `HTTPRouteFilter`. Start with [`http_route_filter()`].
+/// The setters for one [`HTTPRouteFilter`](super::HTTPRouteFilter). Start with [`http_route_filter()`].
 #[must_use]
 pub struct HTTPRouteFilter(rt::Draft);
-rt::factory! {
-    HTTPRouteFilter, super::HTTPRouteFilter, super::HTTPRouteFilter
-}
-rt::input! {
-    super::HTTPRouteFilter : super::HTTPRouteFilter
-}
+rt::factory!(HTTPRouteFilter, super::HTTPRouteFilter, super::HTTPRouteFilter);
+rt::input!(super::HTTPRouteFilter: super::HTTPRouteFilter);
 impl HTTPRouteFilter {
-    /// Sets `cors`.
+    /// Start one with [`http_cors_filter()`].
     pub fn cors(self, value: impl rt::Input<super::HTTPCORSFilter>) -> Self {
         Self(self.0.put(&["cors"], value))
     }
-    /// Sets `extensionRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn extension_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["extensionRef"], value))
     }
-    /// Sets `requestHeaderModifier`.
+    /// Start one with [`http_header_filter()`].
     pub fn request_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["requestHeaderModifier"], value))
     }
-    /// Sets `requestMirror`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`http_request_mirror_filter()`].
     pub fn request_mirror(self, value: impl rt::Input<super::HTTPRequestMirrorFilter>) -> Self {
         Self(self.0.put(&["requestMirror"], value))
     }
-    /// Sets `requestRedirect`.
+    /// Start one with [`http_request_redirect_filter()`].
     pub fn request_redirect(self, value: impl rt::Input<super::HTTPRequestRedirectFilter>) -> Self {
         Self(self.0.put(&["requestRedirect"], value))
     }
-    /// Sets `responseHeaderModifier`.
+    /// Start one with [`http_header_filter()`].
     pub fn response_header_modifier(self, value: impl rt::Input<super::HTTPHeaderFilter>) -> Self {
         Self(self.0.put(&["responseHeaderModifier"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<super::HTTPRouteFilterType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `urlRewrite`.
+    /// Start one with [`http_url_rewrite_filter()`].
     pub fn url_rewrite(self, value: impl rt::Input<super::HTTPURLRewriteFilter>) -> Self {
         Self(self.0.put(&["urlRewrite"], value))
     }
 }
 
-rt::input! {
-    super::HTTPRouteFilterType : super::HTTPRouteFilterType
-}
+rt::input!(super::HTTPRouteFilterType: super::HTTPRouteFilterType);
 
-/// Starts a new `HTTPRouteMatch`.
+/// Starts a value for [`HTTPRouteRule::matches()`].
+#[doc(alias("matches"))]
 #[inline]
 pub fn http_route_match() -> HTTPRouteMatch {
     HTTPRouteMatch(rt::Draft::empty())
 }
-/// Puts together one `HTTPRouteMatch`. Start with [`http_route_match()`].
+/// The setters for one [`HTTPRouteMatch`](super::HTTPRouteMatch). Start with [`http_route_match()`].
 #[must_use]
 pub struct HTTPRouteMatch(rt::Draft);
-rt::factory! {
-    HTTPRouteMatch, super::HTTPRouteMatch, super::HTTPRouteMatch
-}
-rt::input! {
-    super::HTTPRouteMatch : super::HTTPRouteMatch
-}
+rt::factory!(HTTPRouteMatch, super::HTTPRouteMatch, super::HTTPRouteMatch);
+rt::input!(super::HTTPRouteMatch: super::HTTPRouteMatch);
 impl HTTPRouteMatch {
-    /// Sets `headers`. At most 16 items. Items are unique by `name`.
+    /// At most 16 items. Items are unique by `name`. Start each with [`http_header_match()`].
     pub fn headers(self, value: impl rt::Input<Vec<super::HTTPHeaderMatch>>) -> Self {
         Self(self.0.put(&["headers"], value))
     }
-    /// Sets `method`.
     pub fn method(self, value: impl rt::Input<super::HTTPMethod>) -> Self {
         Self(self.0.put(&["method"], value))
     }
-    /// Sets `path`. Default: `{"type":"PathPrefix","value":"/"}`. Has 11 CEL rules.
+    /// Default: `{"type":"PathPrefix","value":"/"}`. Has 11 CEL rules. Start one with [`http_path_match()`].
     pub fn path(self, value: impl rt::Input<super::HTTPPathMatch>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `queryParams`. At most 16 items. Items are unique by `name`.
+    /// At most 16 items. Items are unique by `name`. Start each with [`http_header_match()`].
     pub fn query_params(self, value: impl rt::Input<Vec<super::HTTPHeaderMatch>>) -> Self {
         Self(self.0.put(&["queryParams"], value))
     }
 }
 
-/// Starts a new `HTTPRouteRule`.
+/// Starts a value for [`HTTPRoute::rules()`].
+#[doc(alias("rules"))]
 #[inline]
 pub fn http_route_rule() -> HTTPRouteRule {
     HTTPRouteRule(rt::Draft::empty())
 }
-/// Puts together one `HTTPRouteRule`. Start with [`http_route_rule()`].
+/// The setters for one [`HTTPRouteRule`](super::HTTPRouteRule). Start with [`http_route_rule()`].
 #[must_use]
 pub struct HTTPRouteRule(rt::Draft);
-rt::factory! {
-    HTTPRouteRule, super::HTTPRouteRule, super::HTTPRouteRule
-}
-rt::input! {
-    super::HTTPRouteRule : super::HTTPRouteRule
-}
+rt::factory!(HTTPRouteRule, super::HTTPRouteRule, super::HTTPRouteRule);
+rt::input!(super::HTTPRouteRule: super::HTTPRouteRule);
 impl HTTPRouteRule {
-    /// Sets `backendRefs`. At most 16 items.
+    /// At most 16 items. Start each with [`http_backend_ref()`].
     pub fn backend_refs(self, value: impl rt::Input<Vec<super::HTTPBackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
     }
-    /// Sets `filters`. At most 16 items. Has 6 CEL rules.
+    /// At most 16 items. Has 6 CEL rules. Start each with [`http_route_filter()`].
     pub fn filters(self, value: impl rt::Input<Vec<super::HTTPRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
     }
-    /// Sets `matches`. Default: `[{"path":{"type":"PathPrefix","value":"/"}}]`. At most 64 items.
+    /// Default: `[{"path":{"type":"PathPrefix","value":"/"}}]`. At most 64 items. Start each with [`http_route_match()`].
     pub fn matches(self, value: impl rt::Input<Vec<super::HTTPRouteMatch>>) -> Self {
         Self(self.0.put(&["matches"], value))
     }
-    /// Sets `name`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `timeouts`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`http_route_timeouts()`].
     pub fn timeouts(self, value: impl rt::Input<super::HTTPRouteTimeouts>) -> Self {
         Self(self.0.put(&["timeouts"], value))
     }
 }
 
-/// Starts a new `HTTPRouteSpec`.
+/// Starts a value for [`HTTPRoute::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn http_route_spec() -> HTTPRouteSpec {
     HTTPRouteSpec(rt::Draft::empty())
 }
-/// Puts together one `HTTPRouteSpec`. Start with [`http_route_spec()`].
+/// The setters for one [`HTTPRouteSpec`](super::HTTPRouteSpec). Start with [`http_route_spec()`].
 #[must_use]
 pub struct HTTPRouteSpec(rt::Draft);
-rt::factory! {
-    HTTPRouteSpec, super::HTTPRouteSpec, super::HTTPRouteSpec
-}
-rt::input! {
-    super::HTTPRouteSpec : super::HTTPRouteSpec
-}
+rt::factory!(HTTPRouteSpec, super::HTTPRouteSpec, super::HTTPRouteSpec);
+rt::input!(super::HTTPRouteSpec: super::HTTPRouteSpec);
 impl HTTPRouteSpec {
-    /// Sets `hostnames`. At most 16 items.
+    /// At most 16 items.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
-    /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
-    /// Sets `rules`. Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule.
+    /// Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule. Start each with [`http_route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::HTTPRouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `HTTPRouteTimeouts`.
+/// Starts a value for [`HTTPRouteRule::timeouts()`].
+#[doc(alias("timeouts"))]
 #[inline]
 pub fn http_route_timeouts() -> HTTPRouteTimeouts {
     HTTPRouteTimeouts(rt::Draft::empty())
 }
-/// Puts together one `HTTPRouteTimeouts`. Start with [`http_route_timeouts()`].
+/// The setters for one [`HTTPRouteTimeouts`](super::HTTPRouteTimeouts). Start with [`http_route_timeouts()`].
 #[must_use]
 pub struct HTTPRouteTimeouts(rt::Draft);
-rt::factory! {
-    HTTPRouteTimeouts, super::HTTPRouteTimeouts, super::HTTPRouteTimeouts
-}
-rt::input! {
-    super::HTTPRouteTimeouts : super::HTTPRouteTimeouts
-}
+rt::factory!(HTTPRouteTimeouts, super::HTTPRouteTimeouts, super::HTTPRouteTimeouts);
+rt::input!(super::HTTPRouteTimeouts: super::HTTPRouteTimeouts);
 impl HTTPRouteTimeouts {
-    /// Sets `backendRequest`. Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`.
+    /// Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`.
     pub fn backend_request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["backendRequest"], value))
     }
-    /// Sets `request`. Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`.
+    /// Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`.
     pub fn request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["request"], value))
     }
 }
 
-/// Starts a new `HTTPURLRewriteFilter`.
+/// Starts a value for [`HTTPRouteFilter::url_rewrite()`].
+#[doc(alias("url_rewrite"))]
 #[inline]
 pub fn http_url_rewrite_filter() -> HTTPURLRewriteFilter {
     HTTPURLRewriteFilter(rt::Draft::empty())
 }
-/// Puts together one `HTTPURLRewriteFilter`. Start with [`http_url_rewrite_filter()`].
+/// The setters for one [`HTTPURLRewriteFilter`](super::HTTPURLRewriteFilter). Start with [`http_url_rewrite_filter()`].
 #[must_use]
 pub struct HTTPURLRewriteFilter(rt::Draft);
-rt::factory! {
-    HTTPURLRewriteFilter, super::HTTPURLRewriteFilter, super::HTTPURLRewriteFilter
-}
-rt::input! {
-    super::HTTPURLRewriteFilter : super::HTTPURLRewriteFilter
-}
+rt::factory!(HTTPURLRewriteFilter, super::HTTPURLRewriteFilter, super::HTTPURLRewriteFilter);
+rt::input!(super::HTTPURLRewriteFilter: super::HTTPURLRewriteFilter);
 impl HTTPURLRewriteFilter {
-    /// Sets `hostname`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `path`. Has 4 CEL rules.
+    /// Has 4 CEL rules. Start one with [`http_path_modifier()`].
     pub fn path(self, value: impl rt::Input<super::HTTPPathModifier>) -> Self {
         Self(self.0.put(&["path"], value))
     }
 }
 
-rt::input! {
-    super::HeaderMatchType : super::HeaderMatchType
-}
+rt::input!(super::HeaderMatchType: super::HeaderMatchType);
 
-/// Starts a new `LabelSelector`.
+/// Starts a value for [`ListenerNamespaces::selector()`].
+#[doc(alias("selector"))]
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together one `LabelSelector`. Start with [`label_selector()`].
+/// The setters for one [`LabelSelector`](super::LabelSelector). Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
-rt::factory! {
-    LabelSelector, super::LabelSelector, super::LabelSelector
-}
-rt::input! {
-    super::LabelSelector : super::LabelSelector,
+rt::factory!(LabelSelector, super::LabelSelector, super::LabelSelector);
+rt::input!(
+    super::LabelSelector: super::LabelSelector,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector
-}
+);
+rt::embeds!(super::LabelSelector, "LabelSelector");
 impl LabelSelector {
-    /// Sets `matchExpressions`.
+    /// Start each with [`label_selector_requirement()`], or crdsmith-kubernetes' `label_selector_requirement()` or `node_selector_requirement()`.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
-    /// Sets `matchLabels`.
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
 
-/// Starts a new `LabelSelectorRequirement`.
+/// Starts a value for [`LabelSelector::match_expressions()`].
+#[doc(alias("match_expressions"))]
 #[inline]
 pub fn label_selector_requirement(
     key: impl rt::Input<String>,
@@ -1652,34 +1484,40 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// The setters for one [`LabelSelectorRequirement`](super::LabelSelectorRequirement). Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
-rt::factory! {
-    LabelSelectorRequirement, super::LabelSelectorRequirement,
+rt::factory!(
+    LabelSelectorRequirement,
+    super::LabelSelectorRequirement,
     super::LabelSelectorRequirement
-}
-rt::input! {
-    super::LabelSelectorRequirement : super::LabelSelectorRequirement,
+);
+rt::input!(
+    super::LabelSelectorRequirement: super::LabelSelectorRequirement,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement,
     rt::k8s_openapi::api::core::v1::NodeSelectorRequirement
-}
+);
+rt::embeds!(
+    super::LabelSelectorRequirement,
+    "LabelSelectorRequirement",
+    "NodeSelectorRequirement"
+);
 impl LabelSelectorRequirement {
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Required.
+    /// Required.
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `Listener`.
+/// Starts a value for [`Gateway::listeners()`].
+#[doc(alias("listeners"))]
 #[inline]
 pub fn listener(
     name: impl rt::Input<String>,
@@ -1688,68 +1526,65 @@ pub fn listener(
 ) -> Listener {
     Listener(rt::Draft::empty()).name(name).port(port).protocol(protocol)
 }
-/// Puts together one `Listener`. Start with [`listener()`].
+/// The setters for one [`Listener`](super::Listener). Start with [`listener()`].
 #[must_use]
 pub struct Listener(rt::Draft);
-rt::factory! {
-    Listener, super::Listener, super::Listener
-}
-rt::input! {
-    super::Listener : super::Listener
-}
+rt::factory!(Listener, super::Listener, super::Listener);
+rt::input!(super::Listener: super::Listener);
 impl Listener {
-    /// Sets `allowedRoutes`. Default: `{"namespaces":{"from":"Same"}}`.
+    /// Default: `{"namespaces":{"from":"Same"}}`. Start one with [`allowed_routes()`].
     pub fn allowed_routes(self, value: impl rt::Input<super::AllowedRoutes>) -> Self {
         Self(self.0.put(&["allowedRoutes"], value))
     }
-    /// Sets `hostname`. 1 to 253 characters. Matches `^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `port`. Required. At least 1. At most 65535.
+    /// Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Required. 1 to 255 characters. Matches `^[a-zA-Z0-9]([-a-zA-Z0-9]*[a-zA-Z0-9])?$|[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9]+$`.
+    /// Required. 1 to 255 characters. Matches `^[a-zA-Z0-9]([-a-zA-Z0-9]*[a-zA-Z0-9])?$|[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9]+$`.
     pub fn protocol(self, value: impl rt::Input<super::ProtocolType>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
-    /// Sets `tls`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`listener_tls_config()`].
     pub fn tls(self, value: impl rt::Input<super::ListenerTLSConfig>) -> Self {
         Self(self.0.put(&["tls"], value))
     }
 }
 
-/// Starts a new `ListenerNamespaces`.
+/// Starts a value for [`AllowedListeners::namespaces()`].
+#[doc(alias("namespaces"))]
 #[inline]
 pub fn listener_namespaces() -> ListenerNamespaces {
     ListenerNamespaces(rt::Draft::empty())
 }
-/// Puts together one `ListenerNamespaces`. Start with [`listener_namespaces()`].
+/// The setters for one [`ListenerNamespaces`](super::ListenerNamespaces). Start with [`listener_namespaces()`].
 #[must_use]
 pub struct ListenerNamespaces(rt::Draft);
-rt::factory! {
-    ListenerNamespaces, super::ListenerNamespaces, super::ListenerNamespaces
-}
-rt::input! {
-    super::ListenerNamespaces : super::ListenerNamespaces
-}
+rt::factory!(ListenerNamespaces, super::ListenerNamespaces, super::ListenerNamespaces);
+rt::input!(super::ListenerNamespaces: super::ListenerNamespaces);
 impl ListenerNamespaces {
-    /// Sets `from`. Default: `"None"`.
+    /// Default: `"None"`.
     pub fn from(self, value: impl rt::Input<super::ListenersFromNamespaces>) -> Self {
         Self(self.0.put(&["from"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`], or crdsmith-kubernetes' `label_selector()`.
     pub fn selector(self, value: impl rt::Input<super::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
 }
 
-/// Starts a new `ListenerSet`.
+/// Starts an object of the kind [`ListenerSet`](super::ListenerSet) in `gateway.networking.k8s.io/v1`.
+///
+/// For `listeners`, start each with [`listener()`].
+///
+/// For `parent_ref`, start one with [`parent_gateway_reference()`].
 #[inline]
 pub fn listener_set(
     name: impl rt::Input<String>,
@@ -1763,44 +1598,39 @@ pub fn listener_set(
         .listeners(listeners)
         .parent_ref(parent_ref)
 }
-/// Puts together one `ListenerSet`. Start with [`listener_set()`].
+/// The setters for one [`ListenerSet`](super::ListenerSet). Start with [`listener_set()`].
 #[must_use]
 pub struct ListenerSet(rt::Draft);
-rt::factory! {
-    ListenerSet, super::ListenerSet, super::ListenerSet
-}
-rt::input! {
-    super::ListenerSet : super::ListenerSet
-}
-rt::object_factory! {
-    ListenerSet, super::refs::ListenerSet, super::ListenerSet
-}
-rt::object_factory! {
-    data super::ListenerSet, super::refs::ListenerSet
-}
-rt::validate! {
-    factory ListenerSet, super::ListenerSet
-}
+rt::factory!(ListenerSet, super::ListenerSet, super::ListenerSet);
+rt::input!(super::ListenerSet: super::ListenerSet);
+rt::object_factory!(ListenerSet, super::refs::ListenerSet, super::ListenerSet);
+rt::object_factory!(data super::ListenerSet, super::refs::ListenerSet);
+rt::validate!(factory ListenerSet, super::ListenerSet);
 impl ListenerSet {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`listener_set_spec()`].
     pub fn spec(self, value: impl rt::Input<super::ListenerSetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`. Start one with [`listener_set_status()`].
     pub fn status(self, value: impl rt::Input<super::ListenerSetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
+    /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["spec", "listeners"], value))
     }
-    /// Sets `spec.parentRef`. Required.
+    /// Required. Start one with [`parent_gateway_reference()`].
     pub fn parent_ref(self, value: impl rt::Input<super::ParentGatewayReference>) -> Self {
         Self(self.0.put(&["spec", "parentRef"], value))
     }
 }
 
-/// Starts a new `ListenerSetSpec`.
+/// Starts a value for [`ListenerSet::spec()`].
+///
+/// For `listeners`, start each with [`listener()`].
+///
+/// For `parent_ref`, start one with [`parent_gateway_reference()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn listener_set_spec(
     listeners: impl rt::Input<Vec<super::Listener>>,
@@ -1808,52 +1638,48 @@ pub fn listener_set_spec(
 ) -> ListenerSetSpec {
     ListenerSetSpec(rt::Draft::empty()).listeners(listeners).parent_ref(parent_ref)
 }
-/// Puts together one `ListenerSetSpec`. Start with [`listener_set_spec()`].
+/// The setters for one [`ListenerSetSpec`](super::ListenerSetSpec). Start with [`listener_set_spec()`].
 #[must_use]
 pub struct ListenerSetSpec(rt::Draft);
-rt::factory! {
-    ListenerSetSpec, super::ListenerSetSpec, super::ListenerSetSpec
-}
-rt::input! {
-    super::ListenerSetSpec : super::ListenerSetSpec
-}
+rt::factory!(ListenerSetSpec, super::ListenerSetSpec, super::ListenerSetSpec);
+rt::input!(super::ListenerSetSpec: super::ListenerSetSpec);
 impl ListenerSetSpec {
-    /// Sets `listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
+    /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["listeners"], value))
     }
-    /// Sets `parentRef`. Required.
+    /// Required. Start one with [`parent_gateway_reference()`].
     pub fn parent_ref(self, value: impl rt::Input<super::ParentGatewayReference>) -> Self {
         Self(self.0.put(&["parentRef"], value))
     }
 }
 
-/// Starts a new `ListenerSetStatus`.
+/// Starts a value for [`ListenerSet::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn listener_set_status() -> ListenerSetStatus {
     ListenerSetStatus(rt::Draft::empty())
 }
-/// Puts together one `ListenerSetStatus`. Start with [`listener_set_status()`].
+/// The setters for one [`ListenerSetStatus`](super::ListenerSetStatus). Start with [`listener_set_status()`].
 #[must_use]
 pub struct ListenerSetStatus(rt::Draft);
-rt::factory! {
-    ListenerSetStatus, super::ListenerSetStatus, super::ListenerSetStatus
-}
-rt::input! {
-    super::ListenerSetStatus : super::ListenerSetStatus
-}
+rt::factory!(ListenerSetStatus, super::ListenerSetStatus, super::ListenerSetStatus);
+rt::input!(super::ListenerSetStatus: super::ListenerSetStatus);
 impl ListenerSetStatus {
-    /// Sets `conditions`. Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`.
+    /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `listeners`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`listener_status()`].
     pub fn listeners(self, value: impl rt::Input<Vec<super::ListenerStatus>>) -> Self {
         Self(self.0.put(&["listeners"], value))
     }
 }
 
-/// Starts a new `ListenerStatus`.
+/// Starts a value for [`GatewayStatus::listeners()`].
+///
+/// For `conditions`, start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+#[doc(alias("listeners"))]
 #[inline]
 pub fn listener_status(
     name: impl rt::Input<String>,
@@ -1865,68 +1691,60 @@ pub fn listener_status(
         .attached_routes(attached_routes)
         .conditions(conditions)
 }
-/// Puts together one `ListenerStatus`. Start with [`listener_status()`].
+/// The setters for one [`ListenerStatus`](super::ListenerStatus). Start with [`listener_status()`].
 #[must_use]
 pub struct ListenerStatus(rt::Draft);
-rt::factory! {
-    ListenerStatus, super::ListenerStatus, super::ListenerStatus
-}
-rt::input! {
-    super::ListenerStatus : super::ListenerStatus
-}
+rt::factory!(ListenerStatus, super::ListenerStatus, super::ListenerStatus);
+rt::input!(super::ListenerStatus: super::ListenerStatus);
 impl ListenerStatus {
-    /// Sets `attachedRoutes`. Required.
+    /// Required.
     pub fn attached_routes(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["attachedRoutes"], value))
     }
-    /// Sets `conditions`. Required. At most 8 items. Items are unique by `type`.
+    /// Required. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `supportedKinds`. At most 8 items.
+    /// At most 8 items. Start each with [`route_group_kind()`].
     pub fn supported_kinds(self, value: impl rt::Input<Vec<super::RouteGroupKind>>) -> Self {
         Self(self.0.put(&["supportedKinds"], value))
     }
 }
 
-/// Starts a new `ListenerTLSConfig`.
+/// Starts a value for [`Listener::tls()`].
+#[doc(alias("tls"))]
 #[inline]
 pub fn listener_tls_config() -> ListenerTLSConfig {
     ListenerTLSConfig(rt::Draft::empty())
 }
-/// Puts together one `ListenerTLSConfig`. Start with [`listener_tls_config()`].
+/// The setters for one [`ListenerTLSConfig`](super::ListenerTLSConfig). Start with [`listener_tls_config()`].
 #[must_use]
 pub struct ListenerTLSConfig(rt::Draft);
-rt::factory! {
-    ListenerTLSConfig, super::ListenerTLSConfig, super::ListenerTLSConfig
-}
-rt::input! {
-    super::ListenerTLSConfig : super::ListenerTLSConfig
-}
+rt::factory!(ListenerTLSConfig, super::ListenerTLSConfig, super::ListenerTLSConfig);
+rt::input!(super::ListenerTLSConfig: super::ListenerTLSConfig);
 impl ListenerTLSConfig {
-    /// Sets `certificateRefs`. At most 64 items.
+    /// At most 64 items. Start each with [`secret_object_reference()`].
     pub fn certificate_refs(self, value: impl rt::Input<Vec<super::SecretObjectReference>>) -> Self {
         Self(self.0.put(&["certificateRefs"], value))
     }
-    /// Sets `mode`. Default: `"Terminate"`.
+    /// Default: `"Terminate"`.
     pub fn mode(self, value: impl rt::Input<super::TLSModeType>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `options`. At most 16 keys.
+    /// At most 16 keys.
     pub fn options(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
 }
 
-rt::input! {
-    super::ListenersFromNamespaces : super::ListenersFromNamespaces
-}
+rt::input!(super::ListenersFromNamespaces: super::ListenersFromNamespaces);
 
-/// Starts a new `LocalObjectReference`.
+/// Starts a value for [`BackendTLSPolicyValidation::ca_certificate_refs()`], [`GRPCRouteFilter::extension_ref()`], [`GatewayInfrastructure::parameters_ref()`].
+#[doc(alias("ca_certificate_refs", "extension_ref", "parameters_ref"))]
 #[inline]
 pub fn local_object_reference(
     name: impl rt::Input<String>,
@@ -1935,31 +1753,28 @@ pub fn local_object_reference(
 ) -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
+/// The setters for one [`LocalObjectReference`](super::LocalObjectReference). Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
-rt::factory! {
-    LocalObjectReference, super::LocalObjectReference, super::LocalObjectReference
-}
-rt::input! {
-    super::LocalObjectReference : super::LocalObjectReference
-}
+rt::factory!(LocalObjectReference, super::LocalObjectReference, super::LocalObjectReference);
+rt::input!(super::LocalObjectReference: super::LocalObjectReference);
 impl LocalObjectReference {
-    /// Sets `group`. Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `LocalPolicyTargetReferenceWithSectionName`.
+/// Starts a value for [`BackendTLSPolicy::target_refs()`].
+#[doc(alias("target_refs"))]
 #[inline]
 pub fn local_policy_target_reference_with_section_name(
     name: impl rt::Input<String>,
@@ -1971,38 +1786,38 @@ pub fn local_policy_target_reference_with_section_name(
         .group(group)
         .kind(kind)
 }
-/// Puts together one `LocalPolicyTargetReferenceWithSectionName`. Start with [`local_policy_target_reference_with_section_name()`].
+/// The setters for one [`LocalPolicyTargetReferenceWithSectionName`](super::LocalPolicyTargetReferenceWithSectionName). Start with [`local_policy_target_reference_with_section_name()`].
 #[must_use]
 pub struct LocalPolicyTargetReferenceWithSectionName(rt::Draft);
-rt::factory! {
+rt::factory!(
     LocalPolicyTargetReferenceWithSectionName,
     super::LocalPolicyTargetReferenceWithSectionName,
     super::LocalPolicyTargetReferenceWithSectionName
-}
-rt::input! {
-    super::LocalPolicyTargetReferenceWithSectionName :
-    super::LocalPolicyTargetReferenceWithSectionName
-}
+);
+rt::input!(
+    super::LocalPolicyTargetReferenceWithSectionName: super::LocalPolicyTargetReferenceWithSectionName
+);
 impl LocalPolicyTargetReferenceWithSectionName {
-    /// Sets `group`. Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `sectionName`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn section_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sectionName"], value))
     }
 }
 
-/// Starts a new `ObjectReference`.
+/// Starts a value for [`FrontendTLSValidation::ca_certificate_refs()`], [`GatewayClass::parameters_ref()`].
+#[doc(alias("ca_certificate_refs", "parameters_ref"))]
 #[inline]
 pub fn object_reference(
     name: impl rt::Input<String>,
@@ -2011,113 +1826,106 @@ pub fn object_reference(
 ) -> ObjectReference {
     ObjectReference(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together one `ObjectReference`. Start with [`object_reference()`].
+/// The setters for one [`ObjectReference`](super::ObjectReference). Start with [`object_reference()`].
 #[must_use]
 pub struct ObjectReference(rt::Draft);
-rt::factory! {
-    ObjectReference, super::ObjectReference, super::ObjectReference
-}
-rt::input! {
-    super::ObjectReference : super::ObjectReference
-}
+rt::factory!(ObjectReference, super::ObjectReference, super::ObjectReference);
+rt::input!(super::ObjectReference: super::ObjectReference);
 impl ObjectReference {
-    /// Sets `group`. Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `ParentGatewayReference`.
+/// Starts a value for [`ListenerSet::parent_ref()`].
+#[doc(alias("parent_ref"))]
 #[inline]
 pub fn parent_gateway_reference(name: impl rt::Input<String>) -> ParentGatewayReference {
     ParentGatewayReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ParentGatewayReference`. Start with [`parent_gateway_reference()`].
+/// The setters for one [`ParentGatewayReference`](super::ParentGatewayReference). Start with [`parent_gateway_reference()`].
 #[must_use]
 pub struct ParentGatewayReference(rt::Draft);
-rt::factory! {
-    ParentGatewayReference, super::ParentGatewayReference, super::ParentGatewayReference
-}
-rt::input! {
-    super::ParentGatewayReference : super::ParentGatewayReference
-}
+rt::factory!(ParentGatewayReference, super::ParentGatewayReference, super::ParentGatewayReference);
+rt::input!(super::ParentGatewayReference: super::ParentGatewayReference);
 impl ParentGatewayReference {
-    /// Sets `group`. Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Gateway"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Gateway"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `ParentReference`.
+/// Starts a value for [`PolicyAncestorStatus::ancestor_ref()`], [`GRPCRoute::parent_refs()`], [`RouteParentStatus::parent_ref()`].
+#[doc(alias("ancestor_ref", "parent_ref", "parent_refs"))]
 #[inline]
 pub fn parent_reference(name: impl rt::Input<String>) -> ParentReference {
     ParentReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ParentReference`. Start with [`parent_reference()`].
+/// The setters for one [`ParentReference`](super::ParentReference). Start with [`parent_reference()`].
 #[must_use]
 pub struct ParentReference(rt::Draft);
-rt::factory! {
-    ParentReference, super::ParentReference, super::ParentReference
-}
-rt::input! {
-    super::ParentReference : super::ParentReference
-}
+rt::factory!(ParentReference, super::ParentReference, super::ParentReference);
+rt::input!(super::ParentReference: super::ParentReference);
 impl ParentReference {
-    /// Sets `group`. Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Gateway"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Gateway"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `port`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `sectionName`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn section_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sectionName"], value))
     }
 }
 
-rt::input! {
-    super::PathMatchType : super::PathMatchType
-}
+rt::input!(super::PathMatchType: super::PathMatchType);
 
-/// Starts a new `PolicyAncestorStatus`.
+/// Starts a value for [`BackendTLSPolicyStatus::ancestors()`].
+///
+/// For `ancestor_ref`, start one with [`parent_reference()`].
+///
+/// For `conditions`, start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+#[doc(alias("ancestors"))]
 #[inline]
 pub fn policy_ancestor_status(
     ancestor_ref: impl rt::Input<super::ParentReference>,
@@ -2129,35 +1937,33 @@ pub fn policy_ancestor_status(
         .conditions(conditions)
         .controller_name(controller_name)
 }
-/// Puts together one `PolicyAncestorStatus`. Start with [`policy_ancestor_status()`].
+/// The setters for one [`PolicyAncestorStatus`](super::PolicyAncestorStatus). Start with [`policy_ancestor_status()`].
 #[must_use]
 pub struct PolicyAncestorStatus(rt::Draft);
-rt::factory! {
-    PolicyAncestorStatus, super::PolicyAncestorStatus, super::PolicyAncestorStatus
-}
-rt::input! {
-    super::PolicyAncestorStatus : super::PolicyAncestorStatus
-}
+rt::factory!(PolicyAncestorStatus, super::PolicyAncestorStatus, super::PolicyAncestorStatus);
+rt::input!(super::PolicyAncestorStatus: super::PolicyAncestorStatus);
 impl PolicyAncestorStatus {
-    /// Sets `ancestorRef`. Required.
+    /// Required. Start one with [`parent_reference()`].
     pub fn ancestor_ref(self, value: impl rt::Input<super::ParentReference>) -> Self {
         Self(self.0.put(&["ancestorRef"], value))
     }
-    /// Sets `conditions`. Required. 1 to 8 items. Items are unique by `type`.
+    /// Required. 1 to 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controllerName"], value))
     }
 }
 
-rt::input! {
-    super::ProtocolType : super::ProtocolType, & str, String
-}
+rt::input!(super::ProtocolType: super::ProtocolType, &str, String);
 
-/// Starts a new `ReferenceGrant`.
+/// Starts an object of the kind [`ReferenceGrant`](super::ReferenceGrant) in `gateway.networking.k8s.io/v1`.
+///
+/// For `from`, start each with [`reference_grant_from()`].
+///
+/// For `to`, start each with [`reference_grant_to()`].
 #[inline]
 pub fn reference_grant(
     name: impl rt::Input<String>,
@@ -2171,40 +1977,31 @@ pub fn reference_grant(
         .from(from)
         .to(to)
 }
-/// Puts together one `ReferenceGrant`. Start with [`reference_grant()`].
+/// The setters for one [`ReferenceGrant`](super::ReferenceGrant). Start with [`reference_grant()`].
 #[must_use]
 pub struct ReferenceGrant(rt::Draft);
-rt::factory! {
-    ReferenceGrant, super::ReferenceGrant, super::ReferenceGrant
-}
-rt::input! {
-    super::ReferenceGrant : super::ReferenceGrant
-}
-rt::object_factory! {
-    ReferenceGrant, super::refs::ReferenceGrant, super::ReferenceGrant
-}
-rt::object_factory! {
-    data super::ReferenceGrant, super::refs::ReferenceGrant
-}
-rt::validate! {
-    factory ReferenceGrant, super::ReferenceGrant
-}
+rt::factory!(ReferenceGrant, super::ReferenceGrant, super::ReferenceGrant);
+rt::input!(super::ReferenceGrant: super::ReferenceGrant);
+rt::object_factory!(ReferenceGrant, super::refs::ReferenceGrant, super::ReferenceGrant);
+rt::object_factory!(data super::ReferenceGrant, super::refs::ReferenceGrant);
+rt::validate!(factory ReferenceGrant, super::ReferenceGrant);
 impl ReferenceGrant {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`reference_grant_spec()`].
     pub fn spec(self, value: impl rt::Input<super::ReferenceGrantSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.from`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`reference_grant_from()`].
     pub fn from(self, value: impl rt::Input<Vec<super::ReferenceGrantFrom>>) -> Self {
         Self(self.0.put(&["spec", "from"], value))
     }
-    /// Sets `spec.to`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`reference_grant_to()`].
     pub fn to(self, value: impl rt::Input<Vec<super::ReferenceGrantTo>>) -> Self {
         Self(self.0.put(&["spec", "to"], value))
     }
 }
 
-/// Starts a new `ReferenceGrantFrom`.
+/// Starts a value for [`ReferenceGrant::from()`].
+#[doc(alias("from"))]
 #[inline]
 pub fn reference_grant_from(
     group: impl rt::Input<String>,
@@ -2213,31 +2010,32 @@ pub fn reference_grant_from(
 ) -> ReferenceGrantFrom {
     ReferenceGrantFrom(rt::Draft::empty()).group(group).kind(kind).namespace(namespace)
 }
-/// Puts together one `ReferenceGrantFrom`. Start with [`reference_grant_from()`].
+/// The setters for one [`ReferenceGrantFrom`](super::ReferenceGrantFrom). Start with [`reference_grant_from()`].
 #[must_use]
 pub struct ReferenceGrantFrom(rt::Draft);
-rt::factory! {
-    ReferenceGrantFrom, super::ReferenceGrantFrom, super::ReferenceGrantFrom
-}
-rt::input! {
-    super::ReferenceGrantFrom : super::ReferenceGrantFrom
-}
+rt::factory!(ReferenceGrantFrom, super::ReferenceGrantFrom, super::ReferenceGrantFrom);
+rt::input!(super::ReferenceGrantFrom: super::ReferenceGrantFrom);
 impl ReferenceGrantFrom {
-    /// Sets `group`. Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `namespace`. Required. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `ReferenceGrantSpec`.
+/// Starts a value for [`ReferenceGrant::spec()`].
+///
+/// For `from`, start each with [`reference_grant_from()`].
+///
+/// For `to`, start each with [`reference_grant_to()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn reference_grant_spec(
     from: impl rt::Input<Vec<super::ReferenceGrantFrom>>,
@@ -2245,27 +2043,24 @@ pub fn reference_grant_spec(
 ) -> ReferenceGrantSpec {
     ReferenceGrantSpec(rt::Draft::empty()).from(from).to(to)
 }
-/// Puts together one `ReferenceGrantSpec`. Start with [`reference_grant_spec()`].
+/// The setters for one [`ReferenceGrantSpec`](super::ReferenceGrantSpec). Start with [`reference_grant_spec()`].
 #[must_use]
 pub struct ReferenceGrantSpec(rt::Draft);
-rt::factory! {
-    ReferenceGrantSpec, super::ReferenceGrantSpec, super::ReferenceGrantSpec
-}
-rt::input! {
-    super::ReferenceGrantSpec : super::ReferenceGrantSpec
-}
+rt::factory!(ReferenceGrantSpec, super::ReferenceGrantSpec, super::ReferenceGrantSpec);
+rt::input!(super::ReferenceGrantSpec: super::ReferenceGrantSpec);
 impl ReferenceGrantSpec {
-    /// Sets `from`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`reference_grant_from()`].
     pub fn from(self, value: impl rt::Input<Vec<super::ReferenceGrantFrom>>) -> Self {
         Self(self.0.put(&["from"], value))
     }
-    /// Sets `to`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`reference_grant_to()`].
     pub fn to(self, value: impl rt::Input<Vec<super::ReferenceGrantTo>>) -> Self {
         Self(self.0.put(&["to"], value))
     }
 }
 
-/// Starts a new `ReferenceGrantTo`.
+/// Starts a value for [`ReferenceGrant::to()`].
+#[doc(alias("to"))]
 #[inline]
 pub fn reference_grant_to(
     group: impl rt::Input<String>,
@@ -2273,81 +2068,76 @@ pub fn reference_grant_to(
 ) -> ReferenceGrantTo {
     ReferenceGrantTo(rt::Draft::empty()).group(group).kind(kind)
 }
-/// Puts together one `ReferenceGrantTo`. Start with [`reference_grant_to()`].
+/// The setters for one [`ReferenceGrantTo`](super::ReferenceGrantTo). Start with [`reference_grant_to()`].
 #[must_use]
 pub struct ReferenceGrantTo(rt::Draft);
-rt::factory! {
-    ReferenceGrantTo, super::ReferenceGrantTo, super::ReferenceGrantTo
-}
-rt::input! {
-    super::ReferenceGrantTo : super::ReferenceGrantTo
-}
+rt::factory!(ReferenceGrantTo, super::ReferenceGrantTo, super::ReferenceGrantTo);
+rt::input!(super::ReferenceGrantTo: super::ReferenceGrantTo);
 impl ReferenceGrantTo {
-    /// Sets `group`. Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. 1 to 253 characters.
+    /// 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `RouteGroupKind`.
+/// Starts a value for [`AllowedRoutes::kinds()`], [`ListenerStatus::supported_kinds()`].
+#[doc(alias("kinds", "supported_kinds"))]
 #[inline]
 pub fn route_group_kind(kind: impl rt::Input<String>) -> RouteGroupKind {
     RouteGroupKind(rt::Draft::empty()).kind(kind)
 }
-/// Puts together one `RouteGroupKind`. Start with [`route_group_kind()`].
+/// The setters for one [`RouteGroupKind`](super::RouteGroupKind). Start with [`route_group_kind()`].
 #[must_use]
 pub struct RouteGroupKind(rt::Draft);
-rt::factory! {
-    RouteGroupKind, super::RouteGroupKind, super::RouteGroupKind
-}
-rt::input! {
-    super::RouteGroupKind : super::RouteGroupKind
-}
+rt::factory!(RouteGroupKind, super::RouteGroupKind, super::RouteGroupKind);
+rt::input!(super::RouteGroupKind: super::RouteGroupKind);
 impl RouteGroupKind {
-    /// Sets `group`. Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
 }
 
-/// Starts a new `RouteNamespaces`.
+/// Starts a value for [`AllowedRoutes::namespaces()`].
+#[doc(alias("namespaces"))]
 #[inline]
 pub fn route_namespaces() -> RouteNamespaces {
     RouteNamespaces(rt::Draft::empty())
 }
-/// Puts together one `RouteNamespaces`. Start with [`route_namespaces()`].
+/// The setters for one [`RouteNamespaces`](super::RouteNamespaces). Start with [`route_namespaces()`].
 #[must_use]
 pub struct RouteNamespaces(rt::Draft);
-rt::factory! {
-    RouteNamespaces, super::RouteNamespaces, super::RouteNamespaces
-}
-rt::input! {
-    super::RouteNamespaces : super::RouteNamespaces
-}
+rt::factory!(RouteNamespaces, super::RouteNamespaces, super::RouteNamespaces);
+rt::input!(super::RouteNamespaces: super::RouteNamespaces);
 impl RouteNamespaces {
-    /// Sets `from`. Default: `"Same"`.
+    /// Default: `"Same"`.
     pub fn from(self, value: impl rt::Input<super::FromNamespaces>) -> Self {
         Self(self.0.put(&["from"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`], or crdsmith-kubernetes' `label_selector()`.
     pub fn selector(self, value: impl rt::Input<super::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
 }
 
-/// Starts a new `RouteParentStatus`.
+/// Starts a value for [`RouteStatus::parents()`].
+///
+/// For `conditions`, start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+///
+/// For `parent_ref`, start one with [`parent_reference()`].
+#[doc(alias("parents"))]
 #[inline]
 pub fn route_parent_status(
     conditions: impl rt::Input<Vec<super::Condition>>,
@@ -2359,196 +2149,179 @@ pub fn route_parent_status(
         .controller_name(controller_name)
         .parent_ref(parent_ref)
 }
-/// Puts together one `RouteParentStatus`. Start with [`route_parent_status()`].
+/// The setters for one [`RouteParentStatus`](super::RouteParentStatus). Start with [`route_parent_status()`].
 #[must_use]
 pub struct RouteParentStatus(rt::Draft);
-rt::factory! {
-    RouteParentStatus, super::RouteParentStatus, super::RouteParentStatus
-}
-rt::input! {
-    super::RouteParentStatus : super::RouteParentStatus
-}
+rt::factory!(RouteParentStatus, super::RouteParentStatus, super::RouteParentStatus);
+rt::input!(super::RouteParentStatus: super::RouteParentStatus);
 impl RouteParentStatus {
-    /// Sets `conditions`. Required. 1 to 8 items. Items are unique by `type`.
+    /// Required. 1 to 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controllerName"], value))
     }
-    /// Sets `parentRef`. Required.
+    /// Required. Start one with [`parent_reference()`].
     pub fn parent_ref(self, value: impl rt::Input<super::ParentReference>) -> Self {
         Self(self.0.put(&["parentRef"], value))
     }
 }
 
-/// Starts a new `RouteRule`.
+/// Starts a value for [`TCPRoute::rules()`].
+///
+/// For `backend_refs`, start each with [`backend_ref()`].
+#[doc(alias("rules"))]
 #[inline]
 pub fn route_rule(backend_refs: impl rt::Input<Vec<super::BackendRef>>) -> RouteRule {
     RouteRule(rt::Draft::empty()).backend_refs(backend_refs)
 }
-/// Puts together one `RouteRule`. Start with [`route_rule()`].
+/// The setters for one [`RouteRule`](super::RouteRule). Start with [`route_rule()`].
 #[must_use]
 pub struct RouteRule(rt::Draft);
-rt::factory! {
-    RouteRule, super::RouteRule, super::RouteRule
-}
-rt::input! {
-    super::RouteRule : super::RouteRule
-}
+rt::factory!(RouteRule, super::RouteRule, super::RouteRule);
+rt::input!(super::RouteRule: super::RouteRule);
 impl RouteRule {
-    /// Sets `backendRefs`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`backend_ref()`].
     pub fn backend_refs(self, value: impl rt::Input<Vec<super::BackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
     }
-    /// Sets `name`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `RouteSpec`.
+/// Starts a value for [`TCPRoute::spec()`].
+///
+/// For `rules`, start each with [`route_rule()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn route_spec(rules: impl rt::Input<Vec<super::RouteRule>>) -> RouteSpec {
     RouteSpec(rt::Draft::empty()).rules(rules)
 }
-/// Puts together one `RouteSpec`. Start with [`route_spec()`].
+/// The setters for one [`RouteSpec`](super::RouteSpec). Start with [`route_spec()`].
 #[must_use]
 pub struct RouteSpec(rt::Draft);
-rt::factory! {
-    RouteSpec, super::RouteSpec, super::RouteSpec
-}
-rt::input! {
-    super::RouteSpec : super::RouteSpec
-}
+rt::factory!(RouteSpec, super::RouteSpec, super::RouteSpec);
+rt::input!(super::RouteSpec: super::RouteSpec);
 impl RouteSpec {
-    /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
-    /// Sets `rules`. Required. 1 to 1 items.
+    /// Required. 1 to 1 items. Start each with [`route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `RouteStatus`.
+/// Starts a value for [`GRPCRoute::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn route_status() -> RouteStatus {
     RouteStatus(rt::Draft::empty())
 }
-/// Puts together one `RouteStatus`. Start with [`route_status()`].
+/// The setters for one [`RouteStatus`](super::RouteStatus). Start with [`route_status()`].
 #[must_use]
 pub struct RouteStatus(rt::Draft);
-rt::factory! {
-    RouteStatus, super::RouteStatus, super::RouteStatus
-}
-rt::input! {
-    super::RouteStatus : super::RouteStatus
-}
+rt::factory!(RouteStatus, super::RouteStatus, super::RouteStatus);
+rt::input!(super::RouteStatus: super::RouteStatus);
 impl RouteStatus {
-    /// Sets `parents`. At most 32 items.
+    /// At most 32 items. Start each with [`route_parent_status()`].
     pub fn parents(self, value: impl rt::Input<Vec<super::RouteParentStatus>>) -> Self {
         Self(self.0.put(&["parents"], value))
     }
 }
 
-rt::input! {
-    super::Scheme : super::Scheme
-}
+rt::input!(super::Scheme: super::Scheme);
 
-/// Starts a new `SecretObjectReference`.
+/// Starts a value for [`ListenerTLSConfig::certificate_refs()`], [`GatewayBackendTLS::client_certificate_ref()`].
+#[doc(alias("certificate_refs", "client_certificate_ref"))]
 #[inline]
 pub fn secret_object_reference(name: impl rt::Input<String>) -> SecretObjectReference {
     SecretObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `SecretObjectReference`. Start with [`secret_object_reference()`].
+/// The setters for one [`SecretObjectReference`](super::SecretObjectReference). Start with [`secret_object_reference()`].
 #[must_use]
 pub struct SecretObjectReference(rt::Draft);
-rt::factory! {
-    SecretObjectReference, super::SecretObjectReference, super::SecretObjectReference
-}
-rt::input! {
-    super::SecretObjectReference : super::SecretObjectReference
-}
+rt::factory!(SecretObjectReference, super::SecretObjectReference, super::SecretObjectReference);
+rt::input!(super::SecretObjectReference: super::SecretObjectReference);
 impl SecretObjectReference {
-    /// Sets `group`. Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Secret"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Secret"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `SubjectAltName`.
+/// Starts a value for [`BackendTLSPolicyValidation::subject_alt_names()`].
+#[doc(alias("subject_alt_names"))]
 #[inline]
 pub fn subject_alt_name(
     type_: impl rt::Input<super::SubjectAltNameType>,
 ) -> SubjectAltName {
     SubjectAltName(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `SubjectAltName`. Start with [`subject_alt_name()`].
+/// The setters for one [`SubjectAltName`](super::SubjectAltName). Start with [`subject_alt_name()`].
 #[must_use]
 pub struct SubjectAltName(rt::Draft);
-rt::factory! {
-    SubjectAltName, super::SubjectAltName, super::SubjectAltName
-}
-rt::input! {
-    super::SubjectAltName : super::SubjectAltName
-}
+rt::factory!(SubjectAltName, super::SubjectAltName, super::SubjectAltName);
+rt::input!(super::SubjectAltName: super::SubjectAltName);
 impl SubjectAltName {
-    /// Sets `hostname`. 1 to 253 characters. Matches `^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<super::SubjectAltNameType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `uri`. 1 to 253 characters. Matches `^(([^:/?#]+):)(//([^/?#]*))([^?#]*)(\?([^#]*))?(#(.*))?`.
+    /// 1 to 253 characters. Matches `^(([^:/?#]+):)(//([^/?#]*))([^?#]*)(\?([^#]*))?(#(.*))?`.
     pub fn uri(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uri"], value))
     }
 }
 
-rt::input! {
-    super::SubjectAltNameType : super::SubjectAltNameType
-}
+rt::input!(super::SubjectAltNameType: super::SubjectAltNameType);
 
-/// Starts a new `SupportedFeature`.
+/// Starts a value for [`GatewayClassStatus::supported_features()`].
+#[doc(alias("supported_features"))]
 #[inline]
 pub fn supported_feature(name: impl rt::Input<String>) -> SupportedFeature {
     SupportedFeature(rt::Draft::empty()).name(name)
 }
-/// Puts together one `SupportedFeature`. Start with [`supported_feature()`].
+/// The setters for one [`SupportedFeature`](super::SupportedFeature). Start with [`supported_feature()`].
 #[must_use]
 pub struct SupportedFeature(rt::Draft);
-rt::factory! {
-    SupportedFeature, super::SupportedFeature, super::SupportedFeature
-}
-rt::input! {
-    super::SupportedFeature : super::SupportedFeature,
+rt::factory!(SupportedFeature, super::SupportedFeature, super::SupportedFeature);
+rt::input!(
+    super::SupportedFeature: super::SupportedFeature,
     rt::k8s_openapi::api::core::v1::LocalObjectReference
-}
+);
+rt::embeds!(super::SupportedFeature, "LocalObjectReference");
 impl SupportedFeature {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `TCPRoute`.
+/// Starts an object of the kind [`TCPRoute`](super::TCPRoute) in `gateway.networking.k8s.io/v1`.
+///
+/// For `rules`, start each with [`route_rule()`].
 #[inline]
 pub fn tcp_route(
     name: impl rt::Input<String>,
@@ -2560,69 +2333,57 @@ pub fn tcp_route(
         )
         .rules(rules)
 }
-/// Puts together one `TCPRoute`. Start with [`tcp_route()`].
+/// The setters for one [`TCPRoute`](super::TCPRoute). Start with [`tcp_route()`].
 #[must_use]
 pub struct TCPRoute(rt::Draft);
-rt::factory! {
-    TCPRoute, super::TCPRoute, super::TCPRoute
-}
-rt::input! {
-    super::TCPRoute : super::TCPRoute
-}
-rt::object_factory! {
-    TCPRoute, super::refs::TCPRoute, super::TCPRoute
-}
-rt::object_factory! {
-    data super::TCPRoute, super::refs::TCPRoute
-}
-rt::validate! {
-    factory TCPRoute, super::TCPRoute
-}
+rt::factory!(TCPRoute, super::TCPRoute, super::TCPRoute);
+rt::input!(super::TCPRoute: super::TCPRoute);
+rt::object_factory!(TCPRoute, super::refs::TCPRoute, super::TCPRoute);
+rt::object_factory!(data super::TCPRoute, super::refs::TCPRoute);
+rt::validate!(factory TCPRoute, super::TCPRoute);
 impl TCPRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`route_spec()`].
     pub fn spec(self, value: impl rt::Input<super::RouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`].
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Required. 1 to 1 items.
+    /// Required. 1 to 1 items. Start each with [`route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
 }
 
-/// Starts a new `TLSConfig`.
+/// Starts a value for [`FrontendTLSConfig::default()`], [`TLSPortConfig::tls()`].
+#[doc(alias("default", "tls"))]
 #[inline]
 pub fn tls_config() -> TLSConfig {
     TLSConfig(rt::Draft::empty())
 }
-/// Puts together one `TLSConfig`. Start with [`tls_config()`].
+/// The setters for one [`TLSConfig`](super::TLSConfig). Start with [`tls_config()`].
 #[must_use]
 pub struct TLSConfig(rt::Draft);
-rt::factory! {
-    TLSConfig, super::TLSConfig, super::TLSConfig
-}
-rt::input! {
-    super::TLSConfig : super::TLSConfig
-}
+rt::factory!(TLSConfig, super::TLSConfig, super::TLSConfig);
+rt::input!(super::TLSConfig: super::TLSConfig);
 impl TLSConfig {
-    /// Sets `validation`.
+    /// Start one with [`frontend_tls_validation()`].
     pub fn validation(self, value: impl rt::Input<super::FrontendTLSValidation>) -> Self {
         Self(self.0.put(&["validation"], value))
     }
 }
 
-rt::input! {
-    super::TLSModeType : super::TLSModeType
-}
+rt::input!(super::TLSModeType: super::TLSModeType);
 
-/// Starts a new `TLSPortConfig`.
+/// Starts a value for [`FrontendTLSConfig::per_port()`].
+///
+/// For `tls`, start one with [`tls_config()`].
+#[doc(alias("per_port"))]
 #[inline]
 pub fn tls_port_config(
     port: impl rt::Input<i32>,
@@ -2630,27 +2391,25 @@ pub fn tls_port_config(
 ) -> TLSPortConfig {
     TLSPortConfig(rt::Draft::empty()).port(port).tls(tls)
 }
-/// Puts together one `TLSPortConfig`. Start with [`tls_port_config()`].
+/// The setters for one [`TLSPortConfig`](super::TLSPortConfig). Start with [`tls_port_config()`].
 #[must_use]
 pub struct TLSPortConfig(rt::Draft);
-rt::factory! {
-    TLSPortConfig, super::TLSPortConfig, super::TLSPortConfig
-}
-rt::input! {
-    super::TLSPortConfig : super::TLSPortConfig
-}
+rt::factory!(TLSPortConfig, super::TLSPortConfig, super::TLSPortConfig);
+rt::input!(super::TLSPortConfig: super::TLSPortConfig);
 impl TLSPortConfig {
-    /// Sets `port`. Required. At least 1. At most 65535.
+    /// Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `tls`. Required.
+    /// Required. Start one with [`tls_config()`].
     pub fn tls(self, value: impl rt::Input<super::TLSConfig>) -> Self {
         Self(self.0.put(&["tls"], value))
     }
 }
 
-/// Starts a new `TLSRoute`.
+/// Starts an object of the kind [`TLSRoute`](super::TLSRoute) in `gateway.networking.k8s.io/v1`.
+///
+/// For `rules`, start each with [`route_rule()`].
 #[inline]
 pub fn tls_route(
     name: impl rt::Input<String>,
@@ -2664,48 +2423,41 @@ pub fn tls_route(
         .hostnames(hostnames)
         .rules(rules)
 }
-/// Puts together one `TLSRoute`. Start with [`tls_route()`].
+/// The setters for one [`TLSRoute`](super::TLSRoute). Start with [`tls_route()`].
 #[must_use]
 pub struct TLSRoute(rt::Draft);
-rt::factory! {
-    TLSRoute, super::TLSRoute, super::TLSRoute
-}
-rt::input! {
-    super::TLSRoute : super::TLSRoute
-}
-rt::object_factory! {
-    TLSRoute, super::refs::TLSRoute, super::TLSRoute
-}
-rt::object_factory! {
-    data super::TLSRoute, super::refs::TLSRoute
-}
-rt::validate! {
-    factory TLSRoute, super::TLSRoute
-}
+rt::factory!(TLSRoute, super::TLSRoute, super::TLSRoute);
+rt::input!(super::TLSRoute: super::TLSRoute);
+rt::object_factory!(TLSRoute, super::refs::TLSRoute, super::TLSRoute);
+rt::object_factory!(data super::TLSRoute, super::refs::TLSRoute);
+rt::validate!(factory TLSRoute, super::TLSRoute);
 impl TLSRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`tls_route_spec()`].
     pub fn spec(self, value: impl rt::Input<super::TLSRouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`].
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.hostnames`. Required. 1 to 1024 items. Has 3 CEL rules.
+    /// Required. 1 to 1024 items. Has 3 CEL rules.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Required. 1 to 1 items.
+    /// Required. 1 to 1 items. Start each with [`route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
 }
 
-/// Starts a new `TLSRouteSpec`.
+/// Starts a value for [`TLSRoute::spec()`].
+///
+/// For `rules`, start each with [`route_rule()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn tls_route_spec(
     hostnames: impl rt::Input<Vec<String>>,
@@ -2713,31 +2465,29 @@ pub fn tls_route_spec(
 ) -> TLSRouteSpec {
     TLSRouteSpec(rt::Draft::empty()).hostnames(hostnames).rules(rules)
 }
-/// Puts together one `TLSRouteSpec`. Start with [`tls_route_spec()`].
+/// The setters for one [`TLSRouteSpec`](super::TLSRouteSpec). Start with [`tls_route_spec()`].
 #[must_use]
 pub struct TLSRouteSpec(rt::Draft);
-rt::factory! {
-    TLSRouteSpec, super::TLSRouteSpec, super::TLSRouteSpec
-}
-rt::input! {
-    super::TLSRouteSpec : super::TLSRouteSpec
-}
+rt::factory!(TLSRouteSpec, super::TLSRouteSpec, super::TLSRouteSpec);
+rt::input!(super::TLSRouteSpec: super::TLSRouteSpec);
 impl TLSRouteSpec {
-    /// Sets `hostnames`. Required. 1 to 1024 items. Has 3 CEL rules.
+    /// Required. 1 to 1024 items. Has 3 CEL rules.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
-    /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
-    /// Sets `rules`. Required. 1 to 1 items.
+    /// Required. 1 to 1 items. Start each with [`route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `UDPRoute`.
+/// Starts an object of the kind [`UDPRoute`](super::UDPRoute) in `gateway.networking.k8s.io/v1`.
+///
+/// For `rules`, start each with [`route_rule()`].
 #[inline]
 pub fn udp_route(
     name: impl rt::Input<String>,
@@ -2749,38 +2499,28 @@ pub fn udp_route(
         )
         .rules(rules)
 }
-/// Puts together one `UDPRoute`. Start with [`udp_route()`].
+/// The setters for one [`UDPRoute`](super::UDPRoute). Start with [`udp_route()`].
 #[must_use]
 pub struct UDPRoute(rt::Draft);
-rt::factory! {
-    UDPRoute, super::UDPRoute, super::UDPRoute
-}
-rt::input! {
-    super::UDPRoute : super::UDPRoute
-}
-rt::object_factory! {
-    UDPRoute, super::refs::UDPRoute, super::UDPRoute
-}
-rt::object_factory! {
-    data super::UDPRoute, super::refs::UDPRoute
-}
-rt::validate! {
-    factory UDPRoute, super::UDPRoute
-}
+rt::factory!(UDPRoute, super::UDPRoute, super::UDPRoute);
+rt::input!(super::UDPRoute: super::UDPRoute);
+rt::object_factory!(UDPRoute, super::refs::UDPRoute, super::UDPRoute);
+rt::object_factory!(data super::UDPRoute, super::refs::UDPRoute);
+rt::validate!(factory UDPRoute, super::UDPRoute);
 impl UDPRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`route_spec()`].
     pub fn spec(self, value: impl rt::Input<super::RouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`].
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Required. 1 to 1 items.
+    /// Required. 1 to 1 items. Start each with [`route_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }

@@ -31,16 +31,19 @@ pub use super::v1::{
     route_namespaces, route_parent_status, route_status, secret_object_reference,
     supported_feature, tls_config, tls_port_config,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{gateway, gateway_class, http_route, reference_grant};
 pub use self::RouteStatus as HTTPRouteStatus;
 
 /// The kind `Gateway` in `gateway.networking.k8s.io/v1beta1`. Its objects live in a namespace.
 ///
 /// It was generated without its CEL rules (16 of them), so validation reports those as unchecked.
+///
+/// Start one with [`gateway()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -52,16 +55,12 @@ pub use self::RouteStatus as HTTPRouteStatus;
 pub struct Gateway {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: GatewaySpec,
-    /// `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`.
     pub status: Option<GatewayStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
-}
-rt::record! {
-    Gateway "gateway.networking.k8s.io/v1beta1" "Gateway" { metadata "metadata", spec
-    "spec", status "status" }
 }
 impl Gateway {
     /// The field, or the default that the server would give it: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`.
@@ -73,48 +72,46 @@ impl Gateway {
             ))
     }
 }
-rt::json_schema! {
-    Gateway, Gateway, []
-}
-
-rt::kind! {
-    Gateway, rt::KindInfo::new("gateway.networking.k8s.io/v1beta1", "Gateway",
-    "gateways").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Gateway\"}}],\"revision\":1}")
-    .schemas(& super::SCHEMAS_GATEWAYS)
-}
-rt::object! {
-    Gateway, NamespaceResourceScope
-}
-rt::readiness! {
+rt::record!(Gateway "gateway.networking.k8s.io/v1beta1" "Gateway" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(Gateway, Gateway, []);
+rt::kind!(
+    Gateway,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1beta1", "Gateway", "gateways")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Gateway\"}}],\"revision\":1}")
+        .schemas(&super::SCHEMAS_GATEWAYS)
+);
+rt::object!(Gateway, NamespaceResourceScope);
+rt::readiness!(
     Gateway,
     "Ready when Accepted and Programmed are True for the current generation, and every listener is programmed. Failed when it or any of its listeners is rejected, conflicted or has an unresolved reference."
-}
-rt::validate! {
-    Gateway
-}
-rt::section! {
-    Gateway, spec : GatewaySpec
-}
+);
+rt::validate!(Gateway);
+rt::section!(Gateway, status: GatewayStatus);
+rt::section!(Gateway, spec: GatewaySpec);
+
 impl Gateway {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: GatewaySpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
 }
-rt::section! {
-    Gateway, status : GatewayStatus
-}
 
 /// The kind `GatewayClass` in `gateway.networking.k8s.io/v1beta1`. Its objects live outside namespaces.
 ///
 /// It was generated without its CEL rules (1 of them), so validation reports those as unchecked.
+///
+/// Start one with [`gateway_class()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -126,16 +123,12 @@ rt::section! {
 pub struct GatewayClass {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: GatewayClassSpec,
-    /// `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`.
     pub status: Option<GatewayClassStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
-}
-rt::record! {
-    GatewayClass "gateway.networking.k8s.io/v1beta1" "GatewayClass" { metadata
-    "metadata", spec "spec", status "status" }
 }
 impl GatewayClass {
     /// The field, or the default that the server would give it: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`.
@@ -147,48 +140,45 @@ impl GatewayClass {
             ))
     }
 }
-rt::json_schema! {
-    GatewayClass, GatewayClass, []
-}
-
-rt::kind! {
-    GatewayClass, rt::KindInfo::new("gateway.networking.k8s.io/v1beta1", "GatewayClass",
-    "gatewayclasses")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"GatewayClass\"}}],\"revision\":1}")
-    .schemas(& super::SCHEMAS_GATEWAYCLASSES)
-}
-rt::object! {
-    GatewayClass, ClusterResourceScope
-}
-rt::readiness! {
+rt::record!(GatewayClass "gateway.networking.k8s.io/v1beta1" "GatewayClass" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(GatewayClass, GatewayClass, []);
+rt::kind!(
+    GatewayClass,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1beta1", "GatewayClass", "gatewayclasses")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"GatewayClass\"}}],\"revision\":1}")
+        .schemas(&super::SCHEMAS_GATEWAYCLASSES)
+);
+rt::object!(GatewayClass, ClusterResourceScope);
+rt::readiness!(
     GatewayClass,
     "Ready when Accepted is True for the current generation. Failed when the controller rejects the class."
-}
-rt::validate! {
-    GatewayClass
-}
-rt::section! {
-    GatewayClass, spec : GatewayClassSpec
-}
+);
+rt::validate!(GatewayClass);
+rt::section!(GatewayClass, status: GatewayClassStatus);
+rt::section!(GatewayClass, spec: GatewayClassSpec);
+
 impl GatewayClass {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: GatewayClassSpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
 }
-rt::section! {
-    GatewayClass, status : GatewayClassStatus
-}
 
 /// The kind `HTTPRoute` in `gateway.networking.k8s.io/v1beta1`. Its objects live in a namespace.
 ///
 /// It was generated without its CEL rules (89 of them), so validation reports those as unchecked.
+///
+/// Start one with [`http_route()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -200,57 +190,50 @@ rt::section! {
 pub struct HTTPRoute {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: HTTPRouteSpec,
-    /// `status`.
     pub status: Option<RouteStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    HTTPRoute "gateway.networking.k8s.io/v1beta1" "HTTPRoute" { metadata "metadata", spec
-    "spec", status "status" }
-}
-rt::json_schema! {
-    HTTPRoute, HTTPRoute, []
-}
-
-rt::kind! {
-    HTTPRoute, rt::KindInfo::new("gateway.networking.k8s.io/v1beta1", "HTTPRoute",
-    "httproutes").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
-    .schemas(& super::SCHEMAS_HTTPROUTES)
-}
-rt::object! {
-    HTTPRoute, NamespaceResourceScope
-}
-rt::readiness! {
+rt::record!(HTTPRoute "gateway.networking.k8s.io/v1beta1" "HTTPRoute" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(HTTPRoute, HTTPRoute, []);
+rt::kind!(
+    HTTPRoute,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1beta1", "HTTPRoute", "httproutes")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
+        .schemas(&super::SCHEMAS_HTTPROUTES)
+);
+rt::object!(HTTPRoute, NamespaceResourceScope);
+rt::readiness!(
     HTTPRoute,
     "Ready when every parent has accepted the current generation and resolved its references. Failed when any parent reports a fault."
-}
-rt::validate! {
-    HTTPRoute
-}
-rt::section! {
-    HTTPRoute, spec : HTTPRouteSpec
-}
+);
+rt::validate!(HTTPRoute);
+rt::section!(HTTPRoute, status: RouteStatus);
+rt::section!(HTTPRoute, spec: HTTPRouteSpec);
+
 impl HTTPRoute {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: HTTPRouteSpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
 }
-rt::section! {
-    HTTPRoute, status : RouteStatus
-}
 
 /// The kind `ReferenceGrant` in `gateway.networking.k8s.io/v1beta1`. Its objects live in a namespace.
+///
+/// Start one with [`reference_grant()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -262,43 +245,34 @@ rt::section! {
 pub struct ReferenceGrant {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: ReferenceGrantSpec,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    ReferenceGrant "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" { metadata
-    "metadata", spec "spec" }
-}
-rt::json_schema! {
-    ReferenceGrant, ReferenceGrant, []
-}
+rt::record!(ReferenceGrant "gateway.networking.k8s.io/v1beta1" "ReferenceGrant" {
+    metadata "metadata",
+    spec "spec",
+});
+rt::json_schema!(ReferenceGrant, ReferenceGrant, []);
+rt::kind!(
+    ReferenceGrant,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1beta1", "ReferenceGrant", "referencegrants")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::SCHEMAS_REFERENCEGRANTS)
+);
+rt::object!(ReferenceGrant, NamespaceResourceScope);
+rt::readiness!(ReferenceGrant, "Ready once it exists.");
+rt::validate!(ReferenceGrant);
+rt::section!(ReferenceGrant, spec: ReferenceGrantSpec);
 
-rt::kind! {
-    ReferenceGrant, rt::KindInfo::new("gateway.networking.k8s.io/v1beta1",
-    "ReferenceGrant", "referencegrants").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::SCHEMAS_REFERENCEGRANTS)
-}
-rt::object! {
-    ReferenceGrant, NamespaceResourceScope
-}
-rt::readiness! {
-    ReferenceGrant, "Ready once it exists."
-}
-rt::validate! {
-    ReferenceGrant
-}
-rt::section! {
-    ReferenceGrant, spec : ReferenceGrantSpec
-}
 impl ReferenceGrant {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: ReferenceGrantSpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());

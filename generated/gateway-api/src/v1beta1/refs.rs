@@ -16,87 +16,68 @@ pub use super::super::v1::refs::{
     SecretObjectReference, SupportedFeature, TLSConfig, TLSPortConfig,
 };
 
-/// A reference to one `Gateway` in a live object.
+/// A reference to one [`Gateway`](super::Gateway) in a live object. To write one, start with [`gateway()`](super::gateway()).
 pub struct Gateway(rt::Template);
-rt::reference! {
-    Gateway, super::Gateway
-}
+rt::reference!(Gateway, super::Gateway);
 impl Gateway {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> GatewaySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> GatewayStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `GatewayClass` in a live object.
+/// A reference to one [`GatewayClass`](super::GatewayClass) in a live object. To write one, start with [`gateway_class()`](super::gateway_class()).
 pub struct GatewayClass(rt::Template);
-rt::reference! {
-    GatewayClass, super::GatewayClass
-}
+rt::reference!(GatewayClass, super::GatewayClass);
 impl GatewayClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> GatewayClassSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> GatewayClassStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `HTTPRoute` in a live object.
+/// A reference to one [`HTTPRoute`](super::HTTPRoute) in a live object. To write one, start with [`http_route()`](super::http_route()).
 pub struct HTTPRoute(rt::Template);
-rt::reference! {
-    HTTPRoute, super::HTTPRoute
-}
+rt::reference!(HTTPRoute, super::HTTPRoute);
 impl HTTPRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HTTPRouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ReferenceGrant` in a live object.
+/// A reference to one [`ReferenceGrant`](super::ReferenceGrant) in a live object. To write one, start with [`reference_grant()`](super::reference_grant()).
 pub struct ReferenceGrant(rt::Template);
-rt::reference! {
-    ReferenceGrant, super::ReferenceGrant
-}
+rt::reference!(ReferenceGrant, super::ReferenceGrant);
 impl ReferenceGrant {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ReferenceGrantSpec {
         rt::field(&self.0, "spec")

@@ -2,7 +2,8 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `AdditionalPrinterColumn`.
+/// Starts a value for [`Schema::additional_printer_columns()`].
+#[doc(alias("additional_printer_columns"))]
 #[inline]
 pub fn additional_printer_column(
     name: impl rt::Input<String>,
@@ -14,44 +15,41 @@ pub fn additional_printer_column(
         .json_path(json_path)
         .type_(type_)
 }
-/// Puts together one `AdditionalPrinterColumn`. Start with [`additional_printer_column()`].
+/// The setters for one [`AdditionalPrinterColumn`](super::AdditionalPrinterColumn). Start with [`additional_printer_column()`].
 #[must_use]
 pub struct AdditionalPrinterColumn(rt::Draft);
-rt::factory! {
-    AdditionalPrinterColumn, super::AdditionalPrinterColumn,
+rt::factory!(
+    AdditionalPrinterColumn,
+    super::AdditionalPrinterColumn,
     super::AdditionalPrinterColumn
-}
-rt::input! {
-    super::AdditionalPrinterColumn : super::AdditionalPrinterColumn
-}
+);
+rt::input!(super::AdditionalPrinterColumn: super::AdditionalPrinterColumn);
 impl AdditionalPrinterColumn {
-    /// Sets `description`.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
-    /// Sets `format`.
     pub fn format(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["format"], value))
     }
-    /// Sets `jsonPath`. Required.
+    /// Required.
     pub fn json_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["jsonPath"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `priority`.
     pub fn priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["priority"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `Condition`.
+/// Starts a value for [`ResourceGraphDefinitionStatus::conditions()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition(
     status: impl rt::Input<String>,
@@ -59,65 +57,60 @@ pub fn condition(
 ) -> Condition {
     Condition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::Condition, super::Condition
-}
-rt::input! {
-    super::Condition : super::Condition,
+rt::factory!(Condition, super::Condition, super::Condition);
+rt::input!(
+    super::Condition: super::Condition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::Condition, "Condition");
 impl Condition {
-    /// Sets `lastTransitionTime`. Format: `date-time`.
+    /// Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. At least 0.
+    /// At least 0.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `Dependency`.
+/// Starts a value for [`ResourceInformation::dependencies()`].
+#[doc(alias("dependencies"))]
 #[inline]
 pub fn dependency() -> Dependency {
     Dependency(rt::Draft::empty())
 }
-/// Puts together one `Dependency`. Start with [`dependency()`].
+/// The setters for one [`Dependency`](super::Dependency). Start with [`dependency()`].
 #[must_use]
 pub struct Dependency(rt::Draft);
-rt::factory! {
-    Dependency, super::Dependency, super::Dependency
-}
-rt::input! {
-    super::Dependency : super::Dependency
-}
+rt::factory!(Dependency, super::Dependency, super::Dependency);
+rt::input!(super::Dependency: super::Dependency);
 impl Dependency {
-    /// Sets `id`.
     pub fn id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["id"], value))
     }
 }
 
-/// Starts a new `ExternalRef`.
+/// Starts a value for [`GraphResource::external_ref()`].
+///
+/// For `metadata`, start one with [`external_ref_metadata()`], or crdsmith-kubernetes' `object_meta()`.
 #[inline]
 pub fn external_ref(
     api_version: impl rt::Input<String>,
@@ -129,129 +122,121 @@ pub fn external_ref(
         .kind(kind)
         .metadata(metadata)
 }
-/// Puts together one `ExternalRef`. Start with [`external_ref()`].
+/// The setters for one [`ExternalRef`](super::ExternalRef). Start with [`external_ref()`].
 #[must_use]
 pub struct ExternalRef(rt::Draft);
-rt::factory! {
-    ExternalRef, super::ExternalRef, super::ExternalRef
-}
-rt::input! {
-    super::ExternalRef : super::ExternalRef,
+rt::factory!(ExternalRef, super::ExternalRef, super::ExternalRef);
+rt::input!(
+    super::ExternalRef: super::ExternalRef,
     rt::k8s_openapi::api::core::v1::PersistentVolumeClaim
-}
+);
+rt::embeds!(super::ExternalRef, "PersistentVolumeClaim");
 impl ExternalRef {
-    /// Sets `apiVersion`. Required.
+    /// Required.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `metadata`. Required. Has 1 CEL rule.
+    /// Required. Has 1 CEL rule. Start one with [`external_ref_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn metadata(self, value: impl rt::Input<super::ExternalRefMetadata>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
 }
 
-/// Starts a new `ExternalRefMetadata`.
+/// Starts a value for [`ExternalRef::metadata()`].
+#[doc(alias("metadata"))]
 #[inline]
 pub fn external_ref_metadata() -> ExternalRefMetadata {
     ExternalRefMetadata(rt::Draft::empty())
 }
-/// Puts together one `ExternalRefMetadata`. Start with [`external_ref_metadata()`].
+/// The setters for one [`ExternalRefMetadata`](super::ExternalRefMetadata). Start with [`external_ref_metadata()`].
 #[must_use]
 pub struct ExternalRefMetadata(rt::Draft);
-rt::factory! {
-    ExternalRefMetadata, super::ExternalRefMetadata, super::ExternalRefMetadata
-}
-rt::input! {
-    super::ExternalRefMetadata : super::ExternalRefMetadata,
+rt::factory!(ExternalRefMetadata, super::ExternalRefMetadata, super::ExternalRefMetadata);
+rt::input!(
+    super::ExternalRefMetadata: super::ExternalRefMetadata,
+    rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta,
     rt::k8s_openapi::api::core::v1::SecretReference
-}
+);
+rt::embeds!(super::ExternalRefMetadata, "ObjectMeta");
 impl ExternalRefMetadata {
-    /// Sets `name`. Not empty.
+    /// Not empty.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`], or crdsmith-kubernetes' `label_selector()`.
     pub fn selector(self, value: impl rt::Input<super::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
 }
 
-/// Starts a new `GraphResource`.
+/// Starts a value for [`ResourceGraphDefinition::resources()`].
+#[doc(alias("resources"))]
 #[inline]
 pub fn graph_resource(id: impl rt::Input<String>) -> GraphResource {
     GraphResource(rt::Draft::empty()).id(id)
 }
-/// Puts together one `GraphResource`. Start with [`graph_resource()`].
+/// The setters for one [`GraphResource`](super::GraphResource). Start with [`graph_resource()`].
 #[must_use]
 pub struct GraphResource(rt::Draft);
-rt::factory! {
-    GraphResource, super::GraphResource, super::GraphResource
-}
-rt::input! {
-    super::GraphResource : super::GraphResource
-}
+rt::factory!(GraphResource, super::GraphResource, super::GraphResource);
+rt::input!(super::GraphResource: super::GraphResource);
 impl GraphResource {
-    /// Sets `externalRef`.
+    /// Start one with [`external_ref()`], or crdsmith-kubernetes' `persistent_volume_claim()`.
     pub fn external_ref(self, value: impl rt::Input<super::ExternalRef>) -> Self {
         Self(self.0.put(&["externalRef"], value))
     }
-    /// Sets `forEach`.
     pub fn for_each(self, value: impl rt::Input<Vec<rt::BTreeMap<String, String>>>) -> Self {
         Self(self.0.put(&["forEach"], value))
     }
-    /// Sets `id`. Required.
+    /// Required.
     pub fn id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["id"], value))
     }
-    /// Sets `includeWhen`.
     pub fn include_when(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["includeWhen"], value))
     }
-    /// Sets `readyWhen`.
     pub fn ready_when(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["readyWhen"], value))
     }
-    /// Sets `template`.
     pub fn template(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["template"], value))
     }
 }
 
-/// Starts a new `LabelSelector`.
+/// Starts a value for [`ExternalRefMetadata::selector()`].
+#[doc(alias("selector"))]
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together one `LabelSelector`. Start with [`label_selector()`].
+/// The setters for one [`LabelSelector`](super::LabelSelector). Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
-rt::factory! {
-    LabelSelector, super::LabelSelector, super::LabelSelector
-}
-rt::input! {
-    super::LabelSelector : super::LabelSelector,
+rt::factory!(LabelSelector, super::LabelSelector, super::LabelSelector);
+rt::input!(
+    super::LabelSelector: super::LabelSelector,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector
-}
+);
+rt::embeds!(super::LabelSelector, "LabelSelector");
 impl LabelSelector {
-    /// Sets `matchExpressions`.
+    /// Start each with [`label_selector_requirement()`], or crdsmith-kubernetes' `label_selector_requirement()` or `node_selector_requirement()`.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
-    /// Sets `matchLabels`.
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
 
-/// Starts a new `LabelSelectorRequirement`.
+/// Starts a value for [`LabelSelector::match_expressions()`].
+#[doc(alias("match_expressions"))]
 #[inline]
 pub fn label_selector_requirement(
     key: impl rt::Input<String>,
@@ -259,34 +244,41 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// The setters for one [`LabelSelectorRequirement`](super::LabelSelectorRequirement). Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
-rt::factory! {
-    LabelSelectorRequirement, super::LabelSelectorRequirement,
+rt::factory!(
+    LabelSelectorRequirement,
+    super::LabelSelectorRequirement,
     super::LabelSelectorRequirement
-}
-rt::input! {
-    super::LabelSelectorRequirement : super::LabelSelectorRequirement,
+);
+rt::input!(
+    super::LabelSelectorRequirement: super::LabelSelectorRequirement,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement,
     rt::k8s_openapi::api::core::v1::NodeSelectorRequirement
-}
+);
+rt::embeds!(
+    super::LabelSelectorRequirement,
+    "LabelSelectorRequirement",
+    "NodeSelectorRequirement"
+);
 impl LabelSelectorRequirement {
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Required.
+    /// Required.
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `ResourceGraphDefinition`.
+/// Starts an object of the kind [`ResourceGraphDefinition`](super::ResourceGraphDefinition) in `kro.run/v1alpha1`.
+///
+/// For `schema`, start one with [`schema()`].
 #[inline]
 pub fn resource_graph_definition(
     name: impl rt::Input<String>,
@@ -301,137 +293,128 @@ pub fn resource_graph_definition(
         )
         .schema(schema)
 }
-/// Puts together one `ResourceGraphDefinition`. Start with [`resource_graph_definition()`].
+/// The setters for one [`ResourceGraphDefinition`](super::ResourceGraphDefinition). Start with [`resource_graph_definition()`].
 #[must_use]
 pub struct ResourceGraphDefinition(rt::Draft);
-rt::factory! {
-    ResourceGraphDefinition, super::ResourceGraphDefinition,
+rt::factory!(
+    ResourceGraphDefinition,
+    super::ResourceGraphDefinition,
     super::ResourceGraphDefinition
-}
-rt::input! {
-    super::ResourceGraphDefinition : super::ResourceGraphDefinition
-}
-rt::object_factory! {
-    ResourceGraphDefinition, super::refs::ResourceGraphDefinition,
+);
+rt::input!(super::ResourceGraphDefinition: super::ResourceGraphDefinition);
+rt::object_factory!(
+    ResourceGraphDefinition,
+    super::refs::ResourceGraphDefinition,
     super::ResourceGraphDefinition
-}
-rt::object_factory! {
-    data super::ResourceGraphDefinition, super::refs::ResourceGraphDefinition
-}
-rt::validate! {
-    factory ResourceGraphDefinition, super::ResourceGraphDefinition
-}
+);
+rt::object_factory!(data super::ResourceGraphDefinition, super::refs::ResourceGraphDefinition);
+rt::validate!(factory ResourceGraphDefinition, super::ResourceGraphDefinition);
 impl ResourceGraphDefinition {
-    /// Sets `spec`.
+    /// Start one with [`resource_graph_definition_spec()`].
     pub fn spec(self, value: impl rt::Input<super::ResourceGraphDefinitionSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`resource_graph_definition_status()`].
     pub fn status(self, value: impl rt::Input<super::ResourceGraphDefinitionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.resources`.
+    /// Start each with [`graph_resource()`].
     pub fn resources(self, value: impl rt::Input<Vec<super::GraphResource>>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
-    /// Sets `spec.schema`. Required.
+    /// Required. Start one with [`schema()`].
     pub fn schema(self, value: impl rt::Input<super::Schema>) -> Self {
         Self(self.0.put(&["spec", "schema"], value))
     }
 }
 
-/// Starts a new `ResourceGraphDefinitionSpec`.
+/// Starts a value for [`ResourceGraphDefinition::spec()`].
+///
+/// For `schema`, start one with [`schema()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn resource_graph_definition_spec(
     schema: impl rt::Input<super::Schema>,
 ) -> ResourceGraphDefinitionSpec {
     ResourceGraphDefinitionSpec(rt::Draft::empty()).schema(schema)
 }
-/// Puts together one `ResourceGraphDefinitionSpec`. Start with [`resource_graph_definition_spec()`].
+/// The setters for one [`ResourceGraphDefinitionSpec`](super::ResourceGraphDefinitionSpec). Start with [`resource_graph_definition_spec()`].
 #[must_use]
 pub struct ResourceGraphDefinitionSpec(rt::Draft);
-rt::factory! {
-    ResourceGraphDefinitionSpec, super::ResourceGraphDefinitionSpec,
+rt::factory!(
+    ResourceGraphDefinitionSpec,
+    super::ResourceGraphDefinitionSpec,
     super::ResourceGraphDefinitionSpec
-}
-rt::input! {
-    super::ResourceGraphDefinitionSpec : super::ResourceGraphDefinitionSpec
-}
+);
+rt::input!(super::ResourceGraphDefinitionSpec: super::ResourceGraphDefinitionSpec);
 impl ResourceGraphDefinitionSpec {
-    /// Sets `resources`.
+    /// Start each with [`graph_resource()`].
     pub fn resources(self, value: impl rt::Input<Vec<super::GraphResource>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `schema`. Required.
+    /// Required. Start one with [`schema()`].
     pub fn schema(self, value: impl rt::Input<super::Schema>) -> Self {
         Self(self.0.put(&["schema"], value))
     }
 }
 
-/// Starts a new `ResourceGraphDefinitionStatus`.
+/// Starts a value for [`ResourceGraphDefinition::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn resource_graph_definition_status() -> ResourceGraphDefinitionStatus {
     ResourceGraphDefinitionStatus(rt::Draft::empty())
 }
-/// Puts together one `ResourceGraphDefinitionStatus`. Start with [`resource_graph_definition_status()`].
+/// The setters for one [`ResourceGraphDefinitionStatus`](super::ResourceGraphDefinitionStatus). Start with [`resource_graph_definition_status()`].
 #[must_use]
 pub struct ResourceGraphDefinitionStatus(rt::Draft);
-rt::factory! {
-    ResourceGraphDefinitionStatus, super::ResourceGraphDefinitionStatus,
+rt::factory!(
+    ResourceGraphDefinitionStatus,
+    super::ResourceGraphDefinitionStatus,
     super::ResourceGraphDefinitionStatus
-}
-rt::input! {
-    super::ResourceGraphDefinitionStatus : super::ResourceGraphDefinitionStatus
-}
+);
+rt::input!(super::ResourceGraphDefinitionStatus: super::ResourceGraphDefinitionStatus);
 impl ResourceGraphDefinitionStatus {
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `lastIssuedRevision`.
     pub fn last_issued_revision(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["lastIssuedRevision"], value))
     }
-    /// Sets `resources`.
+    /// Start each with [`resource_information()`].
     pub fn resources(self, value: impl rt::Input<Vec<super::ResourceInformation>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `state`.
     pub fn state(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["state"], value))
     }
-    /// Sets `topologicalOrder`.
     pub fn topological_order(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["topologicalOrder"], value))
     }
 }
 
-/// Starts a new `ResourceInformation`.
+/// Starts a value for [`ResourceGraphDefinitionStatus::resources()`].
+#[doc(alias("resources"))]
 #[inline]
 pub fn resource_information() -> ResourceInformation {
     ResourceInformation(rt::Draft::empty())
 }
-/// Puts together one `ResourceInformation`. Start with [`resource_information()`].
+/// The setters for one [`ResourceInformation`](super::ResourceInformation). Start with [`resource_information()`].
 #[must_use]
 pub struct ResourceInformation(rt::Draft);
-rt::factory! {
-    ResourceInformation, super::ResourceInformation, super::ResourceInformation
-}
-rt::input! {
-    super::ResourceInformation : super::ResourceInformation
-}
+rt::factory!(ResourceInformation, super::ResourceInformation, super::ResourceInformation);
+rt::input!(super::ResourceInformation: super::ResourceInformation);
 impl ResourceInformation {
-    /// Sets `dependencies`.
+    /// Start each with [`dependency()`].
     pub fn dependencies(self, value: impl rt::Input<Vec<super::Dependency>>) -> Self {
         Self(self.0.put(&["dependencies"], value))
     }
-    /// Sets `id`.
     pub fn id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["id"], value))
     }
 }
 
-/// Starts a new `Schema`.
+/// Starts a value for [`ResourceGraphDefinition::schema()`].
 #[inline]
 pub fn schema(
     api_version: impl rt::Input<String>,
@@ -439,80 +422,69 @@ pub fn schema(
 ) -> Schema {
     Schema(rt::Draft::empty()).api_version(api_version).kind(kind)
 }
-/// Puts together one `Schema`. Start with [`schema()`].
+/// The setters for one [`Schema`](super::Schema). Start with [`schema()`].
 #[must_use]
 pub struct Schema(rt::Draft);
-rt::factory! {
-    Schema, super::Schema, super::Schema
-}
-rt::input! {
-    super::Schema : super::Schema
-}
+rt::factory!(Schema, super::Schema, super::Schema);
+rt::input!(super::Schema: super::Schema);
 impl Schema {
-    /// Sets `additionalPrinterColumns`.
+    /// Start each with [`additional_printer_column()`].
     pub fn additional_printer_columns(self, value: impl rt::Input<Vec<super::AdditionalPrinterColumn>>) -> Self {
         Self(self.0.put(&["additionalPrinterColumns"], value))
     }
-    /// Sets `apiVersion`. Required. Matches `^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$`. Has 1 CEL rule.
+    /// Required. Matches `^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$`. Has 1 CEL rule.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `group`. Default: `"kro.run"`. Has 1 CEL rule.
+    /// Default: `"kro.run"`. Has 1 CEL rule.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. Matches `^[A-Z][a-zA-Z0-9]{0,62}$`. Has 1 CEL rule.
+    /// Required. Matches `^[A-Z][a-zA-Z0-9]{0,62}$`. Has 1 CEL rule.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `metadata`.
+    /// Start one with [`schema_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn metadata(self, value: impl rt::Input<super::SchemaMetadata>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `scope`. Default: `"Namespaced"`. Has 1 CEL rule.
+    /// Default: `"Namespaced"`. Has 1 CEL rule.
     pub fn scope(self, value: impl rt::Input<super::SchemaScope>) -> Self {
         Self(self.0.put(&["scope"], value))
     }
-    /// Sets `spec`.
     pub fn spec(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `types`.
     pub fn types(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["types"], value))
     }
 }
 
-/// Starts a new `SchemaMetadata`.
+/// Starts a value for [`Schema::metadata()`].
+#[doc(alias("metadata"))]
 #[inline]
 pub fn schema_metadata() -> SchemaMetadata {
     SchemaMetadata(rt::Draft::empty())
 }
-/// Puts together one `SchemaMetadata`. Start with [`schema_metadata()`].
+/// The setters for one [`SchemaMetadata`](super::SchemaMetadata). Start with [`schema_metadata()`].
 #[must_use]
 pub struct SchemaMetadata(rt::Draft);
-rt::factory! {
-    SchemaMetadata, super::SchemaMetadata, super::SchemaMetadata
-}
-rt::input! {
-    super::SchemaMetadata : super::SchemaMetadata,
+rt::factory!(SchemaMetadata, super::SchemaMetadata, super::SchemaMetadata);
+rt::input!(
+    super::SchemaMetadata: super::SchemaMetadata,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta
-}
+);
+rt::embeds!(super::SchemaMetadata, "ObjectMeta");
 impl SchemaMetadata {
-    /// Sets `annotations`.
     pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
-    /// Sets `labels`.
     pub fn labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["labels"], value))
     }
 }
 
-rt::input! {
-    super::SchemaScope : super::SchemaScope
-}
+rt::input!(super::SchemaScope: super::SchemaScope);

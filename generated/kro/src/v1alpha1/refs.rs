@@ -2,383 +2,300 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `AdditionalPrinterColumn` in a live object.
+/// A reference to one [`AdditionalPrinterColumn`](super::AdditionalPrinterColumn) in a live object. To write one, start with [`additional_printer_column()`](super::additional_printer_column()).
 pub struct AdditionalPrinterColumn(rt::Template);
-rt::reference! {
-    AdditionalPrinterColumn, super::AdditionalPrinterColumn
-}
+rt::reference!(AdditionalPrinterColumn, super::AdditionalPrinterColumn);
 impl AdditionalPrinterColumn {
-    /// `description`
     #[inline]
     pub fn description(&self) -> rt::Expr<String> {
         rt::field(&self.0, "description")
     }
-    /// `format`
     #[inline]
     pub fn format(&self) -> rt::Expr<String> {
         rt::field(&self.0, "format")
     }
-    /// `jsonPath`
     #[inline]
     pub fn json_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "jsonPath")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `priority`
     #[inline]
     pub fn priority(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "priority")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, super::Condition
-}
+rt::reference!(Condition, super::Condition);
 impl Condition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `Dependency` in a live object.
+/// A reference to one [`Dependency`](super::Dependency) in a live object. To write one, start with [`dependency()`](super::dependency()).
 pub struct Dependency(rt::Template);
-rt::reference! {
-    Dependency, super::Dependency
-}
+rt::reference!(Dependency, super::Dependency);
 impl Dependency {
-    /// `id`
     #[inline]
     pub fn id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "id")
     }
 }
 
-/// A reference to one `ExternalRef` in a live object.
+/// A reference to one [`ExternalRef`](super::ExternalRef) in a live object. To write one, start with [`external_ref()`](super::external_ref()).
 pub struct ExternalRef(rt::Template);
-rt::reference! {
-    ExternalRef, super::ExternalRef
-}
+rt::reference!(ExternalRef, super::ExternalRef);
 impl ExternalRef {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> ExternalRefMetadata {
         rt::field(&self.0, "metadata")
     }
 }
 
-/// A reference to one `ExternalRefMetadata` in a live object.
+/// A reference to one [`ExternalRefMetadata`](super::ExternalRefMetadata) in a live object. To write one, start with [`external_ref_metadata()`](super::external_ref_metadata()).
 pub struct ExternalRefMetadata(rt::Template);
-rt::reference! {
-    ExternalRefMetadata, super::ExternalRefMetadata
-}
+rt::reference!(ExternalRefMetadata, super::ExternalRefMetadata);
 impl ExternalRefMetadata {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
 }
 
-/// A reference to one `GraphResource` in a live object.
+/// A reference to one [`GraphResource`](super::GraphResource) in a live object. To write one, start with [`graph_resource()`](super::graph_resource()).
 pub struct GraphResource(rt::Template);
-rt::reference! {
-    GraphResource, super::GraphResource
-}
+rt::reference!(GraphResource, super::GraphResource);
 impl GraphResource {
-    /// `externalRef`
     #[inline]
     pub fn external_ref(&self) -> ExternalRef {
         rt::field(&self.0, "externalRef")
     }
-    /// `forEach`
     #[inline]
     pub fn for_each(&self) -> rt::Expr<Vec<rt::BTreeMap<String, String>>> {
         rt::field(&self.0, "forEach")
     }
-    /// `id`
     #[inline]
     pub fn id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "id")
     }
-    /// `includeWhen`
     #[inline]
     pub fn include_when(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "includeWhen")
     }
-    /// `readyWhen`
     #[inline]
     pub fn ready_when(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "readyWhen")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "template")
     }
 }
 
-/// A reference to one `LabelSelector` in a live object.
+/// A reference to one [`LabelSelector`](super::LabelSelector) in a live object. To write one, start with [`label_selector()`](super::label_selector()).
 pub struct LabelSelector(rt::Template);
-rt::reference! {
-    LabelSelector, super::LabelSelector
-}
+rt::reference!(LabelSelector, super::LabelSelector);
 impl LabelSelector {
-    /// `matchExpressions`
     #[inline]
     pub fn match_expressions(&self) -> rt::Expr<Vec<super::LabelSelectorRequirement>> {
         rt::field(&self.0, "matchExpressions")
     }
-    /// `matchLabels`
     #[inline]
     pub fn match_labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "matchLabels")
     }
 }
 
-/// A reference to one `LabelSelectorRequirement` in a live object.
+/// A reference to one [`LabelSelectorRequirement`](super::LabelSelectorRequirement) in a live object. To write one, start with [`label_selector_requirement()`](super::label_selector_requirement()).
 pub struct LabelSelectorRequirement(rt::Template);
-rt::reference! {
-    LabelSelectorRequirement, super::LabelSelectorRequirement
-}
+rt::reference!(LabelSelectorRequirement, super::LabelSelectorRequirement);
 impl LabelSelectorRequirement {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `ResourceGraphDefinition` in a live object.
+/// A reference to one [`ResourceGraphDefinition`](super::ResourceGraphDefinition) in a live object. To write one, start with [`resource_graph_definition()`](super::resource_graph_definition()).
 pub struct ResourceGraphDefinition(rt::Template);
-rt::reference! {
-    ResourceGraphDefinition, super::ResourceGraphDefinition
-}
+rt::reference!(ResourceGraphDefinition, super::ResourceGraphDefinition);
 impl ResourceGraphDefinition {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ResourceGraphDefinitionSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ResourceGraphDefinitionStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ResourceGraphDefinitionSpec` in a live object.
+/// A reference to one [`ResourceGraphDefinitionSpec`](super::ResourceGraphDefinitionSpec) in a live object. To write one, start with [`resource_graph_definition_spec()`](super::resource_graph_definition_spec()).
 pub struct ResourceGraphDefinitionSpec(rt::Template);
-rt::reference! {
-    ResourceGraphDefinitionSpec, super::ResourceGraphDefinitionSpec
-}
+rt::reference!(ResourceGraphDefinitionSpec, super::ResourceGraphDefinitionSpec);
 impl ResourceGraphDefinitionSpec {
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<Vec<super::GraphResource>> {
         rt::field(&self.0, "resources")
     }
-    /// `schema`
     #[inline]
     pub fn schema(&self) -> Schema {
         rt::field(&self.0, "schema")
     }
 }
 
-/// A reference to one `ResourceGraphDefinitionStatus` in a live object.
+/// A reference to one [`ResourceGraphDefinitionStatus`](super::ResourceGraphDefinitionStatus) in a live object. To write one, start with [`resource_graph_definition_status()`](super::resource_graph_definition_status()).
 pub struct ResourceGraphDefinitionStatus(rt::Template);
-rt::reference! {
-    ResourceGraphDefinitionStatus, super::ResourceGraphDefinitionStatus
-}
+rt::reference!(ResourceGraphDefinitionStatus, super::ResourceGraphDefinitionStatus);
 impl ResourceGraphDefinitionStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `lastIssuedRevision`
     #[inline]
     pub fn last_issued_revision(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "lastIssuedRevision")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<Vec<super::ResourceInformation>> {
         rt::field(&self.0, "resources")
     }
-    /// `state`
     #[inline]
     pub fn state(&self) -> rt::Expr<String> {
         rt::field(&self.0, "state")
     }
-    /// `topologicalOrder`
     #[inline]
     pub fn topological_order(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "topologicalOrder")
     }
 }
 
-/// A reference to one `ResourceInformation` in a live object.
+/// A reference to one [`ResourceInformation`](super::ResourceInformation) in a live object. To write one, start with [`resource_information()`](super::resource_information()).
 pub struct ResourceInformation(rt::Template);
-rt::reference! {
-    ResourceInformation, super::ResourceInformation
-}
+rt::reference!(ResourceInformation, super::ResourceInformation);
 impl ResourceInformation {
-    /// `dependencies`
     #[inline]
     pub fn dependencies(&self) -> rt::Expr<Vec<super::Dependency>> {
         rt::field(&self.0, "dependencies")
     }
-    /// `id`
     #[inline]
     pub fn id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "id")
     }
 }
 
-/// A reference to one `Schema` in a live object.
+/// A reference to one [`Schema`](super::Schema) in a live object. To write one, start with [`schema()`](super::schema()).
 pub struct Schema(rt::Template);
-rt::reference! {
-    Schema, super::Schema
-}
+rt::reference!(Schema, super::Schema);
 impl Schema {
-    /// `additionalPrinterColumns`
     #[inline]
     pub fn additional_printer_columns(&self) -> rt::Expr<Vec<super::AdditionalPrinterColumn>> {
         rt::field(&self.0, "additionalPrinterColumns")
     }
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> SchemaMetadata {
         rt::field(&self.0, "metadata")
     }
-    /// `scope`
     #[inline]
     pub fn scope(&self) -> rt::Expr<super::SchemaScope> {
         rt::field(&self.0, "scope")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "status")
     }
-    /// `types`
     #[inline]
     pub fn types(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "types")
     }
 }
 
-/// A reference to one `SchemaMetadata` in a live object.
+/// A reference to one [`SchemaMetadata`](super::SchemaMetadata) in a live object. To write one, start with [`schema_metadata()`](super::schema_metadata()).
 pub struct SchemaMetadata(rt::Template);
-rt::reference! {
-    SchemaMetadata, super::SchemaMetadata
-}
+rt::reference!(SchemaMetadata, super::SchemaMetadata);
 impl SchemaMetadata {
-    /// `annotations`
     #[inline]
     pub fn annotations(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "annotations")
     }
-    /// `labels`
     #[inline]
     pub fn labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "labels")
     }
 }
 
-rt::reference! {
-    enum super::SchemaScope
-}
+rt::reference!(enum super::SchemaScope);

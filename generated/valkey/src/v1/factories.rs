@@ -2,15 +2,12 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-rt::input! {
-    super::CertIssuerType : super::CertIssuerType
-}
+rt::input!(super::CertIssuerType: super::CertIssuerType);
 
-rt::input! {
-    super::ClusterPreferredEndpointType : super::ClusterPreferredEndpointType
-}
+rt::input!(super::ClusterPreferredEndpointType: super::ClusterPreferredEndpointType);
 
-/// Starts a new `Condition`.
+/// Starts a value for [`StorageStatus::conditions()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition(
     status: impl rt::Input<String>,
@@ -18,123 +15,111 @@ pub fn condition(
 ) -> Condition {
     Condition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::Condition, super::Condition
-}
-rt::input! {
-    super::Condition : super::Condition,
+rt::factory!(Condition, super::Condition, super::Condition);
+rt::input!(
+    super::Condition: super::Condition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::Condition, "Condition", "PersistentVolumeClaimCondition");
 impl Condition {
-    /// Sets `lastProbeTime`. Format: `date-time`.
+    /// Format: `date-time`.
     pub fn last_probe_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastProbeTime"], value))
     }
-    /// Sets `lastTransitionTime`. Format: `date-time`.
+    /// Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::ConditionStatus : super::ConditionStatus
-}
+rt::input!(super::ConditionStatus: super::ConditionStatus);
 
-/// Starts a new `ExternalAccess`.
+/// Starts a value for [`Valkey::external_access()`].
 #[inline]
 pub fn external_access() -> ExternalAccess {
     ExternalAccess(rt::Draft::empty())
 }
-/// Puts together one `ExternalAccess`. Start with [`external_access()`].
+/// The setters for one [`ExternalAccess`](super::ExternalAccess). Start with [`external_access()`].
 #[must_use]
 pub struct ExternalAccess(rt::Draft);
-rt::factory! {
-    ExternalAccess, super::ExternalAccess, super::ExternalAccess
-}
-rt::input! {
-    super::ExternalAccess : super::ExternalAccess
-}
+rt::factory!(ExternalAccess, super::ExternalAccess, super::ExternalAccess);
+rt::input!(super::ExternalAccess: super::ExternalAccess);
 impl ExternalAccess {
-    /// Sets `certIssuer`.
     pub fn cert_issuer(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["certIssuer"], value))
     }
-    /// Sets `certIssuerType`. Default: `"ClusterIssuer"`.
+    /// Default: `"ClusterIssuer"`.
     pub fn cert_issuer_type(self, value: impl rt::Input<super::CertIssuerType>) -> Self {
         Self(self.0.put(&["certIssuerType"], value))
     }
-    /// Sets `enabled`. Default: `false`.
+    /// Default: `false`.
     pub fn enabled(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["enabled"], value))
     }
-    /// Sets `externalDNS`. Default: `false`.
+    /// Default: `false`.
     pub fn external_dns(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["externalDNS"], value))
     }
-    /// Sets `loadBalancer`.
+    /// Start one with [`load_balancer_settings()`].
     pub fn load_balancer(self, value: impl rt::Input<super::LoadBalancerSettings>) -> Self {
         Self(self.0.put(&["loadBalancer"], value))
     }
-    /// Sets `proxy`.
+    /// Start one with [`proxy_settings()`].
     pub fn proxy(self, value: impl rt::Input<super::ProxySettings>) -> Self {
         Self(self.0.put(&["proxy"], value))
     }
-    /// Sets `type`. Default: `"Proxy"`.
+    /// Default: `"Proxy"`.
     pub fn type_(self, value: impl rt::Input<super::ExternalAccessType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::ExternalAccessType : super::ExternalAccessType
-}
+rt::input!(super::ExternalAccessType: super::ExternalAccessType);
 
-/// Starts a new `LabelSelector`.
+/// Starts a value for [`PersistentVolumeClaimSpec::selector()`].
+#[doc(alias("selector"))]
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together one `LabelSelector`. Start with [`label_selector()`].
+/// The setters for one [`LabelSelector`](super::LabelSelector). Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
-rt::factory! {
-    LabelSelector, super::LabelSelector, super::LabelSelector
-}
-rt::input! {
-    super::LabelSelector : super::LabelSelector,
+rt::factory!(LabelSelector, super::LabelSelector, super::LabelSelector);
+rt::input!(
+    super::LabelSelector: super::LabelSelector,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector
-}
+);
+rt::embeds!(super::LabelSelector, "LabelSelector");
 impl LabelSelector {
-    /// Sets `matchExpressions`.
+    /// Start each with [`label_selector_requirement()`], or crdsmith-kubernetes' `label_selector_requirement()` or `node_selector_requirement()`.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
-    /// Sets `matchLabels`.
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
 
-/// Starts a new `LabelSelectorRequirement`.
+/// Starts a value for [`LabelSelector::match_expressions()`].
+#[doc(alias("match_expressions"))]
 #[inline]
 pub fn label_selector_requirement(
     key: impl rt::Input<String>,
@@ -142,265 +127,249 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// The setters for one [`LabelSelectorRequirement`](super::LabelSelectorRequirement). Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
-rt::factory! {
-    LabelSelectorRequirement, super::LabelSelectorRequirement,
+rt::factory!(
+    LabelSelectorRequirement,
+    super::LabelSelectorRequirement,
     super::LabelSelectorRequirement
-}
-rt::input! {
-    super::LabelSelectorRequirement : super::LabelSelectorRequirement,
+);
+rt::input!(
+    super::LabelSelectorRequirement: super::LabelSelectorRequirement,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement,
     rt::k8s_openapi::api::core::v1::NodeSelectorRequirement
-}
+);
+rt::embeds!(
+    super::LabelSelectorRequirement,
+    "LabelSelectorRequirement",
+    "NodeSelectorRequirement"
+);
 impl LabelSelectorRequirement {
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Required.
+    /// Required.
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `LoadBalancerSettings`.
+/// Starts a value for [`ExternalAccess::load_balancer()`].
+#[doc(alias("load_balancer"))]
 #[inline]
 pub fn load_balancer_settings() -> LoadBalancerSettings {
     LoadBalancerSettings(rt::Draft::empty())
 }
-/// Puts together one `LoadBalancerSettings`. Start with [`load_balancer_settings()`].
+/// The setters for one [`LoadBalancerSettings`](super::LoadBalancerSettings). Start with [`load_balancer_settings()`].
 #[must_use]
 pub struct LoadBalancerSettings(rt::Draft);
-rt::factory! {
-    LoadBalancerSettings, super::LoadBalancerSettings, super::LoadBalancerSettings
-}
-rt::input! {
-    super::LoadBalancerSettings : super::LoadBalancerSettings
-}
+rt::factory!(LoadBalancerSettings, super::LoadBalancerSettings, super::LoadBalancerSettings);
+rt::input!(super::LoadBalancerSettings: super::LoadBalancerSettings);
 impl LoadBalancerSettings {
-    /// Sets `annotations`.
     pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
 }
 
-/// Starts a new `ModifyVolumeStatus`.
+/// Starts a value for [`StorageStatus::modify_volume_status()`].
 #[inline]
 pub fn modify_volume_status(status: impl rt::Input<String>) -> ModifyVolumeStatus {
     ModifyVolumeStatus(rt::Draft::empty()).status(status)
 }
-/// Puts together one `ModifyVolumeStatus`. Start with [`modify_volume_status()`].
+/// The setters for one [`ModifyVolumeStatus`](super::ModifyVolumeStatus). Start with [`modify_volume_status()`].
 #[must_use]
 pub struct ModifyVolumeStatus(rt::Draft);
-rt::factory! {
-    ModifyVolumeStatus, super::ModifyVolumeStatus, super::ModifyVolumeStatus
-}
-rt::input! {
-    super::ModifyVolumeStatus : super::ModifyVolumeStatus
-}
+rt::factory!(ModifyVolumeStatus, super::ModifyVolumeStatus, super::ModifyVolumeStatus);
+rt::input!(super::ModifyVolumeStatus: super::ModifyVolumeStatus);
+rt::embeds!(super::ModifyVolumeStatus, "ModifyVolumeStatus");
 impl ModifyVolumeStatus {
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `targetVolumeAttributesClassName`.
     pub fn target_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetVolumeAttributesClassName"], value))
     }
 }
 
-/// Starts a new `PersistentVolumeClaimSpec`.
+/// Starts a value for [`Storage::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn persistent_volume_claim_spec() -> PersistentVolumeClaimSpec {
     PersistentVolumeClaimSpec(rt::Draft::empty())
 }
-/// Puts together one `PersistentVolumeClaimSpec`. Start with [`persistent_volume_claim_spec()`].
+/// The setters for one [`PersistentVolumeClaimSpec`](super::PersistentVolumeClaimSpec). Start with [`persistent_volume_claim_spec()`].
 #[must_use]
 pub struct PersistentVolumeClaimSpec(rt::Draft);
-rt::factory! {
-    PersistentVolumeClaimSpec, super::PersistentVolumeClaimSpec,
+rt::factory!(
+    PersistentVolumeClaimSpec,
+    super::PersistentVolumeClaimSpec,
     super::PersistentVolumeClaimSpec
-}
-rt::input! {
-    super::PersistentVolumeClaimSpec : super::PersistentVolumeClaimSpec,
+);
+rt::input!(
+    super::PersistentVolumeClaimSpec: super::PersistentVolumeClaimSpec,
     rt::k8s_openapi::api::core::v1::PersistentVolumeClaimSpec
-}
+);
+rt::embeds!(super::PersistentVolumeClaimSpec, "PersistentVolumeClaimSpec");
 impl PersistentVolumeClaimSpec {
-    /// Sets `accessModes`.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
     }
-    /// Sets `dataSource`.
+    /// Start one with [`typed_local_object_reference()`], or crdsmith-kubernetes' `typed_local_object_reference()`.
     pub fn data_source(self, value: impl rt::Input<super::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["dataSource"], value))
     }
-    /// Sets `dataSourceRef`.
+    /// Start one with [`typed_object_reference()`], or crdsmith-kubernetes' `typed_local_object_reference()` or `typed_object_reference()`.
     pub fn data_source_ref(self, value: impl rt::Input<super::TypedObjectReference>) -> Self {
         Self(self.0.put(&["dataSourceRef"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`volume_resource_requirements()`], or crdsmith-kubernetes' `resource_requirements()` or `volume_resource_requirements()`.
     pub fn resources(self, value: impl rt::Input<super::VolumeResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`], or crdsmith-kubernetes' `label_selector()`.
     pub fn selector(self, value: impl rt::Input<super::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `storageClassName`.
     pub fn storage_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storageClassName"], value))
     }
-    /// Sets `volumeAttributesClassName`.
     pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeAttributesClassName"], value))
     }
-    /// Sets `volumeMode`.
     pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeMode"], value))
     }
-    /// Sets `volumeName`.
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
 }
 
-/// Starts a new `ProxySettings`.
+/// Starts a value for [`ExternalAccess::proxy()`].
+#[doc(alias("proxy"))]
 #[inline]
 pub fn proxy_settings() -> ProxySettings {
     ProxySettings(rt::Draft::empty())
 }
-/// Puts together one `ProxySettings`. Start with [`proxy_settings()`].
+/// The setters for one [`ProxySettings`](super::ProxySettings). Start with [`proxy_settings()`].
 #[must_use]
 pub struct ProxySettings(rt::Draft);
-rt::factory! {
-    ProxySettings, super::ProxySettings, super::ProxySettings
-}
-rt::input! {
-    super::ProxySettings : super::ProxySettings
-}
+rt::factory!(ProxySettings, super::ProxySettings, super::ProxySettings);
+rt::input!(super::ProxySettings: super::ProxySettings);
 impl ProxySettings {
-    /// Sets `annotations`.
     pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
-    /// Sets `extraConfig`.
     pub fn extra_config(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["extraConfig"], value))
     }
-    /// Sets `hostname`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `image`. Default: `"envoyproxy/envoy:v1.32.1"`.
+    /// Default: `"envoyproxy/envoy:v1.32.1"`.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `replicas`. Default: `1`.
+    /// Default: `1`.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`resource_requirements()`], or crdsmith-kubernetes' `resource_requirements()`.
     pub fn resources(self, value: impl rt::Input<super::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
 }
 
-/// Starts a new `ResourceClaim`.
+/// Starts a value for [`ResourceRequirements::claims()`].
+#[doc(alias("claims"))]
 #[inline]
 pub fn resource_claim(name: impl rt::Input<String>) -> ResourceClaim {
     ResourceClaim(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ResourceClaim`. Start with [`resource_claim()`].
+/// The setters for one [`ResourceClaim`](super::ResourceClaim). Start with [`resource_claim()`].
 #[must_use]
 pub struct ResourceClaim(rt::Draft);
-rt::factory! {
-    ResourceClaim, super::ResourceClaim, super::ResourceClaim
-}
-rt::input! {
-    super::ResourceClaim : super::ResourceClaim
-}
+rt::factory!(ResourceClaim, super::ResourceClaim, super::ResourceClaim);
+rt::input!(super::ResourceClaim: super::ResourceClaim);
+rt::embeds!(super::ResourceClaim, "ResourceClaim");
 impl ResourceClaim {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `request`.
     pub fn request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["request"], value))
     }
 }
 
-/// Starts a new `ResourceRequirements`.
+/// Starts a value for [`Valkey::resources()`].
+#[doc(alias("resources"))]
 #[inline]
 pub fn resource_requirements() -> ResourceRequirements {
     ResourceRequirements(rt::Draft::empty())
 }
-/// Puts together one `ResourceRequirements`. Start with [`resource_requirements()`].
+/// The setters for one [`ResourceRequirements`](super::ResourceRequirements). Start with [`resource_requirements()`].
 #[must_use]
 pub struct ResourceRequirements(rt::Draft);
-rt::factory! {
-    ResourceRequirements, super::ResourceRequirements, super::ResourceRequirements
-}
-rt::input! {
-    super::ResourceRequirements : super::ResourceRequirements,
+rt::factory!(ResourceRequirements, super::ResourceRequirements, super::ResourceRequirements);
+rt::input!(
+    super::ResourceRequirements: super::ResourceRequirements,
     rt::k8s_openapi::api::core::v1::ResourceRequirements,
     rt::k8s_openapi::api::core::v1::VolumeResourceRequirements
-}
+);
+rt::embeds!(super::ResourceRequirements, "ResourceRequirements");
 impl ResourceRequirements {
-    /// Sets `claims`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`resource_claim()`], or crdsmith-kubernetes' `resource_claim()`.
     pub fn claims(self, value: impl rt::Input<Vec<super::ResourceClaim>>) -> Self {
         Self(self.0.put(&["claims"], value))
     }
-    /// Sets `limits`.
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
-    /// Sets `requests`.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-/// Starts a new `SecretKeySelector`.
+/// Starts a value for [`Valkey::service_password()`].
+#[doc(alias("service_password"))]
 #[inline]
 pub fn secret_key_selector(key: impl rt::Input<String>) -> SecretKeySelector {
     SecretKeySelector(rt::Draft::empty()).key(key)
 }
-/// Puts together one `SecretKeySelector`. Start with [`secret_key_selector()`].
+/// The setters for one [`SecretKeySelector`](super::SecretKeySelector). Start with [`secret_key_selector()`].
 #[must_use]
 pub struct SecretKeySelector(rt::Draft);
-rt::factory! {
-    SecretKeySelector, super::SecretKeySelector, super::SecretKeySelector
-}
-rt::input! {
-    super::SecretKeySelector : super::SecretKeySelector,
+rt::factory!(SecretKeySelector, super::SecretKeySelector, super::SecretKeySelector);
+rt::input!(
+    super::SecretKeySelector: super::SecretKeySelector,
     rt::k8s_openapi::api::core::v1::ConfigMapKeySelector,
     rt::k8s_openapi::api::core::v1::SecretKeySelector
-}
+);
+rt::embeds!(super::SecretKeySelector, "ConfigMapKeySelector", "SecretKeySelector");
 impl SecretKeySelector {
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `name`. Default: `""`.
+    /// Default: `""`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `StatusCondition`.
+/// Starts a value for [`ValkeyStatus::conditions()`].
 ///
-/// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
+/// These setters must be called: [`StatusCondition::last_transition_time()`], [`StatusCondition::message()`], [`StatusCondition::reason()`], [`StatusCondition::status()`], [`StatusCondition::type_()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn status_condition() -> StatusCondition {
     StatusCondition(
@@ -412,183 +381,158 @@ pub fn status_condition() -> StatusCondition {
             .require(&["type"]),
     )
 }
-/// Puts together one `StatusCondition`. Start with [`status_condition()`].
+/// The setters for one [`StatusCondition`](super::StatusCondition). Start with [`status_condition()`].
 #[must_use]
 pub struct StatusCondition(rt::Draft);
-rt::factory! {
-    StatusCondition, super::StatusCondition, super::StatusCondition
-}
-rt::input! {
-    super::StatusCondition : super::StatusCondition,
+rt::factory!(StatusCondition, super::StatusCondition, super::StatusCondition);
+rt::input!(
+    super::StatusCondition: super::StatusCondition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::StatusCondition, "Condition");
 impl StatusCondition {
-    /// Sets `lastTransitionTime`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`. Required. At most 32768 characters.
+    /// Required. At most 32768 characters.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. At least 0.
+    /// At least 0.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`. Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
+    /// Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<super::ConditionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
+    /// Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `Storage`.
+/// Starts a value for [`Valkey::storage()`].
 #[inline]
 pub fn storage() -> Storage {
     Storage(rt::Draft::empty())
 }
-/// Puts together one `Storage`. Start with [`storage()`].
+/// The setters for one [`Storage`](super::Storage). Start with [`storage()`].
 #[must_use]
 pub struct Storage(rt::Draft);
-rt::factory! {
-    Storage, super::Storage, super::Storage
-}
-rt::input! {
-    super::Storage : super::Storage,
-    rt::k8s_openapi::api::core::v1::PersistentVolumeClaim
-}
+rt::factory!(Storage, super::Storage, super::Storage);
+rt::input!(super::Storage: super::Storage, rt::k8s_openapi::api::core::v1::PersistentVolumeClaim);
 impl Storage {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `metadata`.
+    /// Start one with [`storage_metadata()`].
     pub fn metadata(self, value: impl rt::Input<super::StorageMetadata>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `spec`.
+    /// Start one with [`persistent_volume_claim_spec()`], or crdsmith-kubernetes' `persistent_volume_claim_spec()`.
     pub fn spec(self, value: impl rt::Input<super::PersistentVolumeClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`storage_status()`], or crdsmith-kubernetes' `persistent_volume_claim_status()`.
     pub fn status(self, value: impl rt::Input<super::StorageStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
 }
 
-/// Starts a new `StorageMetadata`.
+/// Starts a value for [`Storage::metadata()`].
+#[doc(alias("metadata"))]
 #[inline]
 pub fn storage_metadata() -> StorageMetadata {
     StorageMetadata(rt::Draft::empty())
 }
-/// Puts together one `StorageMetadata`. Start with [`storage_metadata()`].
+/// The setters for one [`StorageMetadata`](super::StorageMetadata). Start with [`storage_metadata()`].
 #[must_use]
 pub struct StorageMetadata(rt::Draft);
-rt::factory! {
-    StorageMetadata, super::StorageMetadata, super::StorageMetadata
-}
-rt::input! {
-    super::StorageMetadata : super::StorageMetadata
-}
+rt::factory!(StorageMetadata, super::StorageMetadata, super::StorageMetadata);
+rt::input!(super::StorageMetadata: super::StorageMetadata);
 
-/// Starts a new `StorageStatus`.
+/// Starts a value for [`Storage::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn storage_status() -> StorageStatus {
     StorageStatus(rt::Draft::empty())
 }
-/// Puts together one `StorageStatus`. Start with [`storage_status()`].
+/// The setters for one [`StorageStatus`](super::StorageStatus). Start with [`storage_status()`].
 #[must_use]
 pub struct StorageStatus(rt::Draft);
-rt::factory! {
-    StorageStatus, super::StorageStatus, super::StorageStatus
-}
-rt::input! {
-    super::StorageStatus : super::StorageStatus
-}
+rt::factory!(StorageStatus, super::StorageStatus, super::StorageStatus);
+rt::input!(super::StorageStatus: super::StorageStatus);
+rt::embeds!(super::StorageStatus, "PersistentVolumeClaimStatus");
 impl StorageStatus {
-    /// Sets `accessModes`.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
     }
-    /// Sets `allocatedResourceStatuses`.
     pub fn allocated_resource_statuses(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["allocatedResourceStatuses"], value))
     }
-    /// Sets `allocatedResources`.
     pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
-    /// Sets `capacity`.
     pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()` or `persistent_volume_claim_condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `currentVolumeAttributesClassName`.
     pub fn current_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentVolumeAttributesClassName"], value))
     }
-    /// Sets `modifyVolumeStatus`.
+    /// Start one with [`modify_volume_status()`], or crdsmith-kubernetes' `modify_volume_status()`.
     pub fn modify_volume_status(self, value: impl rt::Input<super::ModifyVolumeStatus>) -> Self {
         Self(self.0.put(&["modifyVolumeStatus"], value))
     }
-    /// Sets `phase`.
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
 }
 
-/// Starts a new `Toleration`.
+/// Starts a value for [`Valkey::tolerations()`].
+#[doc(alias("tolerations"))]
 #[inline]
 pub fn toleration() -> Toleration {
     Toleration(rt::Draft::empty())
 }
-/// Puts together one `Toleration`. Start with [`toleration()`].
+/// The setters for one [`Toleration`](super::Toleration). Start with [`toleration()`].
 #[must_use]
 pub struct Toleration(rt::Draft);
-rt::factory! {
-    Toleration, super::Toleration, super::Toleration
-}
-rt::input! {
-    super::Toleration : super::Toleration, rt::k8s_openapi::api::core::v1::Toleration
-}
+rt::factory!(Toleration, super::Toleration, super::Toleration);
+rt::input!(super::Toleration: super::Toleration, rt::k8s_openapi::api::core::v1::Toleration);
+rt::embeds!(super::Toleration, "Toleration");
 impl Toleration {
-    /// Sets `effect`.
     pub fn effect(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["effect"], value))
     }
-    /// Sets `key`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`.
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `tolerationSeconds`.
     pub fn toleration_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["tolerationSeconds"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `TypedLocalObjectReference`.
+/// Starts a value for [`PersistentVolumeClaimSpec::data_source()`].
+#[doc(alias("data_source"))]
 #[inline]
 pub fn typed_local_object_reference(
     name: impl rt::Input<String>,
@@ -596,33 +540,35 @@ pub fn typed_local_object_reference(
 ) -> TypedLocalObjectReference {
     TypedLocalObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `TypedLocalObjectReference`. Start with [`typed_local_object_reference()`].
+/// The setters for one [`TypedLocalObjectReference`](super::TypedLocalObjectReference). Start with [`typed_local_object_reference()`].
 #[must_use]
 pub struct TypedLocalObjectReference(rt::Draft);
-rt::factory! {
-    TypedLocalObjectReference, super::TypedLocalObjectReference,
+rt::factory!(
+    TypedLocalObjectReference,
+    super::TypedLocalObjectReference,
     super::TypedLocalObjectReference
-}
-rt::input! {
-    super::TypedLocalObjectReference : super::TypedLocalObjectReference,
+);
+rt::input!(
+    super::TypedLocalObjectReference: super::TypedLocalObjectReference,
     rt::k8s_openapi::api::core::v1::TypedLocalObjectReference
-}
+);
+rt::embeds!(super::TypedLocalObjectReference, "TypedLocalObjectReference");
 impl TypedLocalObjectReference {
-    /// Sets `apiGroup`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `TypedObjectReference`.
+/// Starts a value for [`PersistentVolumeClaimSpec::data_source_ref()`].
+#[doc(alias("data_source_ref"))]
 #[inline]
 pub fn typed_object_reference(
     name: impl rt::Input<String>,
@@ -630,36 +576,33 @@ pub fn typed_object_reference(
 ) -> TypedObjectReference {
     TypedObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `TypedObjectReference`. Start with [`typed_object_reference()`].
+/// The setters for one [`TypedObjectReference`](super::TypedObjectReference). Start with [`typed_object_reference()`].
 #[must_use]
 pub struct TypedObjectReference(rt::Draft);
-rt::factory! {
-    TypedObjectReference, super::TypedObjectReference, super::TypedObjectReference
-}
-rt::input! {
-    super::TypedObjectReference : super::TypedObjectReference,
+rt::factory!(TypedObjectReference, super::TypedObjectReference, super::TypedObjectReference);
+rt::input!(
+    super::TypedObjectReference: super::TypedObjectReference,
     rt::k8s_openapi::api::core::v1::TypedLocalObjectReference
-}
+);
+rt::embeds!(super::TypedObjectReference, "TypedLocalObjectReference", "TypedObjectReference");
 impl TypedObjectReference {
-    /// Sets `apiGroup`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `Valkey`.
+/// Starts an object of the kind [`Valkey`](super::Valkey) in `hyperspike.io/v1`.
 #[inline]
 pub fn valkey(name: impl rt::Input<String>) -> Valkey {
     Valkey(
@@ -667,260 +610,238 @@ pub fn valkey(name: impl rt::Input<String>) -> Valkey {
             .start(&["spec"]),
     )
 }
-/// Puts together one `Valkey`. Start with [`valkey()`].
+/// The setters for one [`Valkey`](super::Valkey). Start with [`valkey()`].
 #[must_use]
 pub struct Valkey(rt::Draft);
-rt::factory! {
-    Valkey, super::Valkey, super::Valkey
-}
-rt::input! {
-    super::Valkey : super::Valkey
-}
-rt::object_factory! {
-    Valkey, super::refs::Valkey, super::Valkey
-}
-rt::object_factory! {
-    data super::Valkey, super::refs::Valkey
-}
-rt::validate! {
-    factory Valkey, super::Valkey
-}
+rt::factory!(Valkey, super::Valkey, super::Valkey);
+rt::input!(super::Valkey: super::Valkey);
+rt::object_factory!(Valkey, super::refs::Valkey, super::Valkey);
+rt::object_factory!(data super::Valkey, super::refs::Valkey);
+rt::validate!(factory Valkey, super::Valkey);
 impl Valkey {
-    /// Sets `spec`.
+    /// Start one with [`valkey_spec()`].
     pub fn spec(self, value: impl rt::Input<super::ValkeySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`valkey_status()`].
     pub fn status(self, value: impl rt::Input<super::ValkeyStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.anonymousAuth`. Default: `false`.
+    /// Default: `false`.
     pub fn anonymous_auth(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "anonymousAuth"], value))
     }
-    /// Sets `spec.certIssuer`.
     pub fn cert_issuer(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "certIssuer"], value))
     }
-    /// Sets `spec.certIssuerType`. Default: `"ClusterIssuer"`.
+    /// Default: `"ClusterIssuer"`.
     pub fn cert_issuer_type(self, value: impl rt::Input<super::CertIssuerType>) -> Self {
         Self(self.0.put(&["spec", "certIssuerType"], value))
     }
-    /// Sets `spec.clusterDomain`. Default: `"cluster.local"`.
+    /// Default: `"cluster.local"`.
     pub fn cluster_domain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "clusterDomain"], value))
     }
-    /// Sets `spec.clusterPreferredEndpointType`. Default: `"ip"`.
+    /// Default: `"ip"`.
     pub fn cluster_preferred_endpoint_type(self, value: impl rt::Input<super::ClusterPreferredEndpointType>) -> Self {
         Self(self.0.put(&["spec", "clusterPreferredEndpointType"], value))
     }
-    /// Sets `spec.exporterImage`.
     pub fn exporter_image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "exporterImage"], value))
     }
-    /// Sets `spec.externalAccess`.
+    /// Start one with [`external_access()`].
     pub fn external_access(self, value: impl rt::Input<super::ExternalAccess>) -> Self {
         Self(self.0.put(&["spec", "externalAccess"], value))
     }
-    /// Sets `spec.image`.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "image"], value))
     }
-    /// Sets `spec.nodeSelector`.
     pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "nodeSelector"], value))
     }
-    /// Sets `spec.nodes`. Default: `3`.
+    /// Default: `3`.
     pub fn nodes(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "nodes"], value))
     }
-    /// Sets `spec.prometheus`. Default: `false`.
+    /// Default: `false`.
     pub fn prometheus(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "prometheus"], value))
     }
-    /// Sets `spec.prometheusLabels`.
     pub fn prometheus_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "prometheusLabels"], value))
     }
-    /// Sets `spec.replicas`. Default: `0`.
+    /// Default: `0`.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.resources`.
+    /// Start one with [`resource_requirements()`], or crdsmith-kubernetes' `resource_requirements()`.
     pub fn resources(self, value: impl rt::Input<super::ResourceRequirements>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
-    /// Sets `spec.serviceMonitor`. Default: `false`.
+    /// Default: `false`.
     pub fn service_monitor(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "serviceMonitor"], value))
     }
-    /// Sets `spec.servicePassword`.
+    /// Start one with [`secret_key_selector()`], or crdsmith-kubernetes' `config_map_key_selector()` or `secret_key_selector()`.
     pub fn service_password(self, value: impl rt::Input<super::SecretKeySelector>) -> Self {
         Self(self.0.put(&["spec", "servicePassword"], value))
     }
-    /// Sets `spec.storage`.
+    /// Start one with [`storage()`].
     pub fn storage(self, value: impl rt::Input<super::Storage>) -> Self {
         Self(self.0.put(&["spec", "storage"], value))
     }
-    /// Sets `spec.tls`. Default: `false`.
+    /// Default: `false`.
     pub fn tls(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "tls"], value))
     }
-    /// Sets `spec.tolerations`.
+    /// Start each with [`toleration()`], or crdsmith-kubernetes' `toleration()`.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::Toleration>>) -> Self {
         Self(self.0.put(&["spec", "tolerations"], value))
     }
-    /// Sets `spec.volumePermissions`. Default: `false`.
+    /// Default: `false`.
     pub fn volume_permissions(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "volumePermissions"], value))
     }
 }
 
-/// Starts a new `ValkeySpec`.
+/// Starts a value for [`Valkey::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn valkey_spec() -> ValkeySpec {
     ValkeySpec(rt::Draft::empty())
 }
-/// Puts together one `ValkeySpec`. Start with [`valkey_spec()`].
+/// The setters for one [`ValkeySpec`](super::ValkeySpec). Start with [`valkey_spec()`].
 #[must_use]
 pub struct ValkeySpec(rt::Draft);
-rt::factory! {
-    ValkeySpec, super::ValkeySpec, super::ValkeySpec
-}
-rt::input! {
-    super::ValkeySpec : super::ValkeySpec
-}
+rt::factory!(ValkeySpec, super::ValkeySpec, super::ValkeySpec);
+rt::input!(super::ValkeySpec: super::ValkeySpec);
 impl ValkeySpec {
-    /// Sets `anonymousAuth`. Default: `false`.
+    /// Default: `false`.
     pub fn anonymous_auth(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["anonymousAuth"], value))
     }
-    /// Sets `certIssuer`.
     pub fn cert_issuer(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["certIssuer"], value))
     }
-    /// Sets `certIssuerType`. Default: `"ClusterIssuer"`.
+    /// Default: `"ClusterIssuer"`.
     pub fn cert_issuer_type(self, value: impl rt::Input<super::CertIssuerType>) -> Self {
         Self(self.0.put(&["certIssuerType"], value))
     }
-    /// Sets `clusterDomain`. Default: `"cluster.local"`.
+    /// Default: `"cluster.local"`.
     pub fn cluster_domain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["clusterDomain"], value))
     }
-    /// Sets `clusterPreferredEndpointType`. Default: `"ip"`.
+    /// Default: `"ip"`.
     pub fn cluster_preferred_endpoint_type(self, value: impl rt::Input<super::ClusterPreferredEndpointType>) -> Self {
         Self(self.0.put(&["clusterPreferredEndpointType"], value))
     }
-    /// Sets `exporterImage`.
     pub fn exporter_image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["exporterImage"], value))
     }
-    /// Sets `externalAccess`.
+    /// Start one with [`external_access()`].
     pub fn external_access(self, value: impl rt::Input<super::ExternalAccess>) -> Self {
         Self(self.0.put(&["externalAccess"], value))
     }
-    /// Sets `image`.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `nodeSelector`.
     pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["nodeSelector"], value))
     }
-    /// Sets `nodes`. Default: `3`.
+    /// Default: `3`.
     pub fn nodes(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["nodes"], value))
     }
-    /// Sets `prometheus`. Default: `false`.
+    /// Default: `false`.
     pub fn prometheus(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["prometheus"], value))
     }
-    /// Sets `prometheusLabels`.
     pub fn prometheus_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["prometheusLabels"], value))
     }
-    /// Sets `replicas`. Default: `0`.
+    /// Default: `0`.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`resource_requirements()`], or crdsmith-kubernetes' `resource_requirements()`.
     pub fn resources(self, value: impl rt::Input<super::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `serviceMonitor`. Default: `false`.
+    /// Default: `false`.
     pub fn service_monitor(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["serviceMonitor"], value))
     }
-    /// Sets `servicePassword`.
+    /// Start one with [`secret_key_selector()`], or crdsmith-kubernetes' `config_map_key_selector()` or `secret_key_selector()`.
     pub fn service_password(self, value: impl rt::Input<super::SecretKeySelector>) -> Self {
         Self(self.0.put(&["servicePassword"], value))
     }
-    /// Sets `storage`.
+    /// Start one with [`storage()`].
     pub fn storage(self, value: impl rt::Input<super::Storage>) -> Self {
         Self(self.0.put(&["storage"], value))
     }
-    /// Sets `tls`. Default: `false`.
+    /// Default: `false`.
     pub fn tls(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["tls"], value))
     }
-    /// Sets `tolerations`.
+    /// Start each with [`toleration()`], or crdsmith-kubernetes' `toleration()`.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::Toleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }
-    /// Sets `volumePermissions`. Default: `false`.
+    /// Default: `false`.
     pub fn volume_permissions(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["volumePermissions"], value))
     }
 }
 
-/// Starts a new `ValkeyStatus`.
+/// Starts a value for [`Valkey::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn valkey_status() -> ValkeyStatus {
     ValkeyStatus(rt::Draft::empty())
 }
-/// Puts together one `ValkeyStatus`. Start with [`valkey_status()`].
+/// The setters for one [`ValkeyStatus`](super::ValkeyStatus). Start with [`valkey_status()`].
 #[must_use]
 pub struct ValkeyStatus(rt::Draft);
-rt::factory! {
-    ValkeyStatus, super::ValkeyStatus, super::ValkeyStatus
-}
-rt::input! {
-    super::ValkeyStatus : super::ValkeyStatus
-}
+rt::factory!(ValkeyStatus, super::ValkeyStatus, super::ValkeyStatus);
+rt::input!(super::ValkeyStatus: super::ValkeyStatus);
 impl ValkeyStatus {
-    /// Sets `conditions`.
+    /// Start each with [`status_condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::StatusCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `ready`.
     pub fn ready(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ready"], value))
     }
 }
 
-/// Starts a new `VolumeResourceRequirements`.
+/// Starts a value for [`PersistentVolumeClaimSpec::resources()`].
+#[doc(alias("resources"))]
 #[inline]
 pub fn volume_resource_requirements() -> VolumeResourceRequirements {
     VolumeResourceRequirements(rt::Draft::empty())
 }
-/// Puts together one `VolumeResourceRequirements`. Start with [`volume_resource_requirements()`].
+/// The setters for one [`VolumeResourceRequirements`](super::VolumeResourceRequirements). Start with [`volume_resource_requirements()`].
 #[must_use]
 pub struct VolumeResourceRequirements(rt::Draft);
-rt::factory! {
-    VolumeResourceRequirements, super::VolumeResourceRequirements,
+rt::factory!(
+    VolumeResourceRequirements,
+    super::VolumeResourceRequirements,
     super::VolumeResourceRequirements
-}
-rt::input! {
-    super::VolumeResourceRequirements : super::VolumeResourceRequirements,
+);
+rt::input!(
+    super::VolumeResourceRequirements: super::VolumeResourceRequirements,
     rt::k8s_openapi::api::core::v1::ResourceRequirements,
     rt::k8s_openapi::api::core::v1::VolumeResourceRequirements
-}
+);
+rt::embeds!(
+    super::VolumeResourceRequirements,
+    "ResourceRequirements",
+    "VolumeResourceRequirements"
+);
 impl VolumeResourceRequirements {
-    /// Sets `limits`.
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
-    /// Sets `requests`.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }

@@ -2,700 +2,546 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-rt::reference! {
-    enum super::CertIssuerType
-}
+rt::reference!(enum super::CertIssuerType);
 
-rt::reference! {
-    enum super::ClusterPreferredEndpointType
-}
+rt::reference!(enum super::ClusterPreferredEndpointType);
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, super::Condition
-}
+rt::reference!(Condition, super::Condition);
 impl Condition {
-    /// `lastProbeTime`
     #[inline]
     pub fn last_probe_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastProbeTime")
     }
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::ConditionStatus
-}
+rt::reference!(enum super::ConditionStatus);
 
-/// A reference to one `ExternalAccess` in a live object.
+/// A reference to one [`ExternalAccess`](super::ExternalAccess) in a live object. To write one, start with [`external_access()`](super::external_access()).
 pub struct ExternalAccess(rt::Template);
-rt::reference! {
-    ExternalAccess, super::ExternalAccess
-}
+rt::reference!(ExternalAccess, super::ExternalAccess);
 impl ExternalAccess {
-    /// `certIssuer`
     #[inline]
     pub fn cert_issuer(&self) -> rt::Expr<String> {
         rt::field(&self.0, "certIssuer")
     }
-    /// `certIssuerType`
     #[inline]
     pub fn cert_issuer_type(&self) -> rt::Expr<super::CertIssuerType> {
         rt::field(&self.0, "certIssuerType")
     }
-    /// `enabled`
     #[inline]
     pub fn enabled(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "enabled")
     }
-    /// `externalDNS`
     #[inline]
     pub fn external_dns(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "externalDNS")
     }
-    /// `loadBalancer`
     #[inline]
     pub fn load_balancer(&self) -> LoadBalancerSettings {
         rt::field(&self.0, "loadBalancer")
     }
-    /// `proxy`
     #[inline]
     pub fn proxy(&self) -> ProxySettings {
         rt::field(&self.0, "proxy")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::ExternalAccessType> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::ExternalAccessType
-}
+rt::reference!(enum super::ExternalAccessType);
 
-/// A reference to one `LabelSelector` in a live object.
+/// A reference to one [`LabelSelector`](super::LabelSelector) in a live object. To write one, start with [`label_selector()`](super::label_selector()).
 pub struct LabelSelector(rt::Template);
-rt::reference! {
-    LabelSelector, super::LabelSelector
-}
+rt::reference!(LabelSelector, super::LabelSelector);
 impl LabelSelector {
-    /// `matchExpressions`
     #[inline]
     pub fn match_expressions(&self) -> rt::Expr<Vec<super::LabelSelectorRequirement>> {
         rt::field(&self.0, "matchExpressions")
     }
-    /// `matchLabels`
     #[inline]
     pub fn match_labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "matchLabels")
     }
 }
 
-/// A reference to one `LabelSelectorRequirement` in a live object.
+/// A reference to one [`LabelSelectorRequirement`](super::LabelSelectorRequirement) in a live object. To write one, start with [`label_selector_requirement()`](super::label_selector_requirement()).
 pub struct LabelSelectorRequirement(rt::Template);
-rt::reference! {
-    LabelSelectorRequirement, super::LabelSelectorRequirement
-}
+rt::reference!(LabelSelectorRequirement, super::LabelSelectorRequirement);
 impl LabelSelectorRequirement {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `LoadBalancerSettings` in a live object.
+/// A reference to one [`LoadBalancerSettings`](super::LoadBalancerSettings) in a live object. To write one, start with [`load_balancer_settings()`](super::load_balancer_settings()).
 pub struct LoadBalancerSettings(rt::Template);
-rt::reference! {
-    LoadBalancerSettings, super::LoadBalancerSettings
-}
+rt::reference!(LoadBalancerSettings, super::LoadBalancerSettings);
 impl LoadBalancerSettings {
-    /// `annotations`
     #[inline]
     pub fn annotations(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "annotations")
     }
 }
 
-/// A reference to one `ModifyVolumeStatus` in a live object.
+/// A reference to one [`ModifyVolumeStatus`](super::ModifyVolumeStatus) in a live object. To write one, start with [`modify_volume_status()`](super::modify_volume_status()).
 pub struct ModifyVolumeStatus(rt::Template);
-rt::reference! {
-    ModifyVolumeStatus, super::ModifyVolumeStatus
-}
+rt::reference!(ModifyVolumeStatus, super::ModifyVolumeStatus);
 impl ModifyVolumeStatus {
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `targetVolumeAttributesClassName`
     #[inline]
     pub fn target_volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "targetVolumeAttributesClassName")
     }
 }
 
-/// A reference to one `PersistentVolumeClaimSpec` in a live object.
+/// A reference to one [`PersistentVolumeClaimSpec`](super::PersistentVolumeClaimSpec) in a live object. To write one, start with [`persistent_volume_claim_spec()`](super::persistent_volume_claim_spec()).
 pub struct PersistentVolumeClaimSpec(rt::Template);
-rt::reference! {
-    PersistentVolumeClaimSpec, super::PersistentVolumeClaimSpec
-}
+rt::reference!(PersistentVolumeClaimSpec, super::PersistentVolumeClaimSpec);
 impl PersistentVolumeClaimSpec {
-    /// `accessModes`
     #[inline]
     pub fn access_modes(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "accessModes")
     }
-    /// `dataSource`
     #[inline]
     pub fn data_source(&self) -> TypedLocalObjectReference {
         rt::field(&self.0, "dataSource")
     }
-    /// `dataSourceRef`
     #[inline]
     pub fn data_source_ref(&self) -> TypedObjectReference {
         rt::field(&self.0, "dataSourceRef")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> VolumeResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `storageClassName`
     #[inline]
     pub fn storage_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storageClassName")
     }
-    /// `volumeAttributesClassName`
     #[inline]
     pub fn volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeAttributesClassName")
     }
-    /// `volumeMode`
     #[inline]
     pub fn volume_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeMode")
     }
-    /// `volumeName`
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
     }
 }
 
-/// A reference to one `ProxySettings` in a live object.
+/// A reference to one [`ProxySettings`](super::ProxySettings) in a live object. To write one, start with [`proxy_settings()`](super::proxy_settings()).
 pub struct ProxySettings(rt::Template);
-rt::reference! {
-    ProxySettings, super::ProxySettings
-}
+rt::reference!(ProxySettings, super::ProxySettings);
 impl ProxySettings {
-    /// `annotations`
     #[inline]
     pub fn annotations(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "annotations")
     }
-    /// `extraConfig`
     #[inline]
     pub fn extra_config(&self) -> rt::Expr<String> {
         rt::field(&self.0, "extraConfig")
     }
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
 }
 
-/// A reference to one `ResourceClaim` in a live object.
+/// A reference to one [`ResourceClaim`](super::ResourceClaim) in a live object. To write one, start with [`resource_claim()`](super::resource_claim()).
 pub struct ResourceClaim(rt::Template);
-rt::reference! {
-    ResourceClaim, super::ResourceClaim
-}
+rt::reference!(ResourceClaim, super::ResourceClaim);
 impl ResourceClaim {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `request`
     #[inline]
     pub fn request(&self) -> rt::Expr<String> {
         rt::field(&self.0, "request")
     }
 }
 
-/// A reference to one `ResourceRequirements` in a live object.
+/// A reference to one [`ResourceRequirements`](super::ResourceRequirements) in a live object. To write one, start with [`resource_requirements()`](super::resource_requirements()).
 pub struct ResourceRequirements(rt::Template);
-rt::reference! {
-    ResourceRequirements, super::ResourceRequirements
-}
+rt::reference!(ResourceRequirements, super::ResourceRequirements);
 impl ResourceRequirements {
-    /// `claims`
     #[inline]
     pub fn claims(&self) -> rt::Expr<Vec<super::ResourceClaim>> {
         rt::field(&self.0, "claims")
     }
-    /// `limits`
     #[inline]
     pub fn limits(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "limits")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "requests")
     }
 }
 
-/// A reference to one `SecretKeySelector` in a live object.
+/// A reference to one [`SecretKeySelector`](super::SecretKeySelector) in a live object. To write one, start with [`secret_key_selector()`](super::secret_key_selector()).
 pub struct SecretKeySelector(rt::Template);
-rt::reference! {
-    SecretKeySelector, super::SecretKeySelector
-}
+rt::reference!(SecretKeySelector, super::SecretKeySelector);
 impl SecretKeySelector {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `StatusCondition` in a live object.
+/// A reference to one [`StatusCondition`](super::StatusCondition) in a live object. To write one, start with [`status_condition()`](super::status_condition()).
 pub struct StatusCondition(rt::Template);
-rt::reference! {
-    StatusCondition, super::StatusCondition
-}
+rt::reference!(StatusCondition, super::StatusCondition);
 impl StatusCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<super::ConditionStatus> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `Storage` in a live object.
+/// A reference to one [`Storage`](super::Storage) in a live object. To write one, start with [`storage()`](super::storage()).
 pub struct Storage(rt::Template);
-rt::reference! {
-    Storage, super::Storage
-}
+rt::reference!(Storage, super::Storage);
 impl Storage {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> StorageMetadata {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PersistentVolumeClaimSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> StorageStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `StorageMetadata` in a live object.
+/// A reference to one [`StorageMetadata`](super::StorageMetadata) in a live object. To write one, start with [`storage_metadata()`](super::storage_metadata()).
 pub struct StorageMetadata(rt::Template);
-rt::reference! {
-    StorageMetadata, super::StorageMetadata
-}
+rt::reference!(StorageMetadata, super::StorageMetadata);
 
-/// A reference to one `StorageStatus` in a live object.
+/// A reference to one [`StorageStatus`](super::StorageStatus) in a live object. To write one, start with [`storage_status()`](super::storage_status()).
 pub struct StorageStatus(rt::Template);
-rt::reference! {
-    StorageStatus, super::StorageStatus
-}
+rt::reference!(StorageStatus, super::StorageStatus);
 impl StorageStatus {
-    /// `accessModes`
     #[inline]
     pub fn access_modes(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "accessModes")
     }
-    /// `allocatedResourceStatuses`
     #[inline]
     pub fn allocated_resource_statuses(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "allocatedResourceStatuses")
     }
-    /// `allocatedResources`
     #[inline]
     pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
-    /// `capacity`
     #[inline]
     pub fn capacity(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "capacity")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `currentVolumeAttributesClassName`
     #[inline]
     pub fn current_volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "currentVolumeAttributesClassName")
     }
-    /// `modifyVolumeStatus`
     #[inline]
     pub fn modify_volume_status(&self) -> ModifyVolumeStatus {
         rt::field(&self.0, "modifyVolumeStatus")
     }
-    /// `phase`
     #[inline]
     pub fn phase(&self) -> rt::Expr<String> {
         rt::field(&self.0, "phase")
     }
 }
 
-/// A reference to one `Toleration` in a live object.
+/// A reference to one [`Toleration`](super::Toleration) in a live object. To write one, start with [`toleration()`](super::toleration()).
 pub struct Toleration(rt::Template);
-rt::reference! {
-    Toleration, super::Toleration
-}
+rt::reference!(Toleration, super::Toleration);
 impl Toleration {
-    /// `effect`
     #[inline]
     pub fn effect(&self) -> rt::Expr<String> {
         rt::field(&self.0, "effect")
     }
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `tolerationSeconds`
     #[inline]
     pub fn toleration_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "tolerationSeconds")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `TypedLocalObjectReference` in a live object.
+/// A reference to one [`TypedLocalObjectReference`](super::TypedLocalObjectReference) in a live object. To write one, start with [`typed_local_object_reference()`](super::typed_local_object_reference()).
 pub struct TypedLocalObjectReference(rt::Template);
-rt::reference! {
-    TypedLocalObjectReference, super::TypedLocalObjectReference
-}
+rt::reference!(TypedLocalObjectReference, super::TypedLocalObjectReference);
 impl TypedLocalObjectReference {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `TypedObjectReference` in a live object.
+/// A reference to one [`TypedObjectReference`](super::TypedObjectReference) in a live object. To write one, start with [`typed_object_reference()`](super::typed_object_reference()).
 pub struct TypedObjectReference(rt::Template);
-rt::reference! {
-    TypedObjectReference, super::TypedObjectReference
-}
+rt::reference!(TypedObjectReference, super::TypedObjectReference);
 impl TypedObjectReference {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `Valkey` in a live object.
+/// A reference to one [`Valkey`](super::Valkey) in a live object. To write one, start with [`valkey()`](super::valkey()).
 pub struct Valkey(rt::Template);
-rt::reference! {
-    Valkey, super::Valkey
-}
+rt::reference!(Valkey, super::Valkey);
 impl Valkey {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ValkeySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ValkeyStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ValkeySpec` in a live object.
+/// A reference to one [`ValkeySpec`](super::ValkeySpec) in a live object. To write one, start with [`valkey_spec()`](super::valkey_spec()).
 pub struct ValkeySpec(rt::Template);
-rt::reference! {
-    ValkeySpec, super::ValkeySpec
-}
+rt::reference!(ValkeySpec, super::ValkeySpec);
 impl ValkeySpec {
-    /// `anonymousAuth`
     #[inline]
     pub fn anonymous_auth(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "anonymousAuth")
     }
-    /// `certIssuer`
     #[inline]
     pub fn cert_issuer(&self) -> rt::Expr<String> {
         rt::field(&self.0, "certIssuer")
     }
-    /// `certIssuerType`
     #[inline]
     pub fn cert_issuer_type(&self) -> rt::Expr<super::CertIssuerType> {
         rt::field(&self.0, "certIssuerType")
     }
-    /// `clusterDomain`
     #[inline]
     pub fn cluster_domain(&self) -> rt::Expr<String> {
         rt::field(&self.0, "clusterDomain")
     }
-    /// `clusterPreferredEndpointType`
     #[inline]
     pub fn cluster_preferred_endpoint_type(&self) -> rt::Expr<super::ClusterPreferredEndpointType> {
         rt::field(&self.0, "clusterPreferredEndpointType")
     }
-    /// `exporterImage`
     #[inline]
     pub fn exporter_image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "exporterImage")
     }
-    /// `externalAccess`
     #[inline]
     pub fn external_access(&self) -> ExternalAccess {
         rt::field(&self.0, "externalAccess")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `nodeSelector`
     #[inline]
     pub fn node_selector(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "nodeSelector")
     }
-    /// `nodes`
     #[inline]
     pub fn nodes(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "nodes")
     }
-    /// `prometheus`
     #[inline]
     pub fn prometheus(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "prometheus")
     }
-    /// `prometheusLabels`
     #[inline]
     pub fn prometheus_labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "prometheusLabels")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `serviceMonitor`
     #[inline]
     pub fn service_monitor(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "serviceMonitor")
     }
-    /// `servicePassword`
     #[inline]
     pub fn service_password(&self) -> SecretKeySelector {
         rt::field(&self.0, "servicePassword")
     }
-    /// `storage`
     #[inline]
     pub fn storage(&self) -> Storage {
         rt::field(&self.0, "storage")
     }
-    /// `tls`
     #[inline]
     pub fn tls(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "tls")
     }
-    /// `tolerations`
     #[inline]
     pub fn tolerations(&self) -> rt::Expr<Vec<super::Toleration>> {
         rt::field(&self.0, "tolerations")
     }
-    /// `volumePermissions`
     #[inline]
     pub fn volume_permissions(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "volumePermissions")
     }
 }
 
-/// A reference to one `ValkeyStatus` in a live object.
+/// A reference to one [`ValkeyStatus`](super::ValkeyStatus) in a live object. To write one, start with [`valkey_status()`](super::valkey_status()).
 pub struct ValkeyStatus(rt::Template);
-rt::reference! {
-    ValkeyStatus, super::ValkeyStatus
-}
+rt::reference!(ValkeyStatus, super::ValkeyStatus);
 impl ValkeyStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::StatusCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `ready`
     #[inline]
     pub fn ready(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ready")
     }
 }
 
-/// A reference to one `VolumeResourceRequirements` in a live object.
+/// A reference to one [`VolumeResourceRequirements`](super::VolumeResourceRequirements) in a live object. To write one, start with [`volume_resource_requirements()`](super::volume_resource_requirements()).
 pub struct VolumeResourceRequirements(rt::Template);
-rt::reference! {
-    VolumeResourceRequirements, super::VolumeResourceRequirements
-}
+rt::reference!(VolumeResourceRequirements, super::VolumeResourceRequirements);
 impl VolumeResourceRequirements {
-    /// `limits`
     #[inline]
     pub fn limits(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "limits")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "requests")

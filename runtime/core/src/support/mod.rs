@@ -1,6 +1,7 @@
 //! The interface between generated code and this crate.
 #![allow(missing_docs, reason = "public only to generated code")]
 
+mod core_types;
 mod data_macros;
 mod derived;
 mod factory_macros;
@@ -21,12 +22,12 @@ pub mod v1 {
     pub use crate::factory::Draft;
     pub use crate::kind::{HasKind, KindInfo, Schemas};
     pub use crate::{
-        __v1_choice as choice, __v1_crd as crd, __v1_factory as factory, __v1_input as input,
-        __v1_json_schema as json_schema, __v1_kind as kind, __v1_needs_cel as needs_cel,
-        __v1_object as object, __v1_object_factory as object_factory, __v1_readiness as readiness,
-        __v1_record as record, __v1_reference as reference, __v1_section as section,
-        __v1_since as since, __v1_validate as validate, Expr, Input, IntOrString, MetadataRef,
-        Template, UnknownFields,
+        __v1_choice as choice, __v1_core_type as core_type, __v1_crd as crd, __v1_embeds as embeds,
+        __v1_factory as factory, __v1_input as input, __v1_json_schema as json_schema,
+        __v1_kind as kind, __v1_needs_cel as needs_cel, __v1_object as object,
+        __v1_object_factory as object_factory, __v1_readiness as readiness, __v1_record as record,
+        __v1_reference as reference, __v1_section as section, __v1_since as since,
+        __v1_validate as validate, Expr, Input, IntOrString, MetadataRef, Template, UnknownFields,
     };
 
     // Named beside an evaluator of that revision, so that a runtime which cannot read it refuses
@@ -59,6 +60,7 @@ pub mod internal {
     pub use schemars;
     pub use serde;
 
+    pub use super::core_types::{Embeds, core_type_id};
     pub use super::derived::{defaulted_field, drop_nones, flatten, literal, optional_field};
     #[cfg(feature = "schemars")]
     pub use super::json_schema::json_schema;

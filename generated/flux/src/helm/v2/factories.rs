@@ -2,43 +2,38 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-rt::input! {
-    super::ChartNameChangeStrategy : super::ChartNameChangeStrategy
-}
+rt::input!(super::ChartNameChangeStrategy: super::ChartNameChangeStrategy);
 
-rt::input! {
-    super::ChartRefKind : super::ChartRefKind
-}
+rt::input!(super::ChartRefKind: super::ChartRefKind);
 
-/// Starts a new `CommonMetadata`.
+/// Starts a value for [`HelmRelease::common_metadata()`], [`HelmChartTemplate::metadata()`].
+#[doc(alias("metadata"))]
 #[inline]
 pub fn common_metadata() -> CommonMetadata {
     CommonMetadata(rt::Draft::empty())
 }
-/// Puts together one `CommonMetadata`. Start with [`common_metadata()`].
+/// The setters for one [`CommonMetadata`](super::CommonMetadata). Start with [`common_metadata()`].
 #[must_use]
 pub struct CommonMetadata(rt::Draft);
-rt::factory! {
-    CommonMetadata, super::CommonMetadata, super::CommonMetadata
-}
-rt::input! {
-    super::CommonMetadata : super::CommonMetadata,
+rt::factory!(CommonMetadata, super::CommonMetadata, super::CommonMetadata);
+rt::input!(
+    super::CommonMetadata: super::CommonMetadata,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta
-}
+);
+rt::embeds!(super::CommonMetadata, "ObjectMeta");
 impl CommonMetadata {
-    /// Sets `annotations`.
     pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
-    /// Sets `labels`.
     pub fn labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["labels"], value))
     }
 }
 
-/// Starts a new `Condition`.
+/// Starts a value for [`HelmReleaseStatus::conditions()`].
 ///
-/// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
+/// These setters must be called: [`Condition::last_transition_time()`], [`Condition::message()`], [`Condition::reason()`], [`Condition::status()`], [`Condition::type_()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition() -> Condition {
     Condition(
@@ -50,52 +45,48 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::Condition, super::Condition
-}
-rt::input! {
-    super::Condition : super::Condition,
+rt::factory!(Condition, super::Condition, super::Condition);
+rt::input!(
+    super::Condition: super::Condition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::Condition, "Condition");
 impl Condition {
-    /// Sets `lastTransitionTime`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`. Required. At most 32768 characters.
+    /// Required. At most 32768 characters.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. At least 0.
+    /// At least 0.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`. Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
+    /// Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<super::ConditionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
+    /// Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::ConditionStatus : super::ConditionStatus
-}
+rt::input!(super::ConditionStatus: super::ConditionStatus);
 
-rt::input! {
-    super::CrdsPolicy : super::CrdsPolicy
-}
+rt::input!(super::CrdsPolicy: super::CrdsPolicy);
 
-/// Starts a new `CrossNamespaceObjectReference`.
+/// Starts a value for [`HelmChartTemplateSpec::source_ref()`].
+#[doc(alias("source_ref"))]
 #[inline]
 pub fn cross_namespace_object_reference(
     name: impl rt::Input<String>,
@@ -103,36 +94,35 @@ pub fn cross_namespace_object_reference(
 ) -> CrossNamespaceObjectReference {
     CrossNamespaceObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `CrossNamespaceObjectReference`. Start with [`cross_namespace_object_reference()`].
+/// The setters for one [`CrossNamespaceObjectReference`](super::CrossNamespaceObjectReference). Start with [`cross_namespace_object_reference()`].
 #[must_use]
 pub struct CrossNamespaceObjectReference(rt::Draft);
-rt::factory! {
-    CrossNamespaceObjectReference, super::CrossNamespaceObjectReference,
+rt::factory!(
+    CrossNamespaceObjectReference,
+    super::CrossNamespaceObjectReference,
     super::CrossNamespaceObjectReference
-}
-rt::input! {
-    super::CrossNamespaceObjectReference : super::CrossNamespaceObjectReference
-}
+);
+rt::input!(super::CrossNamespaceObjectReference: super::CrossNamespaceObjectReference);
 impl CrossNamespaceObjectReference {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<super::SourceRefKind>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters.
+    /// 1 to 63 characters.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `CrossNamespaceSourceReference`.
+/// Starts a value for [`HelmRelease::chart_ref()`].
+#[doc(alias("chart_ref"))]
 #[inline]
 pub fn cross_namespace_source_reference(
     name: impl rt::Input<String>,
@@ -140,36 +130,35 @@ pub fn cross_namespace_source_reference(
 ) -> CrossNamespaceSourceReference {
     CrossNamespaceSourceReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `CrossNamespaceSourceReference`. Start with [`cross_namespace_source_reference()`].
+/// The setters for one [`CrossNamespaceSourceReference`](super::CrossNamespaceSourceReference). Start with [`cross_namespace_source_reference()`].
 #[must_use]
 pub struct CrossNamespaceSourceReference(rt::Draft);
-rt::factory! {
-    CrossNamespaceSourceReference, super::CrossNamespaceSourceReference,
+rt::factory!(
+    CrossNamespaceSourceReference,
+    super::CrossNamespaceSourceReference,
     super::CrossNamespaceSourceReference
-}
-rt::input! {
-    super::CrossNamespaceSourceReference : super::CrossNamespaceSourceReference
-}
+);
+rt::input!(super::CrossNamespaceSourceReference: super::CrossNamespaceSourceReference);
 impl CrossNamespaceSourceReference {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<super::ChartRefKind>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters.
+    /// 1 to 63 characters.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `CustomHealthCheck`.
+/// Starts a value for [`HelmRelease::health_check_exprs()`].
+#[doc(alias("health_check_exprs"))]
 #[inline]
 pub fn custom_health_check(
     api_version: impl rt::Input<String>,
@@ -177,155 +166,136 @@ pub fn custom_health_check(
 ) -> CustomHealthCheck {
     CustomHealthCheck(rt::Draft::empty()).api_version(api_version).current(current)
 }
-/// Puts together one `CustomHealthCheck`. Start with [`custom_health_check()`].
+/// The setters for one [`CustomHealthCheck`](super::CustomHealthCheck). Start with [`custom_health_check()`].
 #[must_use]
 pub struct CustomHealthCheck(rt::Draft);
-rt::factory! {
-    CustomHealthCheck, super::CustomHealthCheck, super::CustomHealthCheck
-}
-rt::input! {
-    super::CustomHealthCheck : super::CustomHealthCheck
-}
+rt::factory!(CustomHealthCheck, super::CustomHealthCheck, super::CustomHealthCheck);
+rt::input!(super::CustomHealthCheck: super::CustomHealthCheck);
 impl CustomHealthCheck {
-    /// Sets `apiVersion`. Required.
+    /// Required.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `current`. Required.
+    /// Required.
     pub fn current(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["current"], value))
     }
-    /// Sets `failed`.
     pub fn failed(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["failed"], value))
     }
-    /// Sets `inProgress`.
     pub fn in_progress(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["inProgress"], value))
     }
-    /// Sets `kind`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
 }
 
-rt::input! {
-    super::DeletionPropagation : super::DeletionPropagation
-}
+rt::input!(super::DeletionPropagation: super::DeletionPropagation);
 
-/// Starts a new `DependencyReference`.
+/// Starts a value for [`HelmRelease::depends_on()`].
+#[doc(alias("depends_on"))]
 #[inline]
 pub fn dependency_reference(name: impl rt::Input<String>) -> DependencyReference {
     DependencyReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `DependencyReference`. Start with [`dependency_reference()`].
+/// The setters for one [`DependencyReference`](super::DependencyReference). Start with [`dependency_reference()`].
 #[must_use]
 pub struct DependencyReference(rt::Draft);
-rt::factory! {
-    DependencyReference, super::DependencyReference, super::DependencyReference
-}
-rt::input! {
-    super::DependencyReference : super::DependencyReference,
+rt::factory!(DependencyReference, super::DependencyReference, super::DependencyReference);
+rt::input!(
+    super::DependencyReference: super::DependencyReference,
     rt::k8s_openapi::api::core::v1::SecretReference
-}
+);
 impl DependencyReference {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `readyExpr`.
     pub fn ready_expr(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["readyExpr"], value))
     }
 }
 
-/// Starts a new `DriftDetection`.
+/// Starts a value for [`HelmRelease::drift_detection()`].
 #[inline]
 pub fn drift_detection() -> DriftDetection {
     DriftDetection(rt::Draft::empty())
 }
-/// Puts together one `DriftDetection`. Start with [`drift_detection()`].
+/// The setters for one [`DriftDetection`](super::DriftDetection). Start with [`drift_detection()`].
 #[must_use]
 pub struct DriftDetection(rt::Draft);
-rt::factory! {
-    DriftDetection, super::DriftDetection, super::DriftDetection
-}
-rt::input! {
-    super::DriftDetection : super::DriftDetection
-}
+rt::factory!(DriftDetection, super::DriftDetection, super::DriftDetection);
+rt::input!(super::DriftDetection: super::DriftDetection);
 impl DriftDetection {
-    /// Sets `ignore`.
+    /// Start each with [`ignore_rule()`].
     pub fn ignore(self, value: impl rt::Input<Vec<super::IgnoreRule>>) -> Self {
         Self(self.0.put(&["ignore"], value))
     }
-    /// Sets `mode`.
     pub fn mode(self, value: impl rt::Input<super::DriftDetectionMode>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
 }
 
-rt::input! {
-    super::DriftDetectionMode : super::DriftDetectionMode
-}
+rt::input!(super::DriftDetectionMode: super::DriftDetectionMode);
 
-/// Starts a new `Filter`.
+/// Starts a value for [`Test::filters()`].
+#[doc(alias("filters"))]
 #[inline]
 pub fn filter(name: impl rt::Input<String>) -> Filter {
     Filter(rt::Draft::empty()).name(name)
 }
-/// Puts together one `Filter`. Start with [`filter()`].
+/// The setters for one [`Filter`](super::Filter). Start with [`filter()`].
 #[must_use]
 pub struct Filter(rt::Draft);
-rt::factory! {
-    Filter, super::Filter, super::Filter
-}
-rt::input! {
-    super::Filter : super::Filter
-}
+rt::factory!(Filter, super::Filter, super::Filter);
+rt::input!(super::Filter: super::Filter);
 impl Filter {
-    /// Sets `exclude`.
     pub fn exclude(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["exclude"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `HelmChartTemplate`.
+/// Starts a value for [`HelmRelease::chart()`].
+///
+/// For `spec`, start one with [`helm_chart_template_spec()`].
+#[doc(alias("chart"))]
 #[inline]
 pub fn helm_chart_template(
     spec: impl rt::Input<super::HelmChartTemplateSpec>,
 ) -> HelmChartTemplate {
     HelmChartTemplate(rt::Draft::empty()).spec(spec)
 }
-/// Puts together one `HelmChartTemplate`. Start with [`helm_chart_template()`].
+/// The setters for one [`HelmChartTemplate`](super::HelmChartTemplate). Start with [`helm_chart_template()`].
 #[must_use]
 pub struct HelmChartTemplate(rt::Draft);
-rt::factory! {
-    HelmChartTemplate, super::HelmChartTemplate, super::HelmChartTemplate
-}
-rt::input! {
-    super::HelmChartTemplate : super::HelmChartTemplate,
+rt::factory!(HelmChartTemplate, super::HelmChartTemplate, super::HelmChartTemplate);
+rt::input!(
+    super::HelmChartTemplate: super::HelmChartTemplate,
     rt::k8s_openapi::api::core::v1::PodTemplateSpec
-}
+);
 impl HelmChartTemplate {
-    /// Sets `metadata`.
+    /// Start one with [`common_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn metadata(self, value: impl rt::Input<super::CommonMetadata>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`helm_chart_template_spec()`].
     pub fn spec(self, value: impl rt::Input<super::HelmChartTemplateSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
 }
 
-/// Starts a new `HelmChartTemplateSpec`.
+/// Starts a value for [`HelmChartTemplate::spec()`].
+///
+/// For `source_ref`, start one with [`cross_namespace_object_reference()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn helm_chart_template_spec(
     chart: impl rt::Input<String>,
@@ -333,77 +303,71 @@ pub fn helm_chart_template_spec(
 ) -> HelmChartTemplateSpec {
     HelmChartTemplateSpec(rt::Draft::empty()).chart(chart).source_ref(source_ref)
 }
-/// Puts together one `HelmChartTemplateSpec`. Start with [`helm_chart_template_spec()`].
+/// The setters for one [`HelmChartTemplateSpec`](super::HelmChartTemplateSpec). Start with [`helm_chart_template_spec()`].
 #[must_use]
 pub struct HelmChartTemplateSpec(rt::Draft);
-rt::factory! {
-    HelmChartTemplateSpec, super::HelmChartTemplateSpec, super::HelmChartTemplateSpec
-}
-rt::input! {
-    super::HelmChartTemplateSpec : super::HelmChartTemplateSpec
-}
+rt::factory!(HelmChartTemplateSpec, super::HelmChartTemplateSpec, super::HelmChartTemplateSpec);
+rt::input!(super::HelmChartTemplateSpec: super::HelmChartTemplateSpec);
 impl HelmChartTemplateSpec {
-    /// Sets `chart`. Required. 1 to 2048 characters.
+    /// Required. 1 to 2048 characters.
     pub fn chart(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["chart"], value))
     }
-    /// Sets `ignoreMissingValuesFiles`.
     pub fn ignore_missing_values_files(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ignoreMissingValuesFiles"], value))
     }
-    /// Sets `interval`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `reconcileStrategy`. Default: `"ChartVersion"`.
+    /// Default: `"ChartVersion"`.
     pub fn reconcile_strategy(self, value: impl rt::Input<super::ReconcileStrategy>) -> Self {
         Self(self.0.put(&["reconcileStrategy"], value))
     }
-    /// Sets `sourceRef`. Required.
+    /// Required. Start one with [`cross_namespace_object_reference()`].
     pub fn source_ref(self, value: impl rt::Input<super::CrossNamespaceObjectReference>) -> Self {
         Self(self.0.put(&["sourceRef"], value))
     }
-    /// Sets `valuesFiles`.
     pub fn values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["valuesFiles"], value))
     }
-    /// Sets `verify`.
+    /// Start one with [`helm_chart_template_verification()`].
     pub fn verify(self, value: impl rt::Input<super::HelmChartTemplateVerification>) -> Self {
         Self(self.0.put(&["verify"], value))
     }
-    /// Sets `version`. Default: `"*"`.
+    /// Default: `"*"`.
     pub fn version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["version"], value))
     }
 }
 
-/// Starts a new `HelmChartTemplateVerification`.
+/// Starts a value for [`HelmChartTemplateSpec::verify()`].
+#[doc(alias("verify"))]
 #[inline]
 pub fn helm_chart_template_verification() -> HelmChartTemplateVerification {
     HelmChartTemplateVerification(rt::Draft::empty())
 }
-/// Puts together one `HelmChartTemplateVerification`. Start with [`helm_chart_template_verification()`].
+/// The setters for one [`HelmChartTemplateVerification`](super::HelmChartTemplateVerification). Start with [`helm_chart_template_verification()`].
 #[must_use]
 pub struct HelmChartTemplateVerification(rt::Draft);
-rt::factory! {
-    HelmChartTemplateVerification, super::HelmChartTemplateVerification,
+rt::factory!(
+    HelmChartTemplateVerification,
+    super::HelmChartTemplateVerification,
     super::HelmChartTemplateVerification
-}
-rt::input! {
-    super::HelmChartTemplateVerification : super::HelmChartTemplateVerification
-}
+);
+rt::input!(super::HelmChartTemplateVerification: super::HelmChartTemplateVerification);
 impl HelmChartTemplateVerification {
-    /// Sets `provider`. Default: `"cosign"`.
+    /// Default: `"cosign"`.
     pub fn provider(self, value: impl rt::Input<super::Provider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-/// Starts a new `HelmRelease`.
+/// Starts an object of the kind [`HelmRelease`](super::HelmRelease) in `helm.toolkit.fluxcd.io/v2`.
 #[inline]
 pub fn helm_release(
     name: impl rt::Input<String>,
@@ -415,713 +379,615 @@ pub fn helm_release(
         )
         .interval(interval)
 }
-/// Puts together one `HelmRelease`. Start with [`helm_release()`].
+/// The setters for one [`HelmRelease`](super::HelmRelease). Start with [`helm_release()`].
 #[must_use]
 pub struct HelmRelease(rt::Draft);
-rt::factory! {
-    HelmRelease, super::HelmRelease, super::HelmRelease
-}
-rt::input! {
-    super::HelmRelease : super::HelmRelease
-}
-rt::object_factory! {
-    HelmRelease, super::refs::HelmRelease, super::HelmRelease
-}
-rt::object_factory! {
-    data super::HelmRelease, super::refs::HelmRelease
-}
-rt::validate! {
-    factory HelmRelease, super::HelmRelease
-}
+rt::factory!(HelmRelease, super::HelmRelease, super::HelmRelease);
+rt::input!(super::HelmRelease: super::HelmRelease);
+rt::object_factory!(HelmRelease, super::refs::HelmRelease, super::HelmRelease);
+rt::object_factory!(data super::HelmRelease, super::refs::HelmRelease);
+rt::validate!(factory HelmRelease, super::HelmRelease);
 impl HelmRelease {
-    /// Sets `spec`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`helm_release_spec()`].
     pub fn spec(self, value: impl rt::Input<super::HelmReleaseSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"observedGeneration":-1}`.
+    /// Default: `{"observedGeneration":-1}`. Start one with [`helm_release_status()`].
     pub fn status(self, value: impl rt::Input<super::HelmReleaseStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.chart`.
+    /// Start one with [`helm_chart_template()`].
     pub fn chart(self, value: impl rt::Input<super::HelmChartTemplate>) -> Self {
         Self(self.0.put(&["spec", "chart"], value))
     }
-    /// Sets `spec.chartRef`.
+    /// Start one with [`cross_namespace_source_reference()`].
     pub fn chart_ref(self, value: impl rt::Input<super::CrossNamespaceSourceReference>) -> Self {
         Self(self.0.put(&["spec", "chartRef"], value))
     }
-    /// Sets `spec.commonMetadata`.
+    /// Start one with [`common_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn common_metadata(self, value: impl rt::Input<super::CommonMetadata>) -> Self {
         Self(self.0.put(&["spec", "commonMetadata"], value))
     }
-    /// Sets `spec.dependsOn`.
+    /// Start each with [`dependency_reference()`].
     pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["spec", "dependsOn"], value))
     }
-    /// Sets `spec.driftDetection`.
+    /// Start one with [`drift_detection()`].
     pub fn drift_detection(self, value: impl rt::Input<super::DriftDetection>) -> Self {
         Self(self.0.put(&["spec", "driftDetection"], value))
     }
-    /// Sets `spec.healthCheckExprs`.
+    /// Start each with [`custom_health_check()`].
     pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::CustomHealthCheck>>) -> Self {
         Self(self.0.put(&["spec", "healthCheckExprs"], value))
     }
-    /// Sets `spec.install`.
+    /// Start one with [`install()`].
     pub fn install(self, value: impl rt::Input<super::Install>) -> Self {
         Self(self.0.put(&["spec", "install"], value))
     }
-    /// Sets `spec.interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "interval"], value))
     }
-    /// Sets `spec.kubeConfig`. Has 2 CEL rules.
+    /// Has 2 CEL rules. Start one with [`kube_config_reference()`].
     pub fn kube_config(self, value: impl rt::Input<super::KubeConfigReference>) -> Self {
         Self(self.0.put(&["spec", "kubeConfig"], value))
     }
-    /// Sets `spec.maxHistory`.
     pub fn max_history(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "maxHistory"], value))
     }
-    /// Sets `spec.persistentClient`.
     pub fn persistent_client(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "persistentClient"], value))
     }
-    /// Sets `spec.postRenderStrategy`.
     pub fn post_render_strategy(self, value: impl rt::Input<super::PostRenderStrategy>) -> Self {
         Self(self.0.put(&["spec", "postRenderStrategy"], value))
     }
-    /// Sets `spec.postRenderers`.
+    /// Start each with [`post_renderer()`].
     pub fn post_renderers(self, value: impl rt::Input<Vec<super::PostRenderer>>) -> Self {
         Self(self.0.put(&["spec", "postRenderers"], value))
     }
-    /// Sets `spec.releaseName`. 1 to 53 characters.
+    /// 1 to 53 characters.
     pub fn release_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "releaseName"], value))
     }
-    /// Sets `spec.rollback`.
+    /// Start one with [`rollback()`].
     pub fn rollback(self, value: impl rt::Input<super::Rollback>) -> Self {
         Self(self.0.put(&["spec", "rollback"], value))
     }
-    /// Sets `spec.serviceAccountName`. 1 to 253 characters.
+    /// 1 to 253 characters.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountName"], value))
     }
-    /// Sets `spec.storageNamespace`. 1 to 63 characters.
+    /// 1 to 63 characters.
     pub fn storage_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "storageNamespace"], value))
     }
-    /// Sets `spec.suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.targetNamespace`. 1 to 63 characters.
+    /// 1 to 63 characters.
     pub fn target_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "targetNamespace"], value))
     }
-    /// Sets `spec.test`.
+    /// Start one with [`test()`].
     pub fn test(self, value: impl rt::Input<super::Test>) -> Self {
         Self(self.0.put(&["spec", "test"], value))
     }
-    /// Sets `spec.timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "timeout"], value))
     }
-    /// Sets `spec.uninstall`.
+    /// Start one with [`uninstall()`].
     pub fn uninstall(self, value: impl rt::Input<super::Uninstall>) -> Self {
         Self(self.0.put(&["spec", "uninstall"], value))
     }
-    /// Sets `spec.upgrade`.
+    /// Start one with [`upgrade()`].
     pub fn upgrade(self, value: impl rt::Input<super::Upgrade>) -> Self {
         Self(self.0.put(&["spec", "upgrade"], value))
     }
-    /// Sets `spec.values`.
     pub fn values(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["spec", "values"], value))
     }
-    /// Sets `spec.valuesFrom`.
+    /// Start each with [`values_reference()`].
     pub fn values_from(self, value: impl rt::Input<Vec<super::ValuesReference>>) -> Self {
         Self(self.0.put(&["spec", "valuesFrom"], value))
     }
-    /// Sets `spec.waitStrategy`.
+    /// Start one with [`wait_strategy()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn wait_strategy(self, value: impl rt::Input<super::WaitStrategy>) -> Self {
         Self(self.0.put(&["spec", "waitStrategy"], value))
     }
 }
 
-/// Starts a new `HelmReleaseSpec`.
+/// Starts a value for [`HelmRelease::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn helm_release_spec(interval: impl rt::Input<String>) -> HelmReleaseSpec {
     HelmReleaseSpec(rt::Draft::empty()).interval(interval)
 }
-/// Puts together one `HelmReleaseSpec`. Start with [`helm_release_spec()`].
+/// The setters for one [`HelmReleaseSpec`](super::HelmReleaseSpec). Start with [`helm_release_spec()`].
 #[must_use]
 pub struct HelmReleaseSpec(rt::Draft);
-rt::factory! {
-    HelmReleaseSpec, super::HelmReleaseSpec, super::HelmReleaseSpec
-}
-rt::input! {
-    super::HelmReleaseSpec : super::HelmReleaseSpec
-}
+rt::factory!(HelmReleaseSpec, super::HelmReleaseSpec, super::HelmReleaseSpec);
+rt::input!(super::HelmReleaseSpec: super::HelmReleaseSpec);
 impl HelmReleaseSpec {
-    /// Sets `chart`.
+    /// Start one with [`helm_chart_template()`].
     pub fn chart(self, value: impl rt::Input<super::HelmChartTemplate>) -> Self {
         Self(self.0.put(&["chart"], value))
     }
-    /// Sets `chartRef`.
+    /// Start one with [`cross_namespace_source_reference()`].
     pub fn chart_ref(self, value: impl rt::Input<super::CrossNamespaceSourceReference>) -> Self {
         Self(self.0.put(&["chartRef"], value))
     }
-    /// Sets `commonMetadata`.
+    /// Start one with [`common_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn common_metadata(self, value: impl rt::Input<super::CommonMetadata>) -> Self {
         Self(self.0.put(&["commonMetadata"], value))
     }
-    /// Sets `dependsOn`.
+    /// Start each with [`dependency_reference()`].
     pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["dependsOn"], value))
     }
-    /// Sets `driftDetection`.
+    /// Start one with [`drift_detection()`].
     pub fn drift_detection(self, value: impl rt::Input<super::DriftDetection>) -> Self {
         Self(self.0.put(&["driftDetection"], value))
     }
-    /// Sets `healthCheckExprs`.
+    /// Start each with [`custom_health_check()`].
     pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::CustomHealthCheck>>) -> Self {
         Self(self.0.put(&["healthCheckExprs"], value))
     }
-    /// Sets `install`.
+    /// Start one with [`install()`].
     pub fn install(self, value: impl rt::Input<super::Install>) -> Self {
         Self(self.0.put(&["install"], value))
     }
-    /// Sets `interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `kubeConfig`. Has 2 CEL rules.
+    /// Has 2 CEL rules. Start one with [`kube_config_reference()`].
     pub fn kube_config(self, value: impl rt::Input<super::KubeConfigReference>) -> Self {
         Self(self.0.put(&["kubeConfig"], value))
     }
-    /// Sets `maxHistory`.
     pub fn max_history(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["maxHistory"], value))
     }
-    /// Sets `persistentClient`.
     pub fn persistent_client(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["persistentClient"], value))
     }
-    /// Sets `postRenderStrategy`.
     pub fn post_render_strategy(self, value: impl rt::Input<super::PostRenderStrategy>) -> Self {
         Self(self.0.put(&["postRenderStrategy"], value))
     }
-    /// Sets `postRenderers`.
+    /// Start each with [`post_renderer()`].
     pub fn post_renderers(self, value: impl rt::Input<Vec<super::PostRenderer>>) -> Self {
         Self(self.0.put(&["postRenderers"], value))
     }
-    /// Sets `releaseName`. 1 to 53 characters.
+    /// 1 to 53 characters.
     pub fn release_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["releaseName"], value))
     }
-    /// Sets `rollback`.
+    /// Start one with [`rollback()`].
     pub fn rollback(self, value: impl rt::Input<super::Rollback>) -> Self {
         Self(self.0.put(&["rollback"], value))
     }
-    /// Sets `serviceAccountName`. 1 to 253 characters.
+    /// 1 to 253 characters.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccountName"], value))
     }
-    /// Sets `storageNamespace`. 1 to 63 characters.
+    /// 1 to 63 characters.
     pub fn storage_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storageNamespace"], value))
     }
-    /// Sets `suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `targetNamespace`. 1 to 63 characters.
+    /// 1 to 63 characters.
     pub fn target_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetNamespace"], value))
     }
-    /// Sets `test`.
+    /// Start one with [`test()`].
     pub fn test(self, value: impl rt::Input<super::Test>) -> Self {
         Self(self.0.put(&["test"], value))
     }
-    /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
-    /// Sets `uninstall`.
+    /// Start one with [`uninstall()`].
     pub fn uninstall(self, value: impl rt::Input<super::Uninstall>) -> Self {
         Self(self.0.put(&["uninstall"], value))
     }
-    /// Sets `upgrade`.
+    /// Start one with [`upgrade()`].
     pub fn upgrade(self, value: impl rt::Input<super::Upgrade>) -> Self {
         Self(self.0.put(&["upgrade"], value))
     }
-    /// Sets `values`.
     pub fn values(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["values"], value))
     }
-    /// Sets `valuesFrom`.
+    /// Start each with [`values_reference()`].
     pub fn values_from(self, value: impl rt::Input<Vec<super::ValuesReference>>) -> Self {
         Self(self.0.put(&["valuesFrom"], value))
     }
-    /// Sets `waitStrategy`.
+    /// Start one with [`wait_strategy()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn wait_strategy(self, value: impl rt::Input<super::WaitStrategy>) -> Self {
         Self(self.0.put(&["waitStrategy"], value))
     }
 }
 
-/// Starts a new `HelmReleaseStatus`.
+/// Starts a value for [`HelmRelease::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn helm_release_status() -> HelmReleaseStatus {
     HelmReleaseStatus(rt::Draft::empty())
 }
-/// Puts together one `HelmReleaseStatus`. Start with [`helm_release_status()`].
+/// The setters for one [`HelmReleaseStatus`](super::HelmReleaseStatus). Start with [`helm_release_status()`].
 #[must_use]
 pub struct HelmReleaseStatus(rt::Draft);
-rt::factory! {
-    HelmReleaseStatus, super::HelmReleaseStatus, super::HelmReleaseStatus
-}
-rt::input! {
-    super::HelmReleaseStatus : super::HelmReleaseStatus
-}
+rt::factory!(HelmReleaseStatus, super::HelmReleaseStatus, super::HelmReleaseStatus);
+rt::input!(super::HelmReleaseStatus: super::HelmReleaseStatus);
 impl HelmReleaseStatus {
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `failures`.
     pub fn failures(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["failures"], value))
     }
-    /// Sets `helmChart`.
     pub fn helm_chart(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["helmChart"], value))
     }
-    /// Sets `history`.
+    /// Start each with [`snapshot()`].
     pub fn history(self, value: impl rt::Input<Vec<super::Snapshot>>) -> Self {
         Self(self.0.put(&["history"], value))
     }
-    /// Sets `installFailures`.
     pub fn install_failures(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["installFailures"], value))
     }
-    /// Sets `inventory`.
+    /// Start one with [`resource_inventory()`].
     pub fn inventory(self, value: impl rt::Input<super::ResourceInventory>) -> Self {
         Self(self.0.put(&["inventory"], value))
     }
-    /// Sets `lastAttemptedConfigDigest`.
     pub fn last_attempted_config_digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastAttemptedConfigDigest"], value))
     }
-    /// Sets `lastAttemptedGeneration`.
     pub fn last_attempted_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["lastAttemptedGeneration"], value))
     }
-    /// Sets `lastAttemptedReleaseAction`.
     pub fn last_attempted_release_action(self, value: impl rt::Input<super::ReleaseAction>) -> Self {
         Self(self.0.put(&["lastAttemptedReleaseAction"], value))
     }
-    /// Sets `lastAttemptedReleaseActionDuration`.
     pub fn last_attempted_release_action_duration(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastAttemptedReleaseActionDuration"], value))
     }
-    /// Sets `lastAttemptedRevision`.
     pub fn last_attempted_revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastAttemptedRevision"], value))
     }
-    /// Sets `lastAttemptedRevisionDigest`.
     pub fn last_attempted_revision_digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastAttemptedRevisionDigest"], value))
     }
-    /// Sets `lastAttemptedValuesChecksum`.
     pub fn last_attempted_values_checksum(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastAttemptedValuesChecksum"], value))
     }
-    /// Sets `lastHandledForceAt`.
     pub fn last_handled_force_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledForceAt"], value))
     }
-    /// Sets `lastHandledReconcileAt`.
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
     }
-    /// Sets `lastHandledResetAt`.
     pub fn last_handled_reset_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledResetAt"], value))
     }
-    /// Sets `lastReleaseRevision`.
     pub fn last_release_revision(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["lastReleaseRevision"], value))
     }
-    /// Sets `observedCommonMetadataDigest`.
     pub fn observed_common_metadata_digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedCommonMetadataDigest"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `observedPostRenderersDigest`.
     pub fn observed_post_renderers_digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedPostRenderersDigest"], value))
     }
-    /// Sets `storageNamespace`. 1 to 63 characters.
+    /// 1 to 63 characters.
     pub fn storage_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storageNamespace"], value))
     }
-    /// Sets `upgradeFailures`.
     pub fn upgrade_failures(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["upgradeFailures"], value))
     }
 }
 
-/// Starts a new `IgnoreRule`.
+/// Starts a value for [`DriftDetection::ignore()`].
+#[doc(alias("ignore"))]
 #[inline]
 pub fn ignore_rule(paths: impl rt::Input<Vec<String>>) -> IgnoreRule {
     IgnoreRule(rt::Draft::empty()).paths(paths)
 }
-/// Puts together one `IgnoreRule`. Start with [`ignore_rule()`].
+/// The setters for one [`IgnoreRule`](super::IgnoreRule). Start with [`ignore_rule()`].
 #[must_use]
 pub struct IgnoreRule(rt::Draft);
-rt::factory! {
-    IgnoreRule, super::IgnoreRule, super::IgnoreRule
-}
-rt::input! {
-    super::IgnoreRule : super::IgnoreRule
-}
+rt::factory!(IgnoreRule, super::IgnoreRule, super::IgnoreRule);
+rt::input!(super::IgnoreRule: super::IgnoreRule);
 impl IgnoreRule {
-    /// Sets `paths`. Required.
+    /// Required.
     pub fn paths(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["paths"], value))
     }
-    /// Sets `target`.
+    /// Start one with [`selector()`].
     pub fn target(self, value: impl rt::Input<super::Selector>) -> Self {
         Self(self.0.put(&["target"], value))
     }
 }
 
-/// Starts a new `Image`.
+/// Starts a value for [`Kustomize::images()`].
+#[doc(alias("images"))]
 #[inline]
 pub fn image(name: impl rt::Input<String>) -> Image {
     Image(rt::Draft::empty()).name(name)
 }
-/// Puts together one `Image`. Start with [`image()`].
+/// The setters for one [`Image`](super::Image). Start with [`image()`].
 #[must_use]
 pub struct Image(rt::Draft);
-rt::factory! {
-    Image, super::Image, super::Image
-}
-rt::input! {
-    super::Image : super::Image
-}
+rt::factory!(Image, super::Image, super::Image);
+rt::input!(super::Image: super::Image);
 impl Image {
-    /// Sets `digest`.
     pub fn digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["digest"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `newName`.
     pub fn new_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["newName"], value))
     }
-    /// Sets `newTag`.
     pub fn new_tag(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["newTag"], value))
     }
 }
 
-/// Starts a new `Install`.
+/// Starts a value for [`HelmRelease::install()`].
 #[inline]
 pub fn install() -> Install {
     Install(rt::Draft::empty())
 }
-/// Puts together one `Install`. Start with [`install()`].
+/// The setters for one [`Install`](super::Install). Start with [`install()`].
 #[must_use]
 pub struct Install(rt::Draft);
-rt::factory! {
-    Install, super::Install, super::Install
-}
-rt::input! {
-    super::Install : super::Install
-}
+rt::factory!(Install, super::Install, super::Install);
+rt::input!(super::Install: super::Install);
 impl Install {
-    /// Sets `crds`.
     pub fn crds(self, value: impl rt::Input<super::CrdsPolicy>) -> Self {
         Self(self.0.put(&["crds"], value))
     }
-    /// Sets `createNamespace`.
     pub fn create_namespace(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["createNamespace"], value))
     }
-    /// Sets `disableHooks`.
     pub fn disable_hooks(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableHooks"], value))
     }
-    /// Sets `disableOpenAPIValidation`.
     pub fn disable_open_api_validation(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableOpenAPIValidation"], value))
     }
-    /// Sets `disableSchemaValidation`.
     pub fn disable_schema_validation(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableSchemaValidation"], value))
     }
-    /// Sets `disableTakeOwnership`.
     pub fn disable_take_ownership(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableTakeOwnership"], value))
     }
-    /// Sets `disableWait`.
     pub fn disable_wait(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableWait"], value))
     }
-    /// Sets `disableWaitForJobs`.
     pub fn disable_wait_for_jobs(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableWaitForJobs"], value))
     }
-    /// Sets `remediation`.
+    /// Start one with [`install_remediation()`].
     pub fn remediation(self, value: impl rt::Input<super::InstallRemediation>) -> Self {
         Self(self.0.put(&["remediation"], value))
     }
-    /// Sets `replace`.
     pub fn replace(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["replace"], value))
     }
-    /// Sets `serverSideApply`.
     pub fn server_side_apply(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["serverSideApply"], value))
     }
-    /// Sets `skipCRDs`.
     pub fn skip_crds(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["skipCRDs"], value))
     }
-    /// Sets `strategy`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`install_strategy()`].
     pub fn strategy(self, value: impl rt::Input<super::InstallStrategy>) -> Self {
         Self(self.0.put(&["strategy"], value))
     }
-    /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
 }
 
-/// Starts a new `InstallRemediation`.
+/// Starts a value for [`Install::remediation()`].
+#[doc(alias("remediation"))]
 #[inline]
 pub fn install_remediation() -> InstallRemediation {
     InstallRemediation(rt::Draft::empty())
 }
-/// Puts together one `InstallRemediation`. Start with [`install_remediation()`].
+/// The setters for one [`InstallRemediation`](super::InstallRemediation). Start with [`install_remediation()`].
 #[must_use]
 pub struct InstallRemediation(rt::Draft);
-rt::factory! {
-    InstallRemediation, super::InstallRemediation, super::InstallRemediation
-}
-rt::input! {
-    super::InstallRemediation : super::InstallRemediation
-}
+rt::factory!(InstallRemediation, super::InstallRemediation, super::InstallRemediation);
+rt::input!(super::InstallRemediation: super::InstallRemediation);
 impl InstallRemediation {
-    /// Sets `ignoreTestFailures`.
     pub fn ignore_test_failures(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ignoreTestFailures"], value))
     }
-    /// Sets `remediateLastFailure`.
     pub fn remediate_last_failure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["remediateLastFailure"], value))
     }
-    /// Sets `retries`.
     pub fn retries(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["retries"], value))
     }
 }
 
-/// Starts a new `InstallStrategy`.
+/// Starts a value for [`Install::strategy()`].
+#[doc(alias("strategy"))]
 #[inline]
 pub fn install_strategy(name: impl rt::Input<super::StrategyName>) -> InstallStrategy {
     InstallStrategy(rt::Draft::empty()).name(name)
 }
-/// Puts together one `InstallStrategy`. Start with [`install_strategy()`].
+/// The setters for one [`InstallStrategy`](super::InstallStrategy). Start with [`install_strategy()`].
 #[must_use]
 pub struct InstallStrategy(rt::Draft);
-rt::factory! {
-    InstallStrategy, super::InstallStrategy, super::InstallStrategy
-}
-rt::input! {
-    super::InstallStrategy : super::InstallStrategy
-}
+rt::factory!(InstallStrategy, super::InstallStrategy, super::InstallStrategy);
+rt::input!(super::InstallStrategy: super::InstallStrategy);
 impl InstallStrategy {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<super::StrategyName>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `retryInterval`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn retry_interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["retryInterval"], value))
     }
 }
 
-/// Starts a new `KubeConfigReference`.
+/// Starts a value for [`HelmRelease::kube_config()`].
+#[doc(alias("kube_config"))]
 #[inline]
 pub fn kube_config_reference() -> KubeConfigReference {
     KubeConfigReference(rt::Draft::empty())
 }
-/// Puts together one `KubeConfigReference`. Start with [`kube_config_reference()`].
+/// The setters for one [`KubeConfigReference`](super::KubeConfigReference). Start with [`kube_config_reference()`].
 #[must_use]
 pub struct KubeConfigReference(rt::Draft);
-rt::factory! {
-    KubeConfigReference, super::KubeConfigReference, super::KubeConfigReference
-}
-rt::input! {
-    super::KubeConfigReference : super::KubeConfigReference,
+rt::factory!(KubeConfigReference, super::KubeConfigReference, super::KubeConfigReference);
+rt::input!(
+    super::KubeConfigReference: super::KubeConfigReference,
     rt::k8s_openapi::api::core::v1::EnvFromSource
-}
+);
 impl KubeConfigReference {
-    /// Sets `configMapRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn config_map_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["configMapRef"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_key_reference()`], or crdsmith-kubernetes' `secret_key_selector()`.
     pub fn secret_ref(self, value: impl rt::Input<super::SecretKeyReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-/// Starts a new `Kustomize`.
+/// Starts a value for [`PostRenderer::kustomize()`].
 #[inline]
 pub fn kustomize() -> Kustomize {
     Kustomize(rt::Draft::empty())
 }
-/// Puts together one `Kustomize`. Start with [`kustomize()`].
+/// The setters for one [`Kustomize`](super::Kustomize). Start with [`kustomize()`].
 #[must_use]
 pub struct Kustomize(rt::Draft);
-rt::factory! {
-    Kustomize, super::Kustomize, super::Kustomize
-}
-rt::input! {
-    super::Kustomize : super::Kustomize
-}
+rt::factory!(Kustomize, super::Kustomize, super::Kustomize);
+rt::input!(super::Kustomize: super::Kustomize);
 impl Kustomize {
-    /// Sets `images`.
+    /// Start each with [`image()`].
     pub fn images(self, value: impl rt::Input<Vec<super::Image>>) -> Self {
         Self(self.0.put(&["images"], value))
     }
-    /// Sets `patches`.
+    /// Start each with [`patch()`].
     pub fn patches(self, value: impl rt::Input<Vec<super::Patch>>) -> Self {
         Self(self.0.put(&["patches"], value))
     }
 }
 
-/// Starts a new `LocalObjectReference`.
+/// Starts a value for [`HelmChartTemplateVerification::secret_ref()`], [`KubeConfigReference::config_map_ref()`].
+#[doc(alias("config_map_ref", "secret_ref"))]
 #[inline]
 pub fn local_object_reference(name: impl rt::Input<String>) -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
+/// The setters for one [`LocalObjectReference`](super::LocalObjectReference). Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
-rt::factory! {
-    LocalObjectReference, super::LocalObjectReference, super::LocalObjectReference
-}
-rt::input! {
-    super::LocalObjectReference : super::LocalObjectReference,
+rt::factory!(LocalObjectReference, super::LocalObjectReference, super::LocalObjectReference);
+rt::input!(
+    super::LocalObjectReference: super::LocalObjectReference,
     rt::k8s_openapi::api::core::v1::LocalObjectReference
-}
+);
+rt::embeds!(super::LocalObjectReference, "LocalObjectReference");
 impl LocalObjectReference {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `Patch`.
+/// Starts a value for [`Kustomize::patches()`].
+#[doc(alias("patches"))]
 #[inline]
 pub fn patch(patch: impl rt::Input<String>) -> Patch {
     Patch(rt::Draft::empty()).patch(patch)
 }
-/// Puts together one `Patch`. Start with [`patch()`].
+/// The setters for one [`Patch`](super::Patch). Start with [`patch()`].
 #[must_use]
 pub struct Patch(rt::Draft);
-rt::factory! {
-    Patch, super::Patch, super::Patch
-}
-rt::input! {
-    super::Patch : super::Patch
-}
+rt::factory!(Patch, super::Patch, super::Patch);
+rt::input!(super::Patch: super::Patch);
 impl Patch {
-    /// Sets `patch`. Required.
+    /// Required.
     pub fn patch(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["patch"], value))
     }
-    /// Sets `target`.
+    /// Start one with [`selector()`].
     pub fn target(self, value: impl rt::Input<super::Selector>) -> Self {
         Self(self.0.put(&["target"], value))
     }
 }
 
-rt::input! {
-    super::PostRenderStrategy : super::PostRenderStrategy
-}
+rt::input!(super::PostRenderStrategy: super::PostRenderStrategy);
 
-/// Starts a new `PostRenderer`.
+/// Starts a value for [`HelmRelease::post_renderers()`].
+#[doc(alias("post_renderers"))]
 #[inline]
 pub fn post_renderer() -> PostRenderer {
     PostRenderer(rt::Draft::empty())
 }
-/// Puts together one `PostRenderer`. Start with [`post_renderer()`].
+/// The setters for one [`PostRenderer`](super::PostRenderer). Start with [`post_renderer()`].
 #[must_use]
 pub struct PostRenderer(rt::Draft);
-rt::factory! {
-    PostRenderer, super::PostRenderer, super::PostRenderer
-}
-rt::input! {
-    super::PostRenderer : super::PostRenderer
-}
+rt::factory!(PostRenderer, super::PostRenderer, super::PostRenderer);
+rt::input!(super::PostRenderer: super::PostRenderer);
 impl PostRenderer {
-    /// Sets `kustomize`.
+    /// Start one with [`kustomize()`].
     pub fn kustomize(self, value: impl rt::Input<super::Kustomize>) -> Self {
         Self(self.0.put(&["kustomize"], value))
     }
 }
 
-rt::input! {
-    super::Provider : super::Provider
-}
+rt::input!(super::Provider: super::Provider);
 
-rt::input! {
-    super::ReconcileStrategy : super::ReconcileStrategy
-}
+rt::input!(super::ReconcileStrategy: super::ReconcileStrategy);
 
-rt::input! {
-    super::ReleaseAction : super::ReleaseAction
-}
+rt::input!(super::ReleaseAction: super::ReleaseAction);
 
-rt::input! {
-    super::RemediationStrategy : super::RemediationStrategy
-}
+rt::input!(super::RemediationStrategy: super::RemediationStrategy);
 
-/// Starts a new `ResourceInventory`.
+/// Starts a value for [`HelmReleaseStatus::inventory()`].
+///
+/// For `entries`, start each with [`resource_ref()`].
+#[doc(alias("inventory"))]
 #[inline]
 pub fn resource_inventory(
     entries: impl rt::Input<Vec<super::ResourceRef>>,
 ) -> ResourceInventory {
     ResourceInventory(rt::Draft::empty()).entries(entries)
 }
-/// Puts together one `ResourceInventory`. Start with [`resource_inventory()`].
+/// The setters for one [`ResourceInventory`](super::ResourceInventory). Start with [`resource_inventory()`].
 #[must_use]
 pub struct ResourceInventory(rt::Draft);
-rt::factory! {
-    ResourceInventory, super::ResourceInventory, super::ResourceInventory
-}
-rt::input! {
-    super::ResourceInventory : super::ResourceInventory
-}
+rt::factory!(ResourceInventory, super::ResourceInventory, super::ResourceInventory);
+rt::input!(super::ResourceInventory: super::ResourceInventory);
 impl ResourceInventory {
-    /// Sets `entries`. Required.
+    /// Required. Start each with [`resource_ref()`].
     pub fn entries(self, value: impl rt::Input<Vec<super::ResourceRef>>) -> Self {
         Self(self.0.put(&["entries"], value))
     }
 }
 
-/// Starts a new `ResourceRef`.
+/// Starts a value for [`ResourceInventory::entries()`].
+#[doc(alias("entries"))]
 #[inline]
 pub fn resource_ref(
     id: impl rt::Input<String>,
@@ -1129,154 +995,127 @@ pub fn resource_ref(
 ) -> ResourceRef {
     ResourceRef(rt::Draft::empty()).id(id).v(v)
 }
-/// Puts together one `ResourceRef`. Start with [`resource_ref()`].
+/// The setters for one [`ResourceRef`](super::ResourceRef). Start with [`resource_ref()`].
 #[must_use]
 pub struct ResourceRef(rt::Draft);
-rt::factory! {
-    ResourceRef, super::ResourceRef, super::ResourceRef
-}
-rt::input! {
-    super::ResourceRef : super::ResourceRef
-}
+rt::factory!(ResourceRef, super::ResourceRef, super::ResourceRef);
+rt::input!(super::ResourceRef: super::ResourceRef);
 impl ResourceRef {
-    /// Sets `id`. Required.
+    /// Required.
     pub fn id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["id"], value))
     }
-    /// Sets `v`. Required.
+    /// Required.
     pub fn v(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["v"], value))
     }
 }
 
-/// Starts a new `Rollback`.
+/// Starts a value for [`HelmRelease::rollback()`].
 #[inline]
 pub fn rollback() -> Rollback {
     Rollback(rt::Draft::empty())
 }
-/// Puts together one `Rollback`. Start with [`rollback()`].
+/// The setters for one [`Rollback`](super::Rollback). Start with [`rollback()`].
 #[must_use]
 pub struct Rollback(rt::Draft);
-rt::factory! {
-    Rollback, super::Rollback, super::Rollback
-}
-rt::input! {
-    super::Rollback : super::Rollback
-}
+rt::factory!(Rollback, super::Rollback, super::Rollback);
+rt::input!(super::Rollback: super::Rollback);
 impl Rollback {
-    /// Sets `cleanupOnFail`.
     pub fn cleanup_on_fail(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["cleanupOnFail"], value))
     }
-    /// Sets `disableHooks`.
     pub fn disable_hooks(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableHooks"], value))
     }
-    /// Sets `disableWait`.
     pub fn disable_wait(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableWait"], value))
     }
-    /// Sets `disableWaitForJobs`.
     pub fn disable_wait_for_jobs(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableWaitForJobs"], value))
     }
-    /// Sets `force`.
     pub fn force(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["force"], value))
     }
-    /// Sets `recreate`.
     pub fn recreate(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["recreate"], value))
     }
-    /// Sets `serverSideApply`.
     pub fn server_side_apply(self, value: impl rt::Input<super::ServerSideApply>) -> Self {
         Self(self.0.put(&["serverSideApply"], value))
     }
-    /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
 }
 
-/// Starts a new `SecretKeyReference`.
+/// Starts a value for [`KubeConfigReference::secret_ref()`].
+#[doc(alias("secret_ref"))]
 #[inline]
 pub fn secret_key_reference(name: impl rt::Input<String>) -> SecretKeyReference {
     SecretKeyReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `SecretKeyReference`. Start with [`secret_key_reference()`].
+/// The setters for one [`SecretKeyReference`](super::SecretKeyReference). Start with [`secret_key_reference()`].
 #[must_use]
 pub struct SecretKeyReference(rt::Draft);
-rt::factory! {
-    SecretKeyReference, super::SecretKeyReference, super::SecretKeyReference
-}
-rt::input! {
-    super::SecretKeyReference : super::SecretKeyReference,
+rt::factory!(SecretKeyReference, super::SecretKeyReference, super::SecretKeyReference);
+rt::input!(
+    super::SecretKeyReference: super::SecretKeyReference,
     rt::k8s_openapi::api::core::v1::ConfigMapKeySelector,
     rt::k8s_openapi::api::core::v1::SecretKeySelector
-}
+);
+rt::embeds!(super::SecretKeyReference, "SecretKeySelector");
 impl SecretKeyReference {
-    /// Sets `key`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `Selector`.
+/// Starts a value for [`IgnoreRule::target()`].
+#[doc(alias("target"))]
 #[inline]
 pub fn selector() -> Selector {
     Selector(rt::Draft::empty())
 }
-/// Puts together one `Selector`. Start with [`selector()`].
+/// The setters for one [`Selector`](super::Selector). Start with [`selector()`].
 #[must_use]
 pub struct Selector(rt::Draft);
-rt::factory! {
-    Selector, super::Selector, super::Selector
-}
-rt::input! {
-    super::Selector : super::Selector
-}
+rt::factory!(Selector, super::Selector, super::Selector);
+rt::input!(super::Selector: super::Selector);
 impl Selector {
-    /// Sets `annotationSelector`.
     pub fn annotation_selector(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["annotationSelector"], value))
     }
-    /// Sets `group`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `labelSelector`.
     pub fn label_selector(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `version`.
     pub fn version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["version"], value))
     }
 }
 
-rt::input! {
-    super::ServerSideApply : super::ServerSideApply
-}
+rt::input!(super::ServerSideApply: super::ServerSideApply);
 
-/// Starts a new `Snapshot`.
+/// Starts a value for [`HelmReleaseStatus::history()`].
 ///
-/// These setters must be called: `chart_name`, `chart_version`, `config_digest`, `digest`, `first_deployed`, `last_deployed`, `name`, `namespace`, `status`, `version`.
+/// These setters must be called: [`Snapshot::chart_name()`], [`Snapshot::chart_version()`], [`Snapshot::config_digest()`], [`Snapshot::digest()`], [`Snapshot::first_deployed()`], [`Snapshot::last_deployed()`], [`Snapshot::name()`], [`Snapshot::namespace()`], [`Snapshot::status()`], [`Snapshot::version()`].
+#[doc(alias("history"))]
 #[inline]
 pub fn snapshot() -> Snapshot {
     Snapshot(
@@ -1293,304 +1132,251 @@ pub fn snapshot() -> Snapshot {
             .require(&["version"]),
     )
 }
-/// Puts together one `Snapshot`. Start with [`snapshot()`].
+/// The setters for one [`Snapshot`](super::Snapshot). Start with [`snapshot()`].
 #[must_use]
 pub struct Snapshot(rt::Draft);
-rt::factory! {
-    Snapshot, super::Snapshot, super::Snapshot
-}
-rt::input! {
-    super::Snapshot : super::Snapshot
-}
+rt::factory!(Snapshot, super::Snapshot, super::Snapshot);
+rt::input!(super::Snapshot: super::Snapshot);
 impl Snapshot {
-    /// Sets `action`.
     pub fn action(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["action"], value))
     }
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `appVersion`.
     pub fn app_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["appVersion"], value))
     }
-    /// Sets `chartName`. Required.
+    /// Required.
     pub fn chart_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["chartName"], value))
     }
-    /// Sets `chartVersion`. Required.
+    /// Required.
     pub fn chart_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["chartVersion"], value))
     }
-    /// Sets `configDigest`. Required.
+    /// Required.
     pub fn config_digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["configDigest"], value))
     }
-    /// Sets `deleted`. Format: `date-time`.
+    /// Format: `date-time`.
     pub fn deleted(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["deleted"], value))
     }
-    /// Sets `digest`. Required.
+    /// Required.
     pub fn digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["digest"], value))
     }
-    /// Sets `firstDeployed`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn first_deployed(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["firstDeployed"], value))
     }
-    /// Sets `lastDeployed`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn last_deployed(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastDeployed"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Required.
+    /// Required.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `ociDigest`.
     pub fn oci_digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ociDigest"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `testHooks`.
+    /// Start each with [`test_hook_status()`].
     pub fn test_hooks(self, value: impl rt::Input<rt::BTreeMap<String, super::TestHookStatus>>) -> Self {
         Self(self.0.put(&["testHooks"], value))
     }
-    /// Sets `version`. Required.
+    /// Required.
     pub fn version(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["version"], value))
     }
 }
 
-rt::input! {
-    super::SourceRefKind : super::SourceRefKind
-}
+rt::input!(super::SourceRefKind: super::SourceRefKind);
 
-rt::input! {
-    super::StrategyName : super::StrategyName
-}
+rt::input!(super::StrategyName: super::StrategyName);
 
-/// Starts a new `Test`.
+/// Starts a value for [`HelmRelease::test()`].
 #[inline]
 pub fn test() -> Test {
     Test(rt::Draft::empty())
 }
-/// Puts together one `Test`. Start with [`test()`].
+/// The setters for one [`Test`](super::Test). Start with [`test()`].
 #[must_use]
 pub struct Test(rt::Draft);
-rt::factory! {
-    Test, super::Test, super::Test
-}
-rt::input! {
-    super::Test : super::Test
-}
+rt::factory!(Test, super::Test, super::Test);
+rt::input!(super::Test: super::Test);
 impl Test {
-    /// Sets `enable`.
     pub fn enable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["enable"], value))
     }
-    /// Sets `filters`.
+    /// Start each with [`filter()`].
     pub fn filters(self, value: impl rt::Input<Vec<super::Filter>>) -> Self {
         Self(self.0.put(&["filters"], value))
     }
-    /// Sets `ignoreFailures`.
     pub fn ignore_failures(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ignoreFailures"], value))
     }
-    /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
 }
 
-/// Starts a new `TestHookStatus`.
+/// Starts a value for [`Snapshot::test_hooks()`].
+#[doc(alias("test_hooks"))]
 #[inline]
 pub fn test_hook_status() -> TestHookStatus {
     TestHookStatus(rt::Draft::empty())
 }
-/// Puts together one `TestHookStatus`. Start with [`test_hook_status()`].
+/// The setters for one [`TestHookStatus`](super::TestHookStatus). Start with [`test_hook_status()`].
 #[must_use]
 pub struct TestHookStatus(rt::Draft);
-rt::factory! {
-    TestHookStatus, super::TestHookStatus, super::TestHookStatus
-}
-rt::input! {
-    super::TestHookStatus : super::TestHookStatus
-}
+rt::factory!(TestHookStatus, super::TestHookStatus, super::TestHookStatus);
+rt::input!(super::TestHookStatus: super::TestHookStatus);
 impl TestHookStatus {
-    /// Sets `lastCompleted`. Format: `date-time`.
+    /// Format: `date-time`.
     pub fn last_completed(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastCompleted"], value))
     }
-    /// Sets `lastStarted`. Format: `date-time`.
+    /// Format: `date-time`.
     pub fn last_started(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastStarted"], value))
     }
-    /// Sets `phase`.
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
 }
 
-/// Starts a new `Uninstall`.
+/// Starts a value for [`HelmRelease::uninstall()`].
 #[inline]
 pub fn uninstall() -> Uninstall {
     Uninstall(rt::Draft::empty())
 }
-/// Puts together one `Uninstall`. Start with [`uninstall()`].
+/// The setters for one [`Uninstall`](super::Uninstall). Start with [`uninstall()`].
 #[must_use]
 pub struct Uninstall(rt::Draft);
-rt::factory! {
-    Uninstall, super::Uninstall, super::Uninstall
-}
-rt::input! {
-    super::Uninstall : super::Uninstall
-}
+rt::factory!(Uninstall, super::Uninstall, super::Uninstall);
+rt::input!(super::Uninstall: super::Uninstall);
 impl Uninstall {
-    /// Sets `deletionPropagation`. Default: `"background"`.
+    /// Default: `"background"`.
     pub fn deletion_propagation(self, value: impl rt::Input<super::DeletionPropagation>) -> Self {
         Self(self.0.put(&["deletionPropagation"], value))
     }
-    /// Sets `disableHooks`.
     pub fn disable_hooks(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableHooks"], value))
     }
-    /// Sets `disableWait`.
     pub fn disable_wait(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableWait"], value))
     }
-    /// Sets `keepHistory`.
     pub fn keep_history(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["keepHistory"], value))
     }
-    /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
 }
 
-/// Starts a new `Upgrade`.
+/// Starts a value for [`HelmRelease::upgrade()`].
 #[inline]
 pub fn upgrade() -> Upgrade {
     Upgrade(rt::Draft::empty())
 }
-/// Puts together one `Upgrade`. Start with [`upgrade()`].
+/// The setters for one [`Upgrade`](super::Upgrade). Start with [`upgrade()`].
 #[must_use]
 pub struct Upgrade(rt::Draft);
-rt::factory! {
-    Upgrade, super::Upgrade, super::Upgrade
-}
-rt::input! {
-    super::Upgrade : super::Upgrade
-}
+rt::factory!(Upgrade, super::Upgrade, super::Upgrade);
+rt::input!(super::Upgrade: super::Upgrade);
 impl Upgrade {
-    /// Sets `chartNameChangeStrategy`.
     pub fn chart_name_change_strategy(self, value: impl rt::Input<super::ChartNameChangeStrategy>) -> Self {
         Self(self.0.put(&["chartNameChangeStrategy"], value))
     }
-    /// Sets `cleanupOnFail`.
     pub fn cleanup_on_fail(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["cleanupOnFail"], value))
     }
-    /// Sets `crds`.
     pub fn crds(self, value: impl rt::Input<super::CrdsPolicy>) -> Self {
         Self(self.0.put(&["crds"], value))
     }
-    /// Sets `disableHooks`.
     pub fn disable_hooks(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableHooks"], value))
     }
-    /// Sets `disableOpenAPIValidation`.
     pub fn disable_open_api_validation(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableOpenAPIValidation"], value))
     }
-    /// Sets `disableSchemaValidation`.
     pub fn disable_schema_validation(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableSchemaValidation"], value))
     }
-    /// Sets `disableTakeOwnership`.
     pub fn disable_take_ownership(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableTakeOwnership"], value))
     }
-    /// Sets `disableWait`.
     pub fn disable_wait(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableWait"], value))
     }
-    /// Sets `disableWaitForJobs`.
     pub fn disable_wait_for_jobs(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["disableWaitForJobs"], value))
     }
-    /// Sets `force`.
     pub fn force(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["force"], value))
     }
-    /// Sets `preserveValues`.
     pub fn preserve_values(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["preserveValues"], value))
     }
-    /// Sets `remediation`.
+    /// Start one with [`upgrade_remediation()`].
     pub fn remediation(self, value: impl rt::Input<super::UpgradeRemediation>) -> Self {
         Self(self.0.put(&["remediation"], value))
     }
-    /// Sets `serverSideApply`.
     pub fn server_side_apply(self, value: impl rt::Input<super::ServerSideApply>) -> Self {
         Self(self.0.put(&["serverSideApply"], value))
     }
-    /// Sets `strategy`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`install_strategy()`].
     pub fn strategy(self, value: impl rt::Input<super::InstallStrategy>) -> Self {
         Self(self.0.put(&["strategy"], value))
     }
-    /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
 }
 
-/// Starts a new `UpgradeRemediation`.
+/// Starts a value for [`Upgrade::remediation()`].
+#[doc(alias("remediation"))]
 #[inline]
 pub fn upgrade_remediation() -> UpgradeRemediation {
     UpgradeRemediation(rt::Draft::empty())
 }
-/// Puts together one `UpgradeRemediation`. Start with [`upgrade_remediation()`].
+/// The setters for one [`UpgradeRemediation`](super::UpgradeRemediation). Start with [`upgrade_remediation()`].
 #[must_use]
 pub struct UpgradeRemediation(rt::Draft);
-rt::factory! {
-    UpgradeRemediation, super::UpgradeRemediation, super::UpgradeRemediation
-}
-rt::input! {
-    super::UpgradeRemediation : super::UpgradeRemediation
-}
+rt::factory!(UpgradeRemediation, super::UpgradeRemediation, super::UpgradeRemediation);
+rt::input!(super::UpgradeRemediation: super::UpgradeRemediation);
 impl UpgradeRemediation {
-    /// Sets `ignoreTestFailures`.
     pub fn ignore_test_failures(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ignoreTestFailures"], value))
     }
-    /// Sets `remediateLastFailure`.
     pub fn remediate_last_failure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["remediateLastFailure"], value))
     }
-    /// Sets `retries`.
     pub fn retries(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["retries"], value))
     }
-    /// Sets `strategy`.
     pub fn strategy(self, value: impl rt::Input<super::RemediationStrategy>) -> Self {
         Self(self.0.put(&["strategy"], value))
     }
 }
 
-rt::input! {
-    super::ValuesFromKind : super::ValuesFromKind
-}
+rt::input!(super::ValuesFromKind: super::ValuesFromKind);
 
-/// Starts a new `ValuesReference`.
+/// Starts a value for [`HelmRelease::values_from()`].
+#[doc(alias("values_from"))]
 #[inline]
 pub fn values_reference(
     name: impl rt::Input<String>,
@@ -1598,64 +1384,55 @@ pub fn values_reference(
 ) -> ValuesReference {
     ValuesReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `ValuesReference`. Start with [`values_reference()`].
+/// The setters for one [`ValuesReference`](super::ValuesReference). Start with [`values_reference()`].
 #[must_use]
 pub struct ValuesReference(rt::Draft);
-rt::factory! {
-    ValuesReference, super::ValuesReference, super::ValuesReference
-}
-rt::input! {
-    super::ValuesReference : super::ValuesReference
-}
+rt::factory!(ValuesReference, super::ValuesReference, super::ValuesReference);
+rt::input!(super::ValuesReference: super::ValuesReference);
 impl ValuesReference {
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<super::ValuesFromKind>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `literal`.
     pub fn literal(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["literal"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
-    /// Sets `targetPath`. At most 250 characters. Matches `^([a-zA-Z0-9_\-.\\\/]|\[[0-9]{1,5}\])+$`.
+    /// At most 250 characters. Matches `^([a-zA-Z0-9_\-.\\\/]|\[[0-9]{1,5}\])+$`.
     pub fn target_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetPath"], value))
     }
-    /// Sets `valuesKey`. At most 253 characters. Matches `^[\-._a-zA-Z0-9]+$`.
+    /// At most 253 characters. Matches `^[\-._a-zA-Z0-9]+$`.
     pub fn values_key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["valuesKey"], value))
     }
 }
 
-/// Starts a new `WaitStrategy`.
+/// Starts a value for [`HelmRelease::wait_strategy()`].
 #[inline]
 pub fn wait_strategy(name: impl rt::Input<super::WaitStrategyName>) -> WaitStrategy {
     WaitStrategy(rt::Draft::empty()).name(name)
 }
-/// Puts together one `WaitStrategy`. Start with [`wait_strategy()`].
+/// The setters for one [`WaitStrategy`](super::WaitStrategy). Start with [`wait_strategy()`].
 #[must_use]
 pub struct WaitStrategy(rt::Draft);
-rt::factory! {
-    WaitStrategy, super::WaitStrategy, super::WaitStrategy
-}
-rt::input! {
-    super::WaitStrategy : super::WaitStrategy,
+rt::factory!(WaitStrategy, super::WaitStrategy, super::WaitStrategy);
+rt::input!(
+    super::WaitStrategy: super::WaitStrategy,
     rt::k8s_openapi::api::core::v1::LocalObjectReference
-}
+);
+rt::embeds!(super::WaitStrategy, "LocalObjectReference");
 impl WaitStrategy {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<super::WaitStrategyName>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-rt::input! {
-    super::WaitStrategyName : super::WaitStrategyName
-}
+rt::input!(super::WaitStrategyName: super::WaitStrategyName);

@@ -2,1352 +2,1048 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-rt::reference! {
-    enum super::ChartNameChangeStrategy
-}
+rt::reference!(enum super::ChartNameChangeStrategy);
 
-rt::reference! {
-    enum super::ChartRefKind
-}
+rt::reference!(enum super::ChartRefKind);
 
-/// A reference to one `CommonMetadata` in a live object.
+/// A reference to one [`CommonMetadata`](super::CommonMetadata) in a live object. To write one, start with [`common_metadata()`](super::common_metadata()).
 pub struct CommonMetadata(rt::Template);
-rt::reference! {
-    CommonMetadata, super::CommonMetadata
-}
+rt::reference!(CommonMetadata, super::CommonMetadata);
 impl CommonMetadata {
-    /// `annotations`
     #[inline]
     pub fn annotations(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "annotations")
     }
-    /// `labels`
     #[inline]
     pub fn labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "labels")
     }
 }
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, super::Condition
-}
+rt::reference!(Condition, super::Condition);
 impl Condition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<super::ConditionStatus> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::ConditionStatus
-}
+rt::reference!(enum super::ConditionStatus);
 
-rt::reference! {
-    enum super::CrdsPolicy
-}
+rt::reference!(enum super::CrdsPolicy);
 
-/// A reference to one `CrossNamespaceObjectReference` in a live object.
+/// A reference to one [`CrossNamespaceObjectReference`](super::CrossNamespaceObjectReference) in a live object. To write one, start with [`cross_namespace_object_reference()`](super::cross_namespace_object_reference()).
 pub struct CrossNamespaceObjectReference(rt::Template);
-rt::reference! {
-    CrossNamespaceObjectReference, super::CrossNamespaceObjectReference
-}
+rt::reference!(CrossNamespaceObjectReference, super::CrossNamespaceObjectReference);
 impl CrossNamespaceObjectReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<super::SourceRefKind> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `CrossNamespaceSourceReference` in a live object.
+/// A reference to one [`CrossNamespaceSourceReference`](super::CrossNamespaceSourceReference) in a live object. To write one, start with [`cross_namespace_source_reference()`](super::cross_namespace_source_reference()).
 pub struct CrossNamespaceSourceReference(rt::Template);
-rt::reference! {
-    CrossNamespaceSourceReference, super::CrossNamespaceSourceReference
-}
+rt::reference!(CrossNamespaceSourceReference, super::CrossNamespaceSourceReference);
 impl CrossNamespaceSourceReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<super::ChartRefKind> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `CustomHealthCheck` in a live object.
+/// A reference to one [`CustomHealthCheck`](super::CustomHealthCheck) in a live object. To write one, start with [`custom_health_check()`](super::custom_health_check()).
 pub struct CustomHealthCheck(rt::Template);
-rt::reference! {
-    CustomHealthCheck, super::CustomHealthCheck
-}
+rt::reference!(CustomHealthCheck, super::CustomHealthCheck);
 impl CustomHealthCheck {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `current`
     #[inline]
     pub fn current(&self) -> rt::Expr<String> {
         rt::field(&self.0, "current")
     }
-    /// `failed`
     #[inline]
     pub fn failed(&self) -> rt::Expr<String> {
         rt::field(&self.0, "failed")
     }
-    /// `inProgress`
     #[inline]
     pub fn in_progress(&self) -> rt::Expr<String> {
         rt::field(&self.0, "inProgress")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
 }
 
-rt::reference! {
-    enum super::DeletionPropagation
-}
+rt::reference!(enum super::DeletionPropagation);
 
-/// A reference to one `DependencyReference` in a live object.
+/// A reference to one [`DependencyReference`](super::DependencyReference) in a live object. To write one, start with [`dependency_reference()`](super::dependency_reference()).
 pub struct DependencyReference(rt::Template);
-rt::reference! {
-    DependencyReference, super::DependencyReference
-}
+rt::reference!(DependencyReference, super::DependencyReference);
 impl DependencyReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `readyExpr`
     #[inline]
     pub fn ready_expr(&self) -> rt::Expr<String> {
         rt::field(&self.0, "readyExpr")
     }
 }
 
-/// A reference to one `DriftDetection` in a live object.
+/// A reference to one [`DriftDetection`](super::DriftDetection) in a live object. To write one, start with [`drift_detection()`](super::drift_detection()).
 pub struct DriftDetection(rt::Template);
-rt::reference! {
-    DriftDetection, super::DriftDetection
-}
+rt::reference!(DriftDetection, super::DriftDetection);
 impl DriftDetection {
-    /// `ignore`
     #[inline]
     pub fn ignore(&self) -> rt::Expr<Vec<super::IgnoreRule>> {
         rt::field(&self.0, "ignore")
     }
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<super::DriftDetectionMode> {
         rt::field(&self.0, "mode")
     }
 }
 
-rt::reference! {
-    enum super::DriftDetectionMode
-}
+rt::reference!(enum super::DriftDetectionMode);
 
-/// A reference to one `Filter` in a live object.
+/// A reference to one [`Filter`](super::Filter) in a live object. To write one, start with [`filter()`](super::filter()).
 pub struct Filter(rt::Template);
-rt::reference! {
-    Filter, super::Filter
-}
+rt::reference!(Filter, super::Filter);
 impl Filter {
-    /// `exclude`
     #[inline]
     pub fn exclude(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "exclude")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `HelmChartTemplate` in a live object.
+/// A reference to one [`HelmChartTemplate`](super::HelmChartTemplate) in a live object. To write one, start with [`helm_chart_template()`](super::helm_chart_template()).
 pub struct HelmChartTemplate(rt::Template);
-rt::reference! {
-    HelmChartTemplate, super::HelmChartTemplate
-}
+rt::reference!(HelmChartTemplate, super::HelmChartTemplate);
 impl HelmChartTemplate {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> CommonMetadata {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HelmChartTemplateSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `HelmChartTemplateSpec` in a live object.
+/// A reference to one [`HelmChartTemplateSpec`](super::HelmChartTemplateSpec) in a live object. To write one, start with [`helm_chart_template_spec()`](super::helm_chart_template_spec()).
 pub struct HelmChartTemplateSpec(rt::Template);
-rt::reference! {
-    HelmChartTemplateSpec, super::HelmChartTemplateSpec
-}
+rt::reference!(HelmChartTemplateSpec, super::HelmChartTemplateSpec);
 impl HelmChartTemplateSpec {
-    /// `chart`
     #[inline]
     pub fn chart(&self) -> rt::Expr<String> {
         rt::field(&self.0, "chart")
     }
-    /// `ignoreMissingValuesFiles`
     #[inline]
     pub fn ignore_missing_values_files(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ignoreMissingValuesFiles")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `reconcileStrategy`
     #[inline]
     pub fn reconcile_strategy(&self) -> rt::Expr<super::ReconcileStrategy> {
         rt::field(&self.0, "reconcileStrategy")
     }
-    /// `sourceRef`
     #[inline]
     pub fn source_ref(&self) -> CrossNamespaceObjectReference {
         rt::field(&self.0, "sourceRef")
     }
-    /// `valuesFiles`
     #[inline]
     pub fn values_files(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "valuesFiles")
     }
-    /// `verify`
     #[inline]
     pub fn verify(&self) -> HelmChartTemplateVerification {
         rt::field(&self.0, "verify")
     }
-    /// `version`
     #[inline]
     pub fn version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "version")
     }
 }
 
-/// A reference to one `HelmChartTemplateVerification` in a live object.
+/// A reference to one [`HelmChartTemplateVerification`](super::HelmChartTemplateVerification) in a live object. To write one, start with [`helm_chart_template_verification()`](super::helm_chart_template_verification()).
 pub struct HelmChartTemplateVerification(rt::Template);
-rt::reference! {
-    HelmChartTemplateVerification, super::HelmChartTemplateVerification
-}
+rt::reference!(HelmChartTemplateVerification, super::HelmChartTemplateVerification);
 impl HelmChartTemplateVerification {
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::Provider> {
         rt::field(&self.0, "provider")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
 }
 
-/// A reference to one `HelmRelease` in a live object.
+/// A reference to one [`HelmRelease`](super::HelmRelease) in a live object. To write one, start with [`helm_release()`](super::helm_release()).
 pub struct HelmRelease(rt::Template);
-rt::reference! {
-    HelmRelease, super::HelmRelease
-}
+rt::reference!(HelmRelease, super::HelmRelease);
 impl HelmRelease {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HelmReleaseSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> HelmReleaseStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `HelmReleaseSpec` in a live object.
+/// A reference to one [`HelmReleaseSpec`](super::HelmReleaseSpec) in a live object. To write one, start with [`helm_release_spec()`](super::helm_release_spec()).
 pub struct HelmReleaseSpec(rt::Template);
-rt::reference! {
-    HelmReleaseSpec, super::HelmReleaseSpec
-}
+rt::reference!(HelmReleaseSpec, super::HelmReleaseSpec);
 impl HelmReleaseSpec {
-    /// `chart`
     #[inline]
     pub fn chart(&self) -> HelmChartTemplate {
         rt::field(&self.0, "chart")
     }
-    /// `chartRef`
     #[inline]
     pub fn chart_ref(&self) -> CrossNamespaceSourceReference {
         rt::field(&self.0, "chartRef")
     }
-    /// `commonMetadata`
     #[inline]
     pub fn common_metadata(&self) -> CommonMetadata {
         rt::field(&self.0, "commonMetadata")
     }
-    /// `dependsOn`
     #[inline]
     pub fn depends_on(&self) -> rt::Expr<Vec<super::DependencyReference>> {
         rt::field(&self.0, "dependsOn")
     }
-    /// `driftDetection`
     #[inline]
     pub fn drift_detection(&self) -> DriftDetection {
         rt::field(&self.0, "driftDetection")
     }
-    /// `healthCheckExprs`
     #[inline]
     pub fn health_check_exprs(&self) -> rt::Expr<Vec<super::CustomHealthCheck>> {
         rt::field(&self.0, "healthCheckExprs")
     }
-    /// `install`
     #[inline]
     pub fn install(&self) -> Install {
         rt::field(&self.0, "install")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `kubeConfig`
     #[inline]
     pub fn kube_config(&self) -> KubeConfigReference {
         rt::field(&self.0, "kubeConfig")
     }
-    /// `maxHistory`
     #[inline]
     pub fn max_history(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "maxHistory")
     }
-    /// `persistentClient`
     #[inline]
     pub fn persistent_client(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "persistentClient")
     }
-    /// `postRenderStrategy`
     #[inline]
     pub fn post_render_strategy(&self) -> rt::Expr<super::PostRenderStrategy> {
         rt::field(&self.0, "postRenderStrategy")
     }
-    /// `postRenderers`
     #[inline]
     pub fn post_renderers(&self) -> rt::Expr<Vec<super::PostRenderer>> {
         rt::field(&self.0, "postRenderers")
     }
-    /// `releaseName`
     #[inline]
     pub fn release_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "releaseName")
     }
-    /// `rollback`
     #[inline]
     pub fn rollback(&self) -> Rollback {
         rt::field(&self.0, "rollback")
     }
-    /// `serviceAccountName`
     #[inline]
     pub fn service_account_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "serviceAccountName")
     }
-    /// `storageNamespace`
     #[inline]
     pub fn storage_namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storageNamespace")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `targetNamespace`
     #[inline]
     pub fn target_namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "targetNamespace")
     }
-    /// `test`
     #[inline]
     pub fn test(&self) -> Test {
         rt::field(&self.0, "test")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
-    /// `uninstall`
     #[inline]
     pub fn uninstall(&self) -> Uninstall {
         rt::field(&self.0, "uninstall")
     }
-    /// `upgrade`
     #[inline]
     pub fn upgrade(&self) -> Upgrade {
         rt::field(&self.0, "upgrade")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "values")
     }
-    /// `valuesFrom`
     #[inline]
     pub fn values_from(&self) -> rt::Expr<Vec<super::ValuesReference>> {
         rt::field(&self.0, "valuesFrom")
     }
-    /// `waitStrategy`
     #[inline]
     pub fn wait_strategy(&self) -> WaitStrategy {
         rt::field(&self.0, "waitStrategy")
     }
 }
 
-/// A reference to one `HelmReleaseStatus` in a live object.
+/// A reference to one [`HelmReleaseStatus`](super::HelmReleaseStatus) in a live object. To write one, start with [`helm_release_status()`](super::helm_release_status()).
 pub struct HelmReleaseStatus(rt::Template);
-rt::reference! {
-    HelmReleaseStatus, super::HelmReleaseStatus
-}
+rt::reference!(HelmReleaseStatus, super::HelmReleaseStatus);
 impl HelmReleaseStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `failures`
     #[inline]
     pub fn failures(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "failures")
     }
-    /// `helmChart`
     #[inline]
     pub fn helm_chart(&self) -> rt::Expr<String> {
         rt::field(&self.0, "helmChart")
     }
-    /// `history`
     #[inline]
     pub fn history(&self) -> rt::Expr<Vec<super::Snapshot>> {
         rt::field(&self.0, "history")
     }
-    /// `installFailures`
     #[inline]
     pub fn install_failures(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "installFailures")
     }
-    /// `inventory`
     #[inline]
     pub fn inventory(&self) -> ResourceInventory {
         rt::field(&self.0, "inventory")
     }
-    /// `lastAttemptedConfigDigest`
     #[inline]
     pub fn last_attempted_config_digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastAttemptedConfigDigest")
     }
-    /// `lastAttemptedGeneration`
     #[inline]
     pub fn last_attempted_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "lastAttemptedGeneration")
     }
-    /// `lastAttemptedReleaseAction`
     #[inline]
     pub fn last_attempted_release_action(&self) -> rt::Expr<super::ReleaseAction> {
         rt::field(&self.0, "lastAttemptedReleaseAction")
     }
-    /// `lastAttemptedReleaseActionDuration`
     #[inline]
     pub fn last_attempted_release_action_duration(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastAttemptedReleaseActionDuration")
     }
-    /// `lastAttemptedRevision`
     #[inline]
     pub fn last_attempted_revision(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastAttemptedRevision")
     }
-    /// `lastAttemptedRevisionDigest`
     #[inline]
     pub fn last_attempted_revision_digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastAttemptedRevisionDigest")
     }
-    /// `lastAttemptedValuesChecksum`
     #[inline]
     pub fn last_attempted_values_checksum(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastAttemptedValuesChecksum")
     }
-    /// `lastHandledForceAt`
     #[inline]
     pub fn last_handled_force_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledForceAt")
     }
-    /// `lastHandledReconcileAt`
     #[inline]
     pub fn last_handled_reconcile_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledReconcileAt")
     }
-    /// `lastHandledResetAt`
     #[inline]
     pub fn last_handled_reset_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledResetAt")
     }
-    /// `lastReleaseRevision`
     #[inline]
     pub fn last_release_revision(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "lastReleaseRevision")
     }
-    /// `observedCommonMetadataDigest`
     #[inline]
     pub fn observed_common_metadata_digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "observedCommonMetadataDigest")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `observedPostRenderersDigest`
     #[inline]
     pub fn observed_post_renderers_digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "observedPostRenderersDigest")
     }
-    /// `storageNamespace`
     #[inline]
     pub fn storage_namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storageNamespace")
     }
-    /// `upgradeFailures`
     #[inline]
     pub fn upgrade_failures(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "upgradeFailures")
     }
 }
 
-/// A reference to one `IgnoreRule` in a live object.
+/// A reference to one [`IgnoreRule`](super::IgnoreRule) in a live object. To write one, start with [`ignore_rule()`](super::ignore_rule()).
 pub struct IgnoreRule(rt::Template);
-rt::reference! {
-    IgnoreRule, super::IgnoreRule
-}
+rt::reference!(IgnoreRule, super::IgnoreRule);
 impl IgnoreRule {
-    /// `paths`
     #[inline]
     pub fn paths(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "paths")
     }
-    /// `target`
     #[inline]
     pub fn target(&self) -> Selector {
         rt::field(&self.0, "target")
     }
 }
 
-/// A reference to one `Image` in a live object.
+/// A reference to one [`Image`](super::Image) in a live object. To write one, start with [`image()`](super::image()).
 pub struct Image(rt::Template);
-rt::reference! {
-    Image, super::Image
-}
+rt::reference!(Image, super::Image);
 impl Image {
-    /// `digest`
     #[inline]
     pub fn digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "digest")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `newName`
     #[inline]
     pub fn new_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "newName")
     }
-    /// `newTag`
     #[inline]
     pub fn new_tag(&self) -> rt::Expr<String> {
         rt::field(&self.0, "newTag")
     }
 }
 
-/// A reference to one `Install` in a live object.
+/// A reference to one [`Install`](super::Install) in a live object. To write one, start with [`install()`](super::install()).
 pub struct Install(rt::Template);
-rt::reference! {
-    Install, super::Install
-}
+rt::reference!(Install, super::Install);
 impl Install {
-    /// `crds`
     #[inline]
     pub fn crds(&self) -> rt::Expr<super::CrdsPolicy> {
         rt::field(&self.0, "crds")
     }
-    /// `createNamespace`
     #[inline]
     pub fn create_namespace(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "createNamespace")
     }
-    /// `disableHooks`
     #[inline]
     pub fn disable_hooks(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableHooks")
     }
-    /// `disableOpenAPIValidation`
     #[inline]
     pub fn disable_open_api_validation(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableOpenAPIValidation")
     }
-    /// `disableSchemaValidation`
     #[inline]
     pub fn disable_schema_validation(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableSchemaValidation")
     }
-    /// `disableTakeOwnership`
     #[inline]
     pub fn disable_take_ownership(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableTakeOwnership")
     }
-    /// `disableWait`
     #[inline]
     pub fn disable_wait(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableWait")
     }
-    /// `disableWaitForJobs`
     #[inline]
     pub fn disable_wait_for_jobs(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableWaitForJobs")
     }
-    /// `remediation`
     #[inline]
     pub fn remediation(&self) -> InstallRemediation {
         rt::field(&self.0, "remediation")
     }
-    /// `replace`
     #[inline]
     pub fn replace(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "replace")
     }
-    /// `serverSideApply`
     #[inline]
     pub fn server_side_apply(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "serverSideApply")
     }
-    /// `skipCRDs`
     #[inline]
     pub fn skip_crds(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "skipCRDs")
     }
-    /// `strategy`
     #[inline]
     pub fn strategy(&self) -> InstallStrategy {
         rt::field(&self.0, "strategy")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
 }
 
-/// A reference to one `InstallRemediation` in a live object.
+/// A reference to one [`InstallRemediation`](super::InstallRemediation) in a live object. To write one, start with [`install_remediation()`](super::install_remediation()).
 pub struct InstallRemediation(rt::Template);
-rt::reference! {
-    InstallRemediation, super::InstallRemediation
-}
+rt::reference!(InstallRemediation, super::InstallRemediation);
 impl InstallRemediation {
-    /// `ignoreTestFailures`
     #[inline]
     pub fn ignore_test_failures(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ignoreTestFailures")
     }
-    /// `remediateLastFailure`
     #[inline]
     pub fn remediate_last_failure(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "remediateLastFailure")
     }
-    /// `retries`
     #[inline]
     pub fn retries(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "retries")
     }
 }
 
-/// A reference to one `InstallStrategy` in a live object.
+/// A reference to one [`InstallStrategy`](super::InstallStrategy) in a live object. To write one, start with [`install_strategy()`](super::install_strategy()).
 pub struct InstallStrategy(rt::Template);
-rt::reference! {
-    InstallStrategy, super::InstallStrategy
-}
+rt::reference!(InstallStrategy, super::InstallStrategy);
 impl InstallStrategy {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<super::StrategyName> {
         rt::field(&self.0, "name")
     }
-    /// `retryInterval`
     #[inline]
     pub fn retry_interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "retryInterval")
     }
 }
 
-/// A reference to one `KubeConfigReference` in a live object.
+/// A reference to one [`KubeConfigReference`](super::KubeConfigReference) in a live object. To write one, start with [`kube_config_reference()`](super::kube_config_reference()).
 pub struct KubeConfigReference(rt::Template);
-rt::reference! {
-    KubeConfigReference, super::KubeConfigReference
-}
+rt::reference!(KubeConfigReference, super::KubeConfigReference);
 impl KubeConfigReference {
-    /// `configMapRef`
     #[inline]
     pub fn config_map_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "configMapRef")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretKeyReference {
         rt::field(&self.0, "secretRef")
     }
 }
 
-/// A reference to one `Kustomize` in a live object.
+/// A reference to one [`Kustomize`](super::Kustomize) in a live object. To write one, start with [`kustomize()`](super::kustomize()).
 pub struct Kustomize(rt::Template);
-rt::reference! {
-    Kustomize, super::Kustomize
-}
+rt::reference!(Kustomize, super::Kustomize);
 impl Kustomize {
-    /// `images`
     #[inline]
     pub fn images(&self) -> rt::Expr<Vec<super::Image>> {
         rt::field(&self.0, "images")
     }
-    /// `patches`
     #[inline]
     pub fn patches(&self) -> rt::Expr<Vec<super::Patch>> {
         rt::field(&self.0, "patches")
     }
 }
 
-/// A reference to one `LocalObjectReference` in a live object.
+/// A reference to one [`LocalObjectReference`](super::LocalObjectReference) in a live object. To write one, start with [`local_object_reference()`](super::local_object_reference()).
 pub struct LocalObjectReference(rt::Template);
-rt::reference! {
-    LocalObjectReference, super::LocalObjectReference
-}
+rt::reference!(LocalObjectReference, super::LocalObjectReference);
 impl LocalObjectReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `Patch` in a live object.
+/// A reference to one [`Patch`](super::Patch) in a live object. To write one, start with [`patch()`](super::patch()).
 pub struct Patch(rt::Template);
-rt::reference! {
-    Patch, super::Patch
-}
+rt::reference!(Patch, super::Patch);
 impl Patch {
-    /// `patch`
     #[inline]
     pub fn patch(&self) -> rt::Expr<String> {
         rt::field(&self.0, "patch")
     }
-    /// `target`
     #[inline]
     pub fn target(&self) -> Selector {
         rt::field(&self.0, "target")
     }
 }
 
-rt::reference! {
-    enum super::PostRenderStrategy
-}
+rt::reference!(enum super::PostRenderStrategy);
 
-/// A reference to one `PostRenderer` in a live object.
+/// A reference to one [`PostRenderer`](super::PostRenderer) in a live object. To write one, start with [`post_renderer()`](super::post_renderer()).
 pub struct PostRenderer(rt::Template);
-rt::reference! {
-    PostRenderer, super::PostRenderer
-}
+rt::reference!(PostRenderer, super::PostRenderer);
 impl PostRenderer {
-    /// `kustomize`
     #[inline]
     pub fn kustomize(&self) -> Kustomize {
         rt::field(&self.0, "kustomize")
     }
 }
 
-rt::reference! {
-    enum super::Provider
-}
+rt::reference!(enum super::Provider);
 
-rt::reference! {
-    enum super::ReconcileStrategy
-}
+rt::reference!(enum super::ReconcileStrategy);
 
-rt::reference! {
-    enum super::ReleaseAction
-}
+rt::reference!(enum super::ReleaseAction);
 
-rt::reference! {
-    enum super::RemediationStrategy
-}
+rt::reference!(enum super::RemediationStrategy);
 
-/// A reference to one `ResourceInventory` in a live object.
+/// A reference to one [`ResourceInventory`](super::ResourceInventory) in a live object. To write one, start with [`resource_inventory()`](super::resource_inventory()).
 pub struct ResourceInventory(rt::Template);
-rt::reference! {
-    ResourceInventory, super::ResourceInventory
-}
+rt::reference!(ResourceInventory, super::ResourceInventory);
 impl ResourceInventory {
-    /// `entries`
     #[inline]
     pub fn entries(&self) -> rt::Expr<Vec<super::ResourceRef>> {
         rt::field(&self.0, "entries")
     }
 }
 
-/// A reference to one `ResourceRef` in a live object.
+/// A reference to one [`ResourceRef`](super::ResourceRef) in a live object. To write one, start with [`resource_ref()`](super::resource_ref()).
 pub struct ResourceRef(rt::Template);
-rt::reference! {
-    ResourceRef, super::ResourceRef
-}
+rt::reference!(ResourceRef, super::ResourceRef);
 impl ResourceRef {
-    /// `id`
     #[inline]
     pub fn id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "id")
     }
-    /// `v`
     #[inline]
     pub fn v(&self) -> rt::Expr<String> {
         rt::field(&self.0, "v")
     }
 }
 
-/// A reference to one `Rollback` in a live object.
+/// A reference to one [`Rollback`](super::Rollback) in a live object. To write one, start with [`rollback()`](super::rollback()).
 pub struct Rollback(rt::Template);
-rt::reference! {
-    Rollback, super::Rollback
-}
+rt::reference!(Rollback, super::Rollback);
 impl Rollback {
-    /// `cleanupOnFail`
     #[inline]
     pub fn cleanup_on_fail(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "cleanupOnFail")
     }
-    /// `disableHooks`
     #[inline]
     pub fn disable_hooks(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableHooks")
     }
-    /// `disableWait`
     #[inline]
     pub fn disable_wait(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableWait")
     }
-    /// `disableWaitForJobs`
     #[inline]
     pub fn disable_wait_for_jobs(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableWaitForJobs")
     }
-    /// `force`
     #[inline]
     pub fn force(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "force")
     }
-    /// `recreate`
     #[inline]
     pub fn recreate(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "recreate")
     }
-    /// `serverSideApply`
     #[inline]
     pub fn server_side_apply(&self) -> rt::Expr<super::ServerSideApply> {
         rt::field(&self.0, "serverSideApply")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
 }
 
-/// A reference to one `SecretKeyReference` in a live object.
+/// A reference to one [`SecretKeyReference`](super::SecretKeyReference) in a live object. To write one, start with [`secret_key_reference()`](super::secret_key_reference()).
 pub struct SecretKeyReference(rt::Template);
-rt::reference! {
-    SecretKeyReference, super::SecretKeyReference
-}
+rt::reference!(SecretKeyReference, super::SecretKeyReference);
 impl SecretKeyReference {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `Selector` in a live object.
+/// A reference to one [`Selector`](super::Selector) in a live object. To write one, start with [`selector()`](super::selector()).
 pub struct Selector(rt::Template);
-rt::reference! {
-    Selector, super::Selector
-}
+rt::reference!(Selector, super::Selector);
 impl Selector {
-    /// `annotationSelector`
     #[inline]
     pub fn annotation_selector(&self) -> rt::Expr<String> {
         rt::field(&self.0, "annotationSelector")
     }
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `labelSelector`
     #[inline]
     pub fn label_selector(&self) -> rt::Expr<String> {
         rt::field(&self.0, "labelSelector")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `version`
     #[inline]
     pub fn version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "version")
     }
 }
 
-rt::reference! {
-    enum super::ServerSideApply
-}
+rt::reference!(enum super::ServerSideApply);
 
-/// A reference to one `Snapshot` in a live object.
+/// A reference to one [`Snapshot`](super::Snapshot) in a live object. To write one, start with [`snapshot()`](super::snapshot()).
 pub struct Snapshot(rt::Template);
-rt::reference! {
-    Snapshot, super::Snapshot
-}
+rt::reference!(Snapshot, super::Snapshot);
 impl Snapshot {
-    /// `action`
     #[inline]
     pub fn action(&self) -> rt::Expr<String> {
         rt::field(&self.0, "action")
     }
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `appVersion`
     #[inline]
     pub fn app_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "appVersion")
     }
-    /// `chartName`
     #[inline]
     pub fn chart_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "chartName")
     }
-    /// `chartVersion`
     #[inline]
     pub fn chart_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "chartVersion")
     }
-    /// `configDigest`
     #[inline]
     pub fn config_digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "configDigest")
     }
-    /// `deleted`
     #[inline]
     pub fn deleted(&self) -> rt::Expr<String> {
         rt::field(&self.0, "deleted")
     }
-    /// `digest`
     #[inline]
     pub fn digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "digest")
     }
-    /// `firstDeployed`
     #[inline]
     pub fn first_deployed(&self) -> rt::Expr<String> {
         rt::field(&self.0, "firstDeployed")
     }
-    /// `lastDeployed`
     #[inline]
     pub fn last_deployed(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastDeployed")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `ociDigest`
     #[inline]
     pub fn oci_digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ociDigest")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `testHooks`
     #[inline]
     pub fn test_hooks(&self) -> rt::Expr<rt::BTreeMap<String, super::TestHookStatus>> {
         rt::field(&self.0, "testHooks")
     }
-    /// `version`
     #[inline]
     pub fn version(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "version")
     }
 }
 
-rt::reference! {
-    enum super::SourceRefKind
-}
+rt::reference!(enum super::SourceRefKind);
 
-rt::reference! {
-    enum super::StrategyName
-}
+rt::reference!(enum super::StrategyName);
 
-/// A reference to one `Test` in a live object.
+/// A reference to one [`Test`](super::Test) in a live object. To write one, start with [`test()`](super::test()).
 pub struct Test(rt::Template);
-rt::reference! {
-    Test, super::Test
-}
+rt::reference!(Test, super::Test);
 impl Test {
-    /// `enable`
     #[inline]
     pub fn enable(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "enable")
     }
-    /// `filters`
     #[inline]
     pub fn filters(&self) -> rt::Expr<Vec<super::Filter>> {
         rt::field(&self.0, "filters")
     }
-    /// `ignoreFailures`
     #[inline]
     pub fn ignore_failures(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ignoreFailures")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
 }
 
-/// A reference to one `TestHookStatus` in a live object.
+/// A reference to one [`TestHookStatus`](super::TestHookStatus) in a live object. To write one, start with [`test_hook_status()`](super::test_hook_status()).
 pub struct TestHookStatus(rt::Template);
-rt::reference! {
-    TestHookStatus, super::TestHookStatus
-}
+rt::reference!(TestHookStatus, super::TestHookStatus);
 impl TestHookStatus {
-    /// `lastCompleted`
     #[inline]
     pub fn last_completed(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastCompleted")
     }
-    /// `lastStarted`
     #[inline]
     pub fn last_started(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastStarted")
     }
-    /// `phase`
     #[inline]
     pub fn phase(&self) -> rt::Expr<String> {
         rt::field(&self.0, "phase")
     }
 }
 
-/// A reference to one `Uninstall` in a live object.
+/// A reference to one [`Uninstall`](super::Uninstall) in a live object. To write one, start with [`uninstall()`](super::uninstall()).
 pub struct Uninstall(rt::Template);
-rt::reference! {
-    Uninstall, super::Uninstall
-}
+rt::reference!(Uninstall, super::Uninstall);
 impl Uninstall {
-    /// `deletionPropagation`
     #[inline]
     pub fn deletion_propagation(&self) -> rt::Expr<super::DeletionPropagation> {
         rt::field(&self.0, "deletionPropagation")
     }
-    /// `disableHooks`
     #[inline]
     pub fn disable_hooks(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableHooks")
     }
-    /// `disableWait`
     #[inline]
     pub fn disable_wait(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableWait")
     }
-    /// `keepHistory`
     #[inline]
     pub fn keep_history(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "keepHistory")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
 }
 
-/// A reference to one `Upgrade` in a live object.
+/// A reference to one [`Upgrade`](super::Upgrade) in a live object. To write one, start with [`upgrade()`](super::upgrade()).
 pub struct Upgrade(rt::Template);
-rt::reference! {
-    Upgrade, super::Upgrade
-}
+rt::reference!(Upgrade, super::Upgrade);
 impl Upgrade {
-    /// `chartNameChangeStrategy`
     #[inline]
     pub fn chart_name_change_strategy(&self) -> rt::Expr<super::ChartNameChangeStrategy> {
         rt::field(&self.0, "chartNameChangeStrategy")
     }
-    /// `cleanupOnFail`
     #[inline]
     pub fn cleanup_on_fail(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "cleanupOnFail")
     }
-    /// `crds`
     #[inline]
     pub fn crds(&self) -> rt::Expr<super::CrdsPolicy> {
         rt::field(&self.0, "crds")
     }
-    /// `disableHooks`
     #[inline]
     pub fn disable_hooks(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableHooks")
     }
-    /// `disableOpenAPIValidation`
     #[inline]
     pub fn disable_open_api_validation(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableOpenAPIValidation")
     }
-    /// `disableSchemaValidation`
     #[inline]
     pub fn disable_schema_validation(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableSchemaValidation")
     }
-    /// `disableTakeOwnership`
     #[inline]
     pub fn disable_take_ownership(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableTakeOwnership")
     }
-    /// `disableWait`
     #[inline]
     pub fn disable_wait(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableWait")
     }
-    /// `disableWaitForJobs`
     #[inline]
     pub fn disable_wait_for_jobs(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "disableWaitForJobs")
     }
-    /// `force`
     #[inline]
     pub fn force(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "force")
     }
-    /// `preserveValues`
     #[inline]
     pub fn preserve_values(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "preserveValues")
     }
-    /// `remediation`
     #[inline]
     pub fn remediation(&self) -> UpgradeRemediation {
         rt::field(&self.0, "remediation")
     }
-    /// `serverSideApply`
     #[inline]
     pub fn server_side_apply(&self) -> rt::Expr<super::ServerSideApply> {
         rt::field(&self.0, "serverSideApply")
     }
-    /// `strategy`
     #[inline]
     pub fn strategy(&self) -> InstallStrategy {
         rt::field(&self.0, "strategy")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
 }
 
-/// A reference to one `UpgradeRemediation` in a live object.
+/// A reference to one [`UpgradeRemediation`](super::UpgradeRemediation) in a live object. To write one, start with [`upgrade_remediation()`](super::upgrade_remediation()).
 pub struct UpgradeRemediation(rt::Template);
-rt::reference! {
-    UpgradeRemediation, super::UpgradeRemediation
-}
+rt::reference!(UpgradeRemediation, super::UpgradeRemediation);
 impl UpgradeRemediation {
-    /// `ignoreTestFailures`
     #[inline]
     pub fn ignore_test_failures(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ignoreTestFailures")
     }
-    /// `remediateLastFailure`
     #[inline]
     pub fn remediate_last_failure(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "remediateLastFailure")
     }
-    /// `retries`
     #[inline]
     pub fn retries(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "retries")
     }
-    /// `strategy`
     #[inline]
     pub fn strategy(&self) -> rt::Expr<super::RemediationStrategy> {
         rt::field(&self.0, "strategy")
     }
 }
 
-rt::reference! {
-    enum super::ValuesFromKind
-}
+rt::reference!(enum super::ValuesFromKind);
 
-/// A reference to one `ValuesReference` in a live object.
+/// A reference to one [`ValuesReference`](super::ValuesReference) in a live object. To write one, start with [`values_reference()`](super::values_reference()).
 pub struct ValuesReference(rt::Template);
-rt::reference! {
-    ValuesReference, super::ValuesReference
-}
+rt::reference!(ValuesReference, super::ValuesReference);
 impl ValuesReference {
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<super::ValuesFromKind> {
         rt::field(&self.0, "kind")
     }
-    /// `literal`
     #[inline]
     pub fn literal(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "literal")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
-    /// `targetPath`
     #[inline]
     pub fn target_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "targetPath")
     }
-    /// `valuesKey`
     #[inline]
     pub fn values_key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "valuesKey")
     }
 }
 
-/// A reference to one `WaitStrategy` in a live object.
+/// A reference to one [`WaitStrategy`](super::WaitStrategy) in a live object. To write one, start with [`wait_strategy()`](super::wait_strategy()).
 pub struct WaitStrategy(rt::Template);
-rt::reference! {
-    WaitStrategy, super::WaitStrategy
-}
+rt::reference!(WaitStrategy, super::WaitStrategy);
 impl WaitStrategy {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<super::WaitStrategyName> {
         rt::field(&self.0, "name")
     }
 }
 
-rt::reference! {
-    enum super::WaitStrategyName
-}
+rt::reference!(enum super::WaitStrategyName);

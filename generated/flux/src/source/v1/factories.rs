@@ -2,32 +2,31 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `AccessFrom`.
+/// Starts a value for [`HelmRepository::access_from()`].
+///
+/// For `namespace_selectors`, start each with [`namespace_selector()`], or crdsmith-kubernetes' `label_selector()`.
 #[inline]
 pub fn access_from(
     namespace_selectors: impl rt::Input<Vec<super::NamespaceSelector>>,
 ) -> AccessFrom {
     AccessFrom(rt::Draft::empty()).namespace_selectors(namespace_selectors)
 }
-/// Puts together one `AccessFrom`. Start with [`access_from()`].
+/// The setters for one [`AccessFrom`](super::AccessFrom). Start with [`access_from()`].
 #[must_use]
 pub struct AccessFrom(rt::Draft);
-rt::factory! {
-    AccessFrom, super::AccessFrom, super::AccessFrom
-}
-rt::input! {
-    super::AccessFrom : super::AccessFrom
-}
+rt::factory!(AccessFrom, super::AccessFrom, super::AccessFrom);
+rt::input!(super::AccessFrom: super::AccessFrom);
 impl AccessFrom {
-    /// Sets `namespaceSelectors`. Required.
+    /// Required. Start each with [`namespace_selector()`], or crdsmith-kubernetes' `label_selector()`.
     pub fn namespace_selectors(self, value: impl rt::Input<Vec<super::NamespaceSelector>>) -> Self {
         Self(self.0.put(&["namespaceSelectors"], value))
     }
 }
 
-/// Starts a new `Artifact`.
+/// Starts a value for [`BucketStatus::artifact()`], [`GitRepositoryStatus::included_artifacts()`].
 ///
-/// These setters must be called: `digest`, `last_update_time`, `path`, `revision`, `url`.
+/// These setters must be called: [`Artifact::digest()`], [`Artifact::last_update_time()`], [`Artifact::path()`], [`Artifact::revision()`], [`Artifact::url()`].
+#[doc(alias("included_artifacts"))]
 #[inline]
 pub fn artifact() -> Artifact {
     Artifact(
@@ -39,47 +38,41 @@ pub fn artifact() -> Artifact {
             .require(&["url"]),
     )
 }
-/// Puts together one `Artifact`. Start with [`artifact()`].
+/// The setters for one [`Artifact`](super::Artifact). Start with [`artifact()`].
 #[must_use]
 pub struct Artifact(rt::Draft);
-rt::factory! {
-    Artifact, super::Artifact, super::Artifact
-}
-rt::input! {
-    super::Artifact : super::Artifact
-}
+rt::factory!(Artifact, super::Artifact, super::Artifact);
+rt::input!(super::Artifact: super::Artifact);
 impl Artifact {
-    /// Sets `digest`. Required. Matches `^[a-z0-9]+(?:[.+_-][a-z0-9]+)*:[a-zA-Z0-9=_-]+$`.
+    /// Required. Matches `^[a-z0-9]+(?:[.+_-][a-z0-9]+)*:[a-zA-Z0-9=_-]+$`.
     pub fn digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["digest"], value))
     }
-    /// Sets `lastUpdateTime`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn last_update_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastUpdateTime"], value))
     }
-    /// Sets `metadata`.
     pub fn metadata(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `path`. Required.
+    /// Required.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `revision`. Required.
+    /// Required.
     pub fn revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["revision"], value))
     }
-    /// Sets `size`.
     pub fn size(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["size"], value))
     }
-    /// Sets `url`. Required.
+    /// Required.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-/// Starts a new `Bucket`.
+/// Starts an object of the kind [`Bucket`](super::Bucket) in `source.toolkit.fluxcd.io/v1`.
 #[inline]
 pub fn bucket(
     name: impl rt::Input<String>,
@@ -95,96 +88,81 @@ pub fn bucket(
         .endpoint(endpoint)
         .interval(interval)
 }
-/// Puts together one `Bucket`. Start with [`bucket()`].
+/// The setters for one [`Bucket`](super::Bucket). Start with [`bucket()`].
 #[must_use]
 pub struct Bucket(rt::Draft);
-rt::factory! {
-    Bucket, super::Bucket, super::Bucket
-}
-rt::input! {
-    super::Bucket : super::Bucket
-}
-rt::object_factory! {
-    Bucket, super::refs::Bucket, super::Bucket
-}
-rt::object_factory! {
-    data super::Bucket, super::refs::Bucket
-}
-rt::validate! {
-    factory Bucket, super::Bucket
-}
+rt::factory!(Bucket, super::Bucket, super::Bucket);
+rt::input!(super::Bucket: super::Bucket);
+rt::object_factory!(Bucket, super::refs::Bucket, super::Bucket);
+rt::object_factory!(data super::Bucket, super::refs::Bucket);
+rt::validate!(factory Bucket, super::Bucket);
 impl Bucket {
-    /// Sets `spec`. Has 7 CEL rules.
+    /// Has 7 CEL rules. Start one with [`bucket_spec()`].
     pub fn spec(self, value: impl rt::Input<super::BucketSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"observedGeneration":-1}`.
+    /// Default: `{"observedGeneration":-1}`. Start one with [`bucket_status()`].
     pub fn status(self, value: impl rt::Input<super::BucketStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.bucketName`. Required.
+    /// Required.
     pub fn bucket_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "bucketName"], value))
     }
-    /// Sets `spec.certSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "certSecretRef"], value))
     }
-    /// Sets `spec.endpoint`. Required.
+    /// Required.
     pub fn endpoint(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "endpoint"], value))
     }
-    /// Sets `spec.ignore`.
     pub fn ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "ignore"], value))
     }
-    /// Sets `spec.insecure`.
     pub fn insecure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "insecure"], value))
     }
-    /// Sets `spec.interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "interval"], value))
     }
-    /// Sets `spec.prefix`.
     pub fn prefix(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "prefix"], value))
     }
-    /// Sets `spec.provider`. Default: `"generic"`.
+    /// Default: `"generic"`.
     pub fn provider(self, value: impl rt::Input<super::CloudProvider>) -> Self {
         Self(self.0.put(&["spec", "provider"], value))
     }
-    /// Sets `spec.proxySecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "proxySecretRef"], value))
     }
-    /// Sets `spec.region`.
     pub fn region(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "region"], value))
     }
-    /// Sets `spec.secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "secretRef"], value))
     }
-    /// Sets `spec.serviceAccountName`.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountName"], value))
     }
-    /// Sets `spec.sts`.
+    /// Start one with [`bucket_sts_spec()`].
     pub fn sts(self, value: impl rt::Input<super::BucketSTSSpec>) -> Self {
         Self(self.0.put(&["spec", "sts"], value))
     }
-    /// Sets `spec.suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.timeout`. Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "timeout"], value))
     }
 }
 
-/// Starts a new `BucketSTSSpec`.
+/// Starts a value for [`Bucket::sts()`].
+#[doc(alias("sts"))]
 #[inline]
 pub fn bucket_sts_spec(
     endpoint: impl rt::Input<String>,
@@ -192,35 +170,32 @@ pub fn bucket_sts_spec(
 ) -> BucketSTSSpec {
     BucketSTSSpec(rt::Draft::empty()).endpoint(endpoint).provider(provider)
 }
-/// Puts together one `BucketSTSSpec`. Start with [`bucket_sts_spec()`].
+/// The setters for one [`BucketSTSSpec`](super::BucketSTSSpec). Start with [`bucket_sts_spec()`].
 #[must_use]
 pub struct BucketSTSSpec(rt::Draft);
-rt::factory! {
-    BucketSTSSpec, super::BucketSTSSpec, super::BucketSTSSpec
-}
-rt::input! {
-    super::BucketSTSSpec : super::BucketSTSSpec
-}
+rt::factory!(BucketSTSSpec, super::BucketSTSSpec, super::BucketSTSSpec);
+rt::input!(super::BucketSTSSpec: super::BucketSTSSpec);
 impl BucketSTSSpec {
-    /// Sets `certSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
-    /// Sets `endpoint`. Required. Matches `^(http|https)://.*$`.
+    /// Required. Matches `^(http|https)://.*$`.
     pub fn endpoint(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["endpoint"], value))
     }
-    /// Sets `provider`. Required.
+    /// Required.
     pub fn provider(self, value: impl rt::Input<super::StsProvider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-/// Starts a new `BucketSpec`.
+/// Starts a value for [`Bucket::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn bucket_spec(
     bucket_name: impl rt::Input<String>,
@@ -232,126 +207,108 @@ pub fn bucket_spec(
         .endpoint(endpoint)
         .interval(interval)
 }
-/// Puts together one `BucketSpec`. Start with [`bucket_spec()`].
+/// The setters for one [`BucketSpec`](super::BucketSpec). Start with [`bucket_spec()`].
 #[must_use]
 pub struct BucketSpec(rt::Draft);
-rt::factory! {
-    BucketSpec, super::BucketSpec, super::BucketSpec
-}
-rt::input! {
-    super::BucketSpec : super::BucketSpec
-}
+rt::factory!(BucketSpec, super::BucketSpec, super::BucketSpec);
+rt::input!(super::BucketSpec: super::BucketSpec);
 impl BucketSpec {
-    /// Sets `bucketName`. Required.
+    /// Required.
     pub fn bucket_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["bucketName"], value))
     }
-    /// Sets `certSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
-    /// Sets `endpoint`. Required.
+    /// Required.
     pub fn endpoint(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["endpoint"], value))
     }
-    /// Sets `ignore`.
     pub fn ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ignore"], value))
     }
-    /// Sets `insecure`.
     pub fn insecure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["insecure"], value))
     }
-    /// Sets `interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `prefix`.
     pub fn prefix(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["prefix"], value))
     }
-    /// Sets `provider`. Default: `"generic"`.
+    /// Default: `"generic"`.
     pub fn provider(self, value: impl rt::Input<super::CloudProvider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `proxySecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["proxySecretRef"], value))
     }
-    /// Sets `region`.
     pub fn region(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["region"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `serviceAccountName`.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccountName"], value))
     }
-    /// Sets `sts`.
+    /// Start one with [`bucket_sts_spec()`].
     pub fn sts(self, value: impl rt::Input<super::BucketSTSSpec>) -> Self {
         Self(self.0.put(&["sts"], value))
     }
-    /// Sets `suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `timeout`. Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
 }
 
-/// Starts a new `BucketStatus`.
+/// Starts a value for [`Bucket::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn bucket_status() -> BucketStatus {
     BucketStatus(rt::Draft::empty())
 }
-/// Puts together one `BucketStatus`. Start with [`bucket_status()`].
+/// The setters for one [`BucketStatus`](super::BucketStatus). Start with [`bucket_status()`].
 #[must_use]
 pub struct BucketStatus(rt::Draft);
-rt::factory! {
-    BucketStatus, super::BucketStatus, super::BucketStatus
-}
-rt::input! {
-    super::BucketStatus : super::BucketStatus
-}
+rt::factory!(BucketStatus, super::BucketStatus, super::BucketStatus);
+rt::input!(super::BucketStatus: super::BucketStatus);
 impl BucketStatus {
-    /// Sets `artifact`.
+    /// Start one with [`artifact()`].
     pub fn artifact(self, value: impl rt::Input<super::Artifact>) -> Self {
         Self(self.0.put(&["artifact"], value))
     }
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `lastHandledReconcileAt`.
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `observedIgnore`.
     pub fn observed_ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedIgnore"], value))
     }
-    /// Sets `url`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-rt::input! {
-    super::CloudProvider : super::CloudProvider
-}
+rt::input!(super::CloudProvider: super::CloudProvider);
 
-/// Starts a new `Condition`.
+/// Starts a value for [`BucketStatus::conditions()`].
 ///
-/// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
+/// These setters must be called: [`Condition::last_transition_time()`], [`Condition::message()`], [`Condition::reason()`], [`Condition::status()`], [`Condition::type_()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition() -> Condition {
     Condition(
@@ -363,48 +320,45 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::Condition, super::Condition
-}
-rt::input! {
-    super::Condition : super::Condition,
+rt::factory!(Condition, super::Condition, super::Condition);
+rt::input!(
+    super::Condition: super::Condition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::Condition, "Condition");
 impl Condition {
-    /// Sets `lastTransitionTime`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`. Required. At most 32768 characters.
+    /// Required. At most 32768 characters.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. At least 0.
+    /// At least 0.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`. Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
+    /// Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<super::ConditionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
+    /// Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::ConditionStatus : super::ConditionStatus
-}
+rt::input!(super::ConditionStatus: super::ConditionStatus);
 
-/// Starts a new `ExternalArtifact`.
+/// Starts an object of the kind [`ExternalArtifact`](super::ExternalArtifact) in `source.toolkit.fluxcd.io/v1`.
 #[inline]
 pub fn external_artifact(name: impl rt::Input<String>) -> ExternalArtifact {
     ExternalArtifact(
@@ -412,86 +366,70 @@ pub fn external_artifact(name: impl rt::Input<String>) -> ExternalArtifact {
             .start(&["spec"]),
     )
 }
-/// Puts together one `ExternalArtifact`. Start with [`external_artifact()`].
+/// The setters for one [`ExternalArtifact`](super::ExternalArtifact). Start with [`external_artifact()`].
 #[must_use]
 pub struct ExternalArtifact(rt::Draft);
-rt::factory! {
-    ExternalArtifact, super::ExternalArtifact, super::ExternalArtifact
-}
-rt::input! {
-    super::ExternalArtifact : super::ExternalArtifact
-}
-rt::object_factory! {
-    ExternalArtifact, super::refs::ExternalArtifact, super::ExternalArtifact
-}
-rt::object_factory! {
-    data super::ExternalArtifact, super::refs::ExternalArtifact
-}
-rt::validate! {
-    factory ExternalArtifact, super::ExternalArtifact
-}
+rt::factory!(ExternalArtifact, super::ExternalArtifact, super::ExternalArtifact);
+rt::input!(super::ExternalArtifact: super::ExternalArtifact);
+rt::object_factory!(ExternalArtifact, super::refs::ExternalArtifact, super::ExternalArtifact);
+rt::object_factory!(data super::ExternalArtifact, super::refs::ExternalArtifact);
+rt::validate!(factory ExternalArtifact, super::ExternalArtifact);
 impl ExternalArtifact {
-    /// Sets `spec`.
+    /// Start one with [`external_artifact_spec()`].
     pub fn spec(self, value: impl rt::Input<super::ExternalArtifactSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`external_artifact_status()`].
     pub fn status(self, value: impl rt::Input<super::ExternalArtifactStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.sourceRef`.
+    /// Start one with [`namespaced_object_kind_reference()`].
     pub fn source_ref(self, value: impl rt::Input<super::NamespacedObjectKindReference>) -> Self {
         Self(self.0.put(&["spec", "sourceRef"], value))
     }
 }
 
-/// Starts a new `ExternalArtifactSpec`.
+/// Starts a value for [`ExternalArtifact::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn external_artifact_spec() -> ExternalArtifactSpec {
     ExternalArtifactSpec(rt::Draft::empty())
 }
-/// Puts together one `ExternalArtifactSpec`. Start with [`external_artifact_spec()`].
+/// The setters for one [`ExternalArtifactSpec`](super::ExternalArtifactSpec). Start with [`external_artifact_spec()`].
 #[must_use]
 pub struct ExternalArtifactSpec(rt::Draft);
-rt::factory! {
-    ExternalArtifactSpec, super::ExternalArtifactSpec, super::ExternalArtifactSpec
-}
-rt::input! {
-    super::ExternalArtifactSpec : super::ExternalArtifactSpec
-}
+rt::factory!(ExternalArtifactSpec, super::ExternalArtifactSpec, super::ExternalArtifactSpec);
+rt::input!(super::ExternalArtifactSpec: super::ExternalArtifactSpec);
 impl ExternalArtifactSpec {
-    /// Sets `sourceRef`.
+    /// Start one with [`namespaced_object_kind_reference()`].
     pub fn source_ref(self, value: impl rt::Input<super::NamespacedObjectKindReference>) -> Self {
         Self(self.0.put(&["sourceRef"], value))
     }
 }
 
-/// Starts a new `ExternalArtifactStatus`.
+/// Starts a value for [`ExternalArtifact::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn external_artifact_status() -> ExternalArtifactStatus {
     ExternalArtifactStatus(rt::Draft::empty())
 }
-/// Puts together one `ExternalArtifactStatus`. Start with [`external_artifact_status()`].
+/// The setters for one [`ExternalArtifactStatus`](super::ExternalArtifactStatus). Start with [`external_artifact_status()`].
 #[must_use]
 pub struct ExternalArtifactStatus(rt::Draft);
-rt::factory! {
-    ExternalArtifactStatus, super::ExternalArtifactStatus, super::ExternalArtifactStatus
-}
-rt::input! {
-    super::ExternalArtifactStatus : super::ExternalArtifactStatus
-}
+rt::factory!(ExternalArtifactStatus, super::ExternalArtifactStatus, super::ExternalArtifactStatus);
+rt::input!(super::ExternalArtifactStatus: super::ExternalArtifactStatus);
 impl ExternalArtifactStatus {
-    /// Sets `artifact`.
+    /// Start one with [`artifact()`].
     pub fn artifact(self, value: impl rt::Input<super::Artifact>) -> Self {
         Self(self.0.put(&["artifact"], value))
     }
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
 }
 
-/// Starts a new `GitRepository`.
+/// Starts an object of the kind [`GitRepository`](super::GitRepository) in `source.toolkit.fluxcd.io/v1`.
 #[inline]
 pub fn git_repository(
     name: impl rt::Input<String>,
@@ -505,160 +443,134 @@ pub fn git_repository(
         .interval(interval)
         .url(url)
 }
-/// Puts together one `GitRepository`. Start with [`git_repository()`].
+/// The setters for one [`GitRepository`](super::GitRepository). Start with [`git_repository()`].
 #[must_use]
 pub struct GitRepository(rt::Draft);
-rt::factory! {
-    GitRepository, super::GitRepository, super::GitRepository
-}
-rt::input! {
-    super::GitRepository : super::GitRepository
-}
-rt::object_factory! {
-    GitRepository, super::refs::GitRepository, super::GitRepository
-}
-rt::object_factory! {
-    data super::GitRepository, super::refs::GitRepository
-}
-rt::validate! {
-    factory GitRepository, super::GitRepository
-}
+rt::factory!(GitRepository, super::GitRepository, super::GitRepository);
+rt::input!(super::GitRepository: super::GitRepository);
+rt::object_factory!(GitRepository, super::refs::GitRepository, super::GitRepository);
+rt::object_factory!(data super::GitRepository, super::refs::GitRepository);
+rt::validate!(factory GitRepository, super::GitRepository);
 impl GitRepository {
-    /// Sets `spec`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`git_repository_spec()`].
     pub fn spec(self, value: impl rt::Input<super::GitRepositorySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"observedGeneration":-1}`.
+    /// Default: `{"observedGeneration":-1}`. Start one with [`git_repository_status()`].
     pub fn status(self, value: impl rt::Input<super::GitRepositoryStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.ignore`.
     pub fn ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "ignore"], value))
     }
-    /// Sets `spec.include`.
+    /// Start each with [`git_repository_include()`].
     pub fn include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["spec", "include"], value))
     }
-    /// Sets `spec.interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "interval"], value))
     }
-    /// Sets `spec.provider`.
     pub fn provider(self, value: impl rt::Input<super::Provider>) -> Self {
         Self(self.0.put(&["spec", "provider"], value))
     }
-    /// Sets `spec.proxySecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "proxySecretRef"], value))
     }
-    /// Sets `spec.recurseSubmodules`.
     pub fn recurse_submodules(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "recurseSubmodules"], value))
     }
-    /// Sets `spec.ref`.
+    /// Start one with [`git_repository_ref()`].
     pub fn ref_(self, value: impl rt::Input<super::GitRepositoryRef>) -> Self {
         Self(self.0.put(&["spec", "ref"], value))
     }
-    /// Sets `spec.secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "secretRef"], value))
     }
-    /// Sets `spec.serviceAccountName`.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountName"], value))
     }
-    /// Sets `spec.sparseCheckout`.
     pub fn sparse_checkout(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "sparseCheckout"], value))
     }
-    /// Sets `spec.suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.timeout`. Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "timeout"], value))
     }
-    /// Sets `spec.url`. Required. Matches `^(http|https|ssh)://.*$`.
+    /// Required. Matches `^(http|https|ssh)://.*$`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "url"], value))
     }
-    /// Sets `spec.verify`.
+    /// Start one with [`git_repository_verification()`].
     pub fn verify(self, value: impl rt::Input<super::GitRepositoryVerification>) -> Self {
         Self(self.0.put(&["spec", "verify"], value))
     }
 }
 
-/// Starts a new `GitRepositoryInclude`.
+/// Starts a value for [`GitRepository::include()`], [`GitRepositoryStatus::observed_include()`].
+///
+/// For `repository`, start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
+#[doc(alias("include", "observed_include"))]
 #[inline]
 pub fn git_repository_include(
     repository: impl rt::Input<super::LocalObjectReference>,
 ) -> GitRepositoryInclude {
     GitRepositoryInclude(rt::Draft::empty()).repository(repository)
 }
-/// Puts together one `GitRepositoryInclude`. Start with [`git_repository_include()`].
+/// The setters for one [`GitRepositoryInclude`](super::GitRepositoryInclude). Start with [`git_repository_include()`].
 #[must_use]
 pub struct GitRepositoryInclude(rt::Draft);
-rt::factory! {
-    GitRepositoryInclude, super::GitRepositoryInclude, super::GitRepositoryInclude
-}
-rt::input! {
-    super::GitRepositoryInclude : super::GitRepositoryInclude
-}
+rt::factory!(GitRepositoryInclude, super::GitRepositoryInclude, super::GitRepositoryInclude);
+rt::input!(super::GitRepositoryInclude: super::GitRepositoryInclude);
 impl GitRepositoryInclude {
-    /// Sets `fromPath`.
     pub fn from_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fromPath"], value))
     }
-    /// Sets `repository`. Required.
+    /// Required. Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn repository(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["repository"], value))
     }
-    /// Sets `toPath`.
     pub fn to_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["toPath"], value))
     }
 }
 
-/// Starts a new `GitRepositoryRef`.
+/// Starts a value for [`GitRepository::ref_()`].
+#[doc(alias("ref_"))]
 #[inline]
 pub fn git_repository_ref() -> GitRepositoryRef {
     GitRepositoryRef(rt::Draft::empty())
 }
-/// Puts together one `GitRepositoryRef`. Start with [`git_repository_ref()`].
+/// The setters for one [`GitRepositoryRef`](super::GitRepositoryRef). Start with [`git_repository_ref()`].
 #[must_use]
 pub struct GitRepositoryRef(rt::Draft);
-rt::factory! {
-    GitRepositoryRef, super::GitRepositoryRef, super::GitRepositoryRef
-}
-rt::input! {
-    super::GitRepositoryRef : super::GitRepositoryRef
-}
+rt::factory!(GitRepositoryRef, super::GitRepositoryRef, super::GitRepositoryRef);
+rt::input!(super::GitRepositoryRef: super::GitRepositoryRef);
 impl GitRepositoryRef {
-    /// Sets `branch`.
     pub fn branch(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["branch"], value))
     }
-    /// Sets `commit`.
     pub fn commit(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["commit"], value))
     }
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `semver`.
     pub fn semver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["semver"], value))
     }
-    /// Sets `tag`.
     pub fn tag(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["tag"], value))
     }
 }
 
-/// Starts a new `GitRepositorySpec`.
+/// Starts a value for [`GitRepository::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn git_repository_spec(
     interval: impl rt::Input<String>,
@@ -666,164 +578,147 @@ pub fn git_repository_spec(
 ) -> GitRepositorySpec {
     GitRepositorySpec(rt::Draft::empty()).interval(interval).url(url)
 }
-/// Puts together one `GitRepositorySpec`. Start with [`git_repository_spec()`].
+/// The setters for one [`GitRepositorySpec`](super::GitRepositorySpec). Start with [`git_repository_spec()`].
 #[must_use]
 pub struct GitRepositorySpec(rt::Draft);
-rt::factory! {
-    GitRepositorySpec, super::GitRepositorySpec, super::GitRepositorySpec
-}
-rt::input! {
-    super::GitRepositorySpec : super::GitRepositorySpec
-}
+rt::factory!(GitRepositorySpec, super::GitRepositorySpec, super::GitRepositorySpec);
+rt::input!(super::GitRepositorySpec: super::GitRepositorySpec);
 impl GitRepositorySpec {
-    /// Sets `ignore`.
     pub fn ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ignore"], value))
     }
-    /// Sets `include`.
+    /// Start each with [`git_repository_include()`].
     pub fn include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["include"], value))
     }
-    /// Sets `interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `provider`.
     pub fn provider(self, value: impl rt::Input<super::Provider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `proxySecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["proxySecretRef"], value))
     }
-    /// Sets `recurseSubmodules`.
     pub fn recurse_submodules(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["recurseSubmodules"], value))
     }
-    /// Sets `ref`.
+    /// Start one with [`git_repository_ref()`].
     pub fn ref_(self, value: impl rt::Input<super::GitRepositoryRef>) -> Self {
         Self(self.0.put(&["ref"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `serviceAccountName`.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccountName"], value))
     }
-    /// Sets `sparseCheckout`.
     pub fn sparse_checkout(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["sparseCheckout"], value))
     }
-    /// Sets `suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `timeout`. Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
-    /// Sets `url`. Required. Matches `^(http|https|ssh)://.*$`.
+    /// Required. Matches `^(http|https|ssh)://.*$`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
-    /// Sets `verify`.
+    /// Start one with [`git_repository_verification()`].
     pub fn verify(self, value: impl rt::Input<super::GitRepositoryVerification>) -> Self {
         Self(self.0.put(&["verify"], value))
     }
 }
 
-/// Starts a new `GitRepositoryStatus`.
+/// Starts a value for [`GitRepository::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn git_repository_status() -> GitRepositoryStatus {
     GitRepositoryStatus(rt::Draft::empty())
 }
-/// Puts together one `GitRepositoryStatus`. Start with [`git_repository_status()`].
+/// The setters for one [`GitRepositoryStatus`](super::GitRepositoryStatus). Start with [`git_repository_status()`].
 #[must_use]
 pub struct GitRepositoryStatus(rt::Draft);
-rt::factory! {
-    GitRepositoryStatus, super::GitRepositoryStatus, super::GitRepositoryStatus
-}
-rt::input! {
-    super::GitRepositoryStatus : super::GitRepositoryStatus
-}
+rt::factory!(GitRepositoryStatus, super::GitRepositoryStatus, super::GitRepositoryStatus);
+rt::input!(super::GitRepositoryStatus: super::GitRepositoryStatus);
 impl GitRepositoryStatus {
-    /// Sets `artifact`.
+    /// Start one with [`artifact()`].
     pub fn artifact(self, value: impl rt::Input<super::Artifact>) -> Self {
         Self(self.0.put(&["artifact"], value))
     }
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `includedArtifacts`.
+    /// Start each with [`artifact()`].
     pub fn included_artifacts(self, value: impl rt::Input<Vec<super::Artifact>>) -> Self {
         Self(self.0.put(&["includedArtifacts"], value))
     }
-    /// Sets `lastHandledReconcileAt`.
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `observedIgnore`.
     pub fn observed_ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedIgnore"], value))
     }
-    /// Sets `observedInclude`.
+    /// Start each with [`git_repository_include()`].
     pub fn observed_include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["observedInclude"], value))
     }
-    /// Sets `observedRecurseSubmodules`.
     pub fn observed_recurse_submodules(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["observedRecurseSubmodules"], value))
     }
-    /// Sets `observedSparseCheckout`.
     pub fn observed_sparse_checkout(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["observedSparseCheckout"], value))
     }
-    /// Sets `sourceVerificationMode`.
     pub fn source_verification_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sourceVerificationMode"], value))
     }
 }
 
-/// Starts a new `GitRepositoryVerification`.
+/// Starts a value for [`GitRepository::verify()`].
+///
+/// For `secret_ref`, start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
+#[doc(alias("verify"))]
 #[inline]
 pub fn git_repository_verification(
     secret_ref: impl rt::Input<super::LocalObjectReference>,
 ) -> GitRepositoryVerification {
     GitRepositoryVerification(rt::Draft::empty()).secret_ref(secret_ref)
 }
-/// Puts together one `GitRepositoryVerification`. Start with [`git_repository_verification()`].
+/// The setters for one [`GitRepositoryVerification`](super::GitRepositoryVerification). Start with [`git_repository_verification()`].
 #[must_use]
 pub struct GitRepositoryVerification(rt::Draft);
-rt::factory! {
-    GitRepositoryVerification, super::GitRepositoryVerification,
+rt::factory!(
+    GitRepositoryVerification,
+    super::GitRepositoryVerification,
     super::GitRepositoryVerification
-}
-rt::input! {
-    super::GitRepositoryVerification : super::GitRepositoryVerification
-}
+);
+rt::input!(super::GitRepositoryVerification: super::GitRepositoryVerification);
 impl GitRepositoryVerification {
-    /// Sets `mode`. Default: `"HEAD"`.
+    /// Default: `"HEAD"`.
     pub fn mode(self, value: impl rt::Input<super::GitVerificationMode>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `secretRef`. Required.
+    /// Required. Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-rt::input! {
-    super::GitVerificationMode : super::GitVerificationMode
-}
+rt::input!(super::GitVerificationMode: super::GitVerificationMode);
 
-/// Starts a new `HelmChart`.
+/// Starts an object of the kind [`HelmChart`](super::HelmChart) in `source.toolkit.fluxcd.io/v1`.
+///
+/// For `source_ref`, start one with [`local_helm_chart_source_reference()`].
 #[inline]
 pub fn helm_chart(
     name: impl rt::Input<String>,
@@ -839,72 +734,62 @@ pub fn helm_chart(
         .interval(interval)
         .source_ref(source_ref)
 }
-/// Puts together one `HelmChart`. Start with [`helm_chart()`].
+/// The setters for one [`HelmChart`](super::HelmChart). Start with [`helm_chart()`].
 #[must_use]
 pub struct HelmChart(rt::Draft);
-rt::factory! {
-    HelmChart, super::HelmChart, super::HelmChart
-}
-rt::input! {
-    super::HelmChart : super::HelmChart
-}
-rt::object_factory! {
-    HelmChart, super::refs::HelmChart, super::HelmChart
-}
-rt::object_factory! {
-    data super::HelmChart, super::refs::HelmChart
-}
-rt::validate! {
-    factory HelmChart, super::HelmChart
-}
+rt::factory!(HelmChart, super::HelmChart, super::HelmChart);
+rt::input!(super::HelmChart: super::HelmChart);
+rt::object_factory!(HelmChart, super::refs::HelmChart, super::HelmChart);
+rt::object_factory!(data super::HelmChart, super::refs::HelmChart);
+rt::validate!(factory HelmChart, super::HelmChart);
 impl HelmChart {
-    /// Sets `spec`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`helm_chart_spec()`].
     pub fn spec(self, value: impl rt::Input<super::HelmChartSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"observedGeneration":-1}`.
+    /// Default: `{"observedGeneration":-1}`. Start one with [`helm_chart_status()`].
     pub fn status(self, value: impl rt::Input<super::HelmChartStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.chart`. Required.
+    /// Required.
     pub fn chart(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "chart"], value))
     }
-    /// Sets `spec.ignoreMissingValuesFiles`.
     pub fn ignore_missing_values_files(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "ignoreMissingValuesFiles"], value))
     }
-    /// Sets `spec.interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "interval"], value))
     }
-    /// Sets `spec.reconcileStrategy`. Default: `"ChartVersion"`.
+    /// Default: `"ChartVersion"`.
     pub fn reconcile_strategy(self, value: impl rt::Input<super::ReconcileStrategy>) -> Self {
         Self(self.0.put(&["spec", "reconcileStrategy"], value))
     }
-    /// Sets `spec.sourceRef`. Required.
+    /// Required. Start one with [`local_helm_chart_source_reference()`].
     pub fn source_ref(self, value: impl rt::Input<super::LocalHelmChartSourceReference>) -> Self {
         Self(self.0.put(&["spec", "sourceRef"], value))
     }
-    /// Sets `spec.suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.valuesFiles`.
     pub fn values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "valuesFiles"], value))
     }
-    /// Sets `spec.verify`.
+    /// Start one with [`helm_chart_verification()`].
     pub fn verify(self, value: impl rt::Input<super::HelmChartVerification>) -> Self {
         Self(self.0.put(&["spec", "verify"], value))
     }
-    /// Sets `spec.version`. Default: `"*"`.
+    /// Default: `"*"`.
     pub fn version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "version"], value))
     }
 }
 
-/// Starts a new `HelmChartSpec`.
+/// Starts a value for [`HelmChart::spec()`].
+///
+/// For `source_ref`, start one with [`local_helm_chart_source_reference()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn helm_chart_spec(
     chart: impl rt::Input<String>,
@@ -916,133 +801,114 @@ pub fn helm_chart_spec(
         .interval(interval)
         .source_ref(source_ref)
 }
-/// Puts together one `HelmChartSpec`. Start with [`helm_chart_spec()`].
+/// The setters for one [`HelmChartSpec`](super::HelmChartSpec). Start with [`helm_chart_spec()`].
 #[must_use]
 pub struct HelmChartSpec(rt::Draft);
-rt::factory! {
-    HelmChartSpec, super::HelmChartSpec, super::HelmChartSpec
-}
-rt::input! {
-    super::HelmChartSpec : super::HelmChartSpec
-}
+rt::factory!(HelmChartSpec, super::HelmChartSpec, super::HelmChartSpec);
+rt::input!(super::HelmChartSpec: super::HelmChartSpec);
 impl HelmChartSpec {
-    /// Sets `chart`. Required.
+    /// Required.
     pub fn chart(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["chart"], value))
     }
-    /// Sets `ignoreMissingValuesFiles`.
     pub fn ignore_missing_values_files(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ignoreMissingValuesFiles"], value))
     }
-    /// Sets `interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `reconcileStrategy`. Default: `"ChartVersion"`.
+    /// Default: `"ChartVersion"`.
     pub fn reconcile_strategy(self, value: impl rt::Input<super::ReconcileStrategy>) -> Self {
         Self(self.0.put(&["reconcileStrategy"], value))
     }
-    /// Sets `sourceRef`. Required.
+    /// Required. Start one with [`local_helm_chart_source_reference()`].
     pub fn source_ref(self, value: impl rt::Input<super::LocalHelmChartSourceReference>) -> Self {
         Self(self.0.put(&["sourceRef"], value))
     }
-    /// Sets `suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `valuesFiles`.
     pub fn values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["valuesFiles"], value))
     }
-    /// Sets `verify`.
+    /// Start one with [`helm_chart_verification()`].
     pub fn verify(self, value: impl rt::Input<super::HelmChartVerification>) -> Self {
         Self(self.0.put(&["verify"], value))
     }
-    /// Sets `version`. Default: `"*"`.
+    /// Default: `"*"`.
     pub fn version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["version"], value))
     }
 }
 
-/// Starts a new `HelmChartStatus`.
+/// Starts a value for [`HelmChart::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn helm_chart_status() -> HelmChartStatus {
     HelmChartStatus(rt::Draft::empty())
 }
-/// Puts together one `HelmChartStatus`. Start with [`helm_chart_status()`].
+/// The setters for one [`HelmChartStatus`](super::HelmChartStatus). Start with [`helm_chart_status()`].
 #[must_use]
 pub struct HelmChartStatus(rt::Draft);
-rt::factory! {
-    HelmChartStatus, super::HelmChartStatus, super::HelmChartStatus
-}
-rt::input! {
-    super::HelmChartStatus : super::HelmChartStatus
-}
+rt::factory!(HelmChartStatus, super::HelmChartStatus, super::HelmChartStatus);
+rt::input!(super::HelmChartStatus: super::HelmChartStatus);
 impl HelmChartStatus {
-    /// Sets `artifact`.
+    /// Start one with [`artifact()`].
     pub fn artifact(self, value: impl rt::Input<super::Artifact>) -> Self {
         Self(self.0.put(&["artifact"], value))
     }
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `lastHandledReconcileAt`.
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
     }
-    /// Sets `observedChartName`.
     pub fn observed_chart_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedChartName"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `observedSourceArtifactRevision`.
     pub fn observed_source_artifact_revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedSourceArtifactRevision"], value))
     }
-    /// Sets `observedValuesFiles`.
     pub fn observed_values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["observedValuesFiles"], value))
     }
-    /// Sets `url`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-/// Starts a new `HelmChartVerification`.
+/// Starts a value for [`HelmChart::verify()`].
+#[doc(alias("verify"))]
 #[inline]
 pub fn helm_chart_verification() -> HelmChartVerification {
     HelmChartVerification(rt::Draft::empty())
 }
-/// Puts together one `HelmChartVerification`. Start with [`helm_chart_verification()`].
+/// The setters for one [`HelmChartVerification`](super::HelmChartVerification). Start with [`helm_chart_verification()`].
 #[must_use]
 pub struct HelmChartVerification(rt::Draft);
-rt::factory! {
-    HelmChartVerification, super::HelmChartVerification, super::HelmChartVerification
-}
-rt::input! {
-    super::HelmChartVerification : super::HelmChartVerification
-}
+rt::factory!(HelmChartVerification, super::HelmChartVerification, super::HelmChartVerification);
+rt::input!(super::HelmChartVerification: super::HelmChartVerification);
 impl HelmChartVerification {
-    /// Sets `matchOIDCIdentity`.
+    /// Start each with [`oidc_identity_match()`].
     pub fn match_oidc_identity(self, value: impl rt::Input<Vec<super::OIDCIdentityMatch>>) -> Self {
         Self(self.0.put(&["matchOIDCIdentity"], value))
     }
-    /// Sets `provider`. Default: `"cosign"`.
+    /// Default: `"cosign"`.
     pub fn provider(self, value: impl rt::Input<super::VerifyProvider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-/// Starts a new `HelmRepository`.
+/// Starts an object of the kind [`HelmRepository`](super::HelmRepository) in `source.toolkit.fluxcd.io/v1`.
 #[inline]
 pub fn helm_repository(
     name: impl rt::Input<String>,
@@ -1054,182 +920,154 @@ pub fn helm_repository(
         )
         .url(url)
 }
-/// Puts together one `HelmRepository`. Start with [`helm_repository()`].
+/// The setters for one [`HelmRepository`](super::HelmRepository). Start with [`helm_repository()`].
 #[must_use]
 pub struct HelmRepository(rt::Draft);
-rt::factory! {
-    HelmRepository, super::HelmRepository, super::HelmRepository
-}
-rt::input! {
-    super::HelmRepository : super::HelmRepository
-}
-rt::object_factory! {
-    HelmRepository, super::refs::HelmRepository, super::HelmRepository
-}
-rt::object_factory! {
-    data super::HelmRepository, super::refs::HelmRepository
-}
-rt::validate! {
-    factory HelmRepository, super::HelmRepository
-}
+rt::factory!(HelmRepository, super::HelmRepository, super::HelmRepository);
+rt::input!(super::HelmRepository: super::HelmRepository);
+rt::object_factory!(HelmRepository, super::refs::HelmRepository, super::HelmRepository);
+rt::object_factory!(data super::HelmRepository, super::refs::HelmRepository);
+rt::validate!(factory HelmRepository, super::HelmRepository);
 impl HelmRepository {
-    /// Sets `spec`.
+    /// Start one with [`helm_repository_spec()`].
     pub fn spec(self, value: impl rt::Input<super::HelmRepositorySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"observedGeneration":-1}`.
+    /// Default: `{"observedGeneration":-1}`. Start one with [`helm_repository_status()`].
     pub fn status(self, value: impl rt::Input<super::HelmRepositoryStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.accessFrom`.
+    /// Start one with [`access_from()`].
     pub fn access_from(self, value: impl rt::Input<super::AccessFrom>) -> Self {
         Self(self.0.put(&["spec", "accessFrom"], value))
     }
-    /// Sets `spec.certSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "certSecretRef"], value))
     }
-    /// Sets `spec.insecure`.
     pub fn insecure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "insecure"], value))
     }
-    /// Sets `spec.interval`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "interval"], value))
     }
-    /// Sets `spec.passCredentials`.
     pub fn pass_credentials(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "passCredentials"], value))
     }
-    /// Sets `spec.provider`. Default: `"generic"`.
+    /// Default: `"generic"`.
     pub fn provider(self, value: impl rt::Input<super::CloudProvider>) -> Self {
         Self(self.0.put(&["spec", "provider"], value))
     }
-    /// Sets `spec.secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "secretRef"], value))
     }
-    /// Sets `spec.suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "timeout"], value))
     }
-    /// Sets `spec.type`.
     pub fn type_(self, value: impl rt::Input<super::HelmRepositoryType>) -> Self {
         Self(self.0.put(&["spec", "type"], value))
     }
-    /// Sets `spec.url`. Required. Matches `^(http|https|oci)://.*$`.
+    /// Required. Matches `^(http|https|oci)://.*$`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "url"], value))
     }
 }
 
-/// Starts a new `HelmRepositorySpec`.
+/// Starts a value for [`HelmRepository::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn helm_repository_spec(url: impl rt::Input<String>) -> HelmRepositorySpec {
     HelmRepositorySpec(rt::Draft::empty()).url(url)
 }
-/// Puts together one `HelmRepositorySpec`. Start with [`helm_repository_spec()`].
+/// The setters for one [`HelmRepositorySpec`](super::HelmRepositorySpec). Start with [`helm_repository_spec()`].
 #[must_use]
 pub struct HelmRepositorySpec(rt::Draft);
-rt::factory! {
-    HelmRepositorySpec, super::HelmRepositorySpec, super::HelmRepositorySpec
-}
-rt::input! {
-    super::HelmRepositorySpec : super::HelmRepositorySpec
-}
+rt::factory!(HelmRepositorySpec, super::HelmRepositorySpec, super::HelmRepositorySpec);
+rt::input!(super::HelmRepositorySpec: super::HelmRepositorySpec);
 impl HelmRepositorySpec {
-    /// Sets `accessFrom`.
+    /// Start one with [`access_from()`].
     pub fn access_from(self, value: impl rt::Input<super::AccessFrom>) -> Self {
         Self(self.0.put(&["accessFrom"], value))
     }
-    /// Sets `certSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
-    /// Sets `insecure`.
     pub fn insecure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["insecure"], value))
     }
-    /// Sets `interval`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `passCredentials`.
     pub fn pass_credentials(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["passCredentials"], value))
     }
-    /// Sets `provider`. Default: `"generic"`.
+    /// Default: `"generic"`.
     pub fn provider(self, value: impl rt::Input<super::CloudProvider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `timeout`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
-    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<super::HelmRepositoryType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `url`. Required. Matches `^(http|https|oci)://.*$`.
+    /// Required. Matches `^(http|https|oci)://.*$`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-/// Starts a new `HelmRepositoryStatus`.
+/// Starts a value for [`HelmRepository::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn helm_repository_status() -> HelmRepositoryStatus {
     HelmRepositoryStatus(rt::Draft::empty())
 }
-/// Puts together one `HelmRepositoryStatus`. Start with [`helm_repository_status()`].
+/// The setters for one [`HelmRepositoryStatus`](super::HelmRepositoryStatus). Start with [`helm_repository_status()`].
 #[must_use]
 pub struct HelmRepositoryStatus(rt::Draft);
-rt::factory! {
-    HelmRepositoryStatus, super::HelmRepositoryStatus, super::HelmRepositoryStatus
-}
-rt::input! {
-    super::HelmRepositoryStatus : super::HelmRepositoryStatus
-}
+rt::factory!(HelmRepositoryStatus, super::HelmRepositoryStatus, super::HelmRepositoryStatus);
+rt::input!(super::HelmRepositoryStatus: super::HelmRepositoryStatus);
 impl HelmRepositoryStatus {
-    /// Sets `artifact`.
+    /// Start one with [`artifact()`].
     pub fn artifact(self, value: impl rt::Input<super::Artifact>) -> Self {
         Self(self.0.put(&["artifact"], value))
     }
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `lastHandledReconcileAt`.
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `url`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-rt::input! {
-    super::HelmRepositoryType : super::HelmRepositoryType
-}
+rt::input!(super::HelmRepositoryType: super::HelmRepositoryType);
 
-/// Starts a new `LocalHelmChartSourceReference`.
+/// Starts a value for [`HelmChart::source_ref()`].
+#[doc(alias("source_ref"))]
 #[inline]
 pub fn local_helm_chart_source_reference(
     name: impl rt::Input<String>,
@@ -1237,75 +1075,82 @@ pub fn local_helm_chart_source_reference(
 ) -> LocalHelmChartSourceReference {
     LocalHelmChartSourceReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `LocalHelmChartSourceReference`. Start with [`local_helm_chart_source_reference()`].
+/// The setters for one [`LocalHelmChartSourceReference`](super::LocalHelmChartSourceReference). Start with [`local_helm_chart_source_reference()`].
 #[must_use]
 pub struct LocalHelmChartSourceReference(rt::Draft);
-rt::factory! {
-    LocalHelmChartSourceReference, super::LocalHelmChartSourceReference,
+rt::factory!(
+    LocalHelmChartSourceReference,
+    super::LocalHelmChartSourceReference,
     super::LocalHelmChartSourceReference
-}
-rt::input! {
-    super::LocalHelmChartSourceReference : super::LocalHelmChartSourceReference
-}
+);
+rt::input!(super::LocalHelmChartSourceReference: super::LocalHelmChartSourceReference);
 impl LocalHelmChartSourceReference {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<super::SourceRefKind>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `LocalObjectReference`.
+/// Starts a value for [`Bucket::cert_secret_ref()`], [`Bucket::proxy_secret_ref()`], [`Bucket::secret_ref()`] and 2 more.
+#[doc(
+    alias(
+        "cert_secret_ref",
+        "proxy_secret_ref",
+        "repository",
+        "secret_ref",
+        "trusted_root_secret_ref"
+    )
+)]
 #[inline]
 pub fn local_object_reference(name: impl rt::Input<String>) -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
+/// The setters for one [`LocalObjectReference`](super::LocalObjectReference). Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
-rt::factory! {
-    LocalObjectReference, super::LocalObjectReference, super::LocalObjectReference
-}
-rt::input! {
-    super::LocalObjectReference : super::LocalObjectReference,
+rt::factory!(LocalObjectReference, super::LocalObjectReference, super::LocalObjectReference);
+rt::input!(
+    super::LocalObjectReference: super::LocalObjectReference,
     rt::k8s_openapi::api::core::v1::LocalObjectReference
-}
+);
+rt::embeds!(super::LocalObjectReference, "LocalObjectReference");
 impl LocalObjectReference {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `NamespaceSelector`.
+/// Starts a value for [`AccessFrom::namespace_selectors()`].
+#[doc(alias("namespace_selectors"))]
 #[inline]
 pub fn namespace_selector() -> NamespaceSelector {
     NamespaceSelector(rt::Draft::empty())
 }
-/// Puts together one `NamespaceSelector`. Start with [`namespace_selector()`].
+/// The setters for one [`NamespaceSelector`](super::NamespaceSelector). Start with [`namespace_selector()`].
 #[must_use]
 pub struct NamespaceSelector(rt::Draft);
-rt::factory! {
-    NamespaceSelector, super::NamespaceSelector, super::NamespaceSelector
-}
-rt::input! {
-    super::NamespaceSelector : super::NamespaceSelector
-}
+rt::factory!(NamespaceSelector, super::NamespaceSelector, super::NamespaceSelector);
+rt::input!(
+    super::NamespaceSelector: super::NamespaceSelector,
+    rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector
+);
+rt::embeds!(super::NamespaceSelector, "LabelSelector");
 impl NamespaceSelector {
-    /// Sets `matchLabels`.
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
 
-/// Starts a new `NamespacedObjectKindReference`.
+/// Starts a value for [`ExternalArtifact::source_ref()`].
+#[doc(alias("source_ref"))]
 #[inline]
 pub fn namespaced_object_kind_reference(
     name: impl rt::Input<String>,
@@ -1313,65 +1158,55 @@ pub fn namespaced_object_kind_reference(
 ) -> NamespacedObjectKindReference {
     NamespacedObjectKindReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `NamespacedObjectKindReference`. Start with [`namespaced_object_kind_reference()`].
+/// The setters for one [`NamespacedObjectKindReference`](super::NamespacedObjectKindReference). Start with [`namespaced_object_kind_reference()`].
 #[must_use]
 pub struct NamespacedObjectKindReference(rt::Draft);
-rt::factory! {
-    NamespacedObjectKindReference, super::NamespacedObjectKindReference,
+rt::factory!(
+    NamespacedObjectKindReference,
+    super::NamespacedObjectKindReference,
     super::NamespacedObjectKindReference
-}
-rt::input! {
-    super::NamespacedObjectKindReference : super::NamespacedObjectKindReference
-}
+);
+rt::input!(super::NamespacedObjectKindReference: super::NamespacedObjectKindReference);
 impl NamespacedObjectKindReference {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-rt::input! {
-    super::OCILayerOperation : super::OCILayerOperation
-}
+rt::input!(super::OCILayerOperation: super::OCILayerOperation);
 
-/// Starts a new `OCILayerSelector`.
+/// Starts a value for [`OCIRepository::layer_selector()`], [`OCIRepositoryStatus::observed_layer_selector()`].
+#[doc(alias("layer_selector", "observed_layer_selector"))]
 #[inline]
 pub fn oci_layer_selector() -> OCILayerSelector {
     OCILayerSelector(rt::Draft::empty())
 }
-/// Puts together one `OCILayerSelector`. Start with [`oci_layer_selector()`].
+/// The setters for one [`OCILayerSelector`](super::OCILayerSelector). Start with [`oci_layer_selector()`].
 #[must_use]
 pub struct OCILayerSelector(rt::Draft);
-rt::factory! {
-    OCILayerSelector, super::OCILayerSelector, super::OCILayerSelector
-}
-rt::input! {
-    super::OCILayerSelector : super::OCILayerSelector
-}
+rt::factory!(OCILayerSelector, super::OCILayerSelector, super::OCILayerSelector);
+rt::input!(super::OCILayerSelector: super::OCILayerSelector);
 impl OCILayerSelector {
-    /// Sets `mediaType`.
     pub fn media_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["mediaType"], value))
     }
-    /// Sets `operation`.
     pub fn operation(self, value: impl rt::Input<super::OCILayerOperation>) -> Self {
         Self(self.0.put(&["operation"], value))
     }
 }
 
-/// Starts a new `OCIRepository`.
+/// Starts an object of the kind [`OCIRepository`](super::OCIRepository) in `source.toolkit.fluxcd.io/v1`.
 #[inline]
 pub fn oci_repository(
     name: impl rt::Input<String>,
@@ -1385,125 +1220,105 @@ pub fn oci_repository(
         .interval(interval)
         .url(url)
 }
-/// Puts together one `OCIRepository`. Start with [`oci_repository()`].
+/// The setters for one [`OCIRepository`](super::OCIRepository). Start with [`oci_repository()`].
 #[must_use]
 pub struct OCIRepository(rt::Draft);
-rt::factory! {
-    OCIRepository, super::OCIRepository, super::OCIRepository
-}
-rt::input! {
-    super::OCIRepository : super::OCIRepository
-}
-rt::object_factory! {
-    OCIRepository, super::refs::OCIRepository, super::OCIRepository
-}
-rt::object_factory! {
-    data super::OCIRepository, super::refs::OCIRepository
-}
-rt::validate! {
-    factory OCIRepository, super::OCIRepository
-}
+rt::factory!(OCIRepository, super::OCIRepository, super::OCIRepository);
+rt::input!(super::OCIRepository: super::OCIRepository);
+rt::object_factory!(OCIRepository, super::refs::OCIRepository, super::OCIRepository);
+rt::object_factory!(data super::OCIRepository, super::refs::OCIRepository);
+rt::validate!(factory OCIRepository, super::OCIRepository);
 impl OCIRepository {
-    /// Sets `spec`.
+    /// Start one with [`oci_repository_spec()`].
     pub fn spec(self, value: impl rt::Input<super::OCIRepositorySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"observedGeneration":-1}`.
+    /// Default: `{"observedGeneration":-1}`. Start one with [`oci_repository_status()`].
     pub fn status(self, value: impl rt::Input<super::OCIRepositoryStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.certSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "certSecretRef"], value))
     }
-    /// Sets `spec.ignore`.
     pub fn ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "ignore"], value))
     }
-    /// Sets `spec.insecure`.
     pub fn insecure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "insecure"], value))
     }
-    /// Sets `spec.interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "interval"], value))
     }
-    /// Sets `spec.layerSelector`.
+    /// Start one with [`oci_layer_selector()`].
     pub fn layer_selector(self, value: impl rt::Input<super::OCILayerSelector>) -> Self {
         Self(self.0.put(&["spec", "layerSelector"], value))
     }
-    /// Sets `spec.provider`. Default: `"generic"`.
+    /// Default: `"generic"`.
     pub fn provider(self, value: impl rt::Input<super::CloudProvider>) -> Self {
         Self(self.0.put(&["spec", "provider"], value))
     }
-    /// Sets `spec.proxySecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "proxySecretRef"], value))
     }
-    /// Sets `spec.ref`.
+    /// Start one with [`oci_repository_ref()`].
     pub fn ref_(self, value: impl rt::Input<super::OCIRepositoryRef>) -> Self {
         Self(self.0.put(&["spec", "ref"], value))
     }
-    /// Sets `spec.secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "secretRef"], value))
     }
-    /// Sets `spec.serviceAccountName`.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountName"], value))
     }
-    /// Sets `spec.suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.timeout`. Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "timeout"], value))
     }
-    /// Sets `spec.url`. Required. Matches `^oci://.*$`.
+    /// Required. Matches `^oci://.*$`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "url"], value))
     }
-    /// Sets `spec.verify`.
+    /// Start one with [`oci_repository_verification()`].
     pub fn verify(self, value: impl rt::Input<super::OCIRepositoryVerification>) -> Self {
         Self(self.0.put(&["spec", "verify"], value))
     }
 }
 
-/// Starts a new `OCIRepositoryRef`.
+/// Starts a value for [`OCIRepository::ref_()`].
+#[doc(alias("ref_"))]
 #[inline]
 pub fn oci_repository_ref() -> OCIRepositoryRef {
     OCIRepositoryRef(rt::Draft::empty())
 }
-/// Puts together one `OCIRepositoryRef`. Start with [`oci_repository_ref()`].
+/// The setters for one [`OCIRepositoryRef`](super::OCIRepositoryRef). Start with [`oci_repository_ref()`].
 #[must_use]
 pub struct OCIRepositoryRef(rt::Draft);
-rt::factory! {
-    OCIRepositoryRef, super::OCIRepositoryRef, super::OCIRepositoryRef
-}
-rt::input! {
-    super::OCIRepositoryRef : super::OCIRepositoryRef
-}
+rt::factory!(OCIRepositoryRef, super::OCIRepositoryRef, super::OCIRepositoryRef);
+rt::input!(super::OCIRepositoryRef: super::OCIRepositoryRef);
 impl OCIRepositoryRef {
-    /// Sets `digest`.
     pub fn digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["digest"], value))
     }
-    /// Sets `semver`.
     pub fn semver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["semver"], value))
     }
-    /// Sets `semverFilter`.
     pub fn semver_filter(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["semverFilter"], value))
     }
-    /// Sets `tag`.
     pub fn tag(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["tag"], value))
     }
 }
 
-/// Starts a new `OCIRepositorySpec`.
+/// Starts a value for [`OCIRepository::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn oci_repository_spec(
     interval: impl rt::Input<String>,
@@ -1511,154 +1326,140 @@ pub fn oci_repository_spec(
 ) -> OCIRepositorySpec {
     OCIRepositorySpec(rt::Draft::empty()).interval(interval).url(url)
 }
-/// Puts together one `OCIRepositorySpec`. Start with [`oci_repository_spec()`].
+/// The setters for one [`OCIRepositorySpec`](super::OCIRepositorySpec). Start with [`oci_repository_spec()`].
 #[must_use]
 pub struct OCIRepositorySpec(rt::Draft);
-rt::factory! {
-    OCIRepositorySpec, super::OCIRepositorySpec, super::OCIRepositorySpec
-}
-rt::input! {
-    super::OCIRepositorySpec : super::OCIRepositorySpec
-}
+rt::factory!(OCIRepositorySpec, super::OCIRepositorySpec, super::OCIRepositorySpec);
+rt::input!(super::OCIRepositorySpec: super::OCIRepositorySpec);
 impl OCIRepositorySpec {
-    /// Sets `certSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn cert_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["certSecretRef"], value))
     }
-    /// Sets `ignore`.
     pub fn ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ignore"], value))
     }
-    /// Sets `insecure`.
     pub fn insecure(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["insecure"], value))
     }
-    /// Sets `interval`. Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
+    /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `layerSelector`.
+    /// Start one with [`oci_layer_selector()`].
     pub fn layer_selector(self, value: impl rt::Input<super::OCILayerSelector>) -> Self {
         Self(self.0.put(&["layerSelector"], value))
     }
-    /// Sets `provider`. Default: `"generic"`.
+    /// Default: `"generic"`.
     pub fn provider(self, value: impl rt::Input<super::CloudProvider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `proxySecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn proxy_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["proxySecretRef"], value))
     }
-    /// Sets `ref`.
+    /// Start one with [`oci_repository_ref()`].
     pub fn ref_(self, value: impl rt::Input<super::OCIRepositoryRef>) -> Self {
         Self(self.0.put(&["ref"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `serviceAccountName`.
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccountName"], value))
     }
-    /// Sets `suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `timeout`. Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
+    /// Default: `"60s"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m))+$`.
     pub fn timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeout"], value))
     }
-    /// Sets `url`. Required. Matches `^oci://.*$`.
+    /// Required. Matches `^oci://.*$`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
-    /// Sets `verify`.
+    /// Start one with [`oci_repository_verification()`].
     pub fn verify(self, value: impl rt::Input<super::OCIRepositoryVerification>) -> Self {
         Self(self.0.put(&["verify"], value))
     }
 }
 
-/// Starts a new `OCIRepositoryStatus`.
+/// Starts a value for [`OCIRepository::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn oci_repository_status() -> OCIRepositoryStatus {
     OCIRepositoryStatus(rt::Draft::empty())
 }
-/// Puts together one `OCIRepositoryStatus`. Start with [`oci_repository_status()`].
+/// The setters for one [`OCIRepositoryStatus`](super::OCIRepositoryStatus). Start with [`oci_repository_status()`].
 #[must_use]
 pub struct OCIRepositoryStatus(rt::Draft);
-rt::factory! {
-    OCIRepositoryStatus, super::OCIRepositoryStatus, super::OCIRepositoryStatus
-}
-rt::input! {
-    super::OCIRepositoryStatus : super::OCIRepositoryStatus
-}
+rt::factory!(OCIRepositoryStatus, super::OCIRepositoryStatus, super::OCIRepositoryStatus);
+rt::input!(super::OCIRepositoryStatus: super::OCIRepositoryStatus);
 impl OCIRepositoryStatus {
-    /// Sets `artifact`.
+    /// Start one with [`artifact()`].
     pub fn artifact(self, value: impl rt::Input<super::Artifact>) -> Self {
         Self(self.0.put(&["artifact"], value))
     }
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `lastHandledReconcileAt`.
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `observedIgnore`.
     pub fn observed_ignore(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedIgnore"], value))
     }
-    /// Sets `observedLayerSelector`.
+    /// Start one with [`oci_layer_selector()`].
     pub fn observed_layer_selector(self, value: impl rt::Input<super::OCILayerSelector>) -> Self {
         Self(self.0.put(&["observedLayerSelector"], value))
     }
-    /// Sets `url`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-/// Starts a new `OCIRepositoryVerification`.
+/// Starts a value for [`OCIRepository::verify()`].
+#[doc(alias("verify"))]
 #[inline]
 pub fn oci_repository_verification() -> OCIRepositoryVerification {
     OCIRepositoryVerification(rt::Draft::empty())
 }
-/// Puts together one `OCIRepositoryVerification`. Start with [`oci_repository_verification()`].
+/// The setters for one [`OCIRepositoryVerification`](super::OCIRepositoryVerification). Start with [`oci_repository_verification()`].
 #[must_use]
 pub struct OCIRepositoryVerification(rt::Draft);
-rt::factory! {
-    OCIRepositoryVerification, super::OCIRepositoryVerification,
+rt::factory!(
+    OCIRepositoryVerification,
+    super::OCIRepositoryVerification,
     super::OCIRepositoryVerification
-}
-rt::input! {
-    super::OCIRepositoryVerification : super::OCIRepositoryVerification
-}
+);
+rt::input!(super::OCIRepositoryVerification: super::OCIRepositoryVerification);
 impl OCIRepositoryVerification {
-    /// Sets `matchOIDCIdentity`.
+    /// Start each with [`oidc_identity_match()`].
     pub fn match_oidc_identity(self, value: impl rt::Input<Vec<super::OIDCIdentityMatch>>) -> Self {
         Self(self.0.put(&["matchOIDCIdentity"], value))
     }
-    /// Sets `provider`. Default: `"cosign"`.
+    /// Default: `"cosign"`.
     pub fn provider(self, value: impl rt::Input<super::VerifyProvider>) -> Self {
         Self(self.0.put(&["provider"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `trustedRootSecretRef`.
+    /// Start one with [`local_object_reference()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn trusted_root_secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
         Self(self.0.put(&["trustedRootSecretRef"], value))
     }
 }
 
-/// Starts a new `OIDCIdentityMatch`.
+/// Starts a value for [`HelmChartVerification::match_oidc_identity()`].
+#[doc(alias("match_oidc_identity"))]
 #[inline]
 pub fn oidc_identity_match(
     issuer: impl rt::Input<String>,
@@ -1666,42 +1467,28 @@ pub fn oidc_identity_match(
 ) -> OIDCIdentityMatch {
     OIDCIdentityMatch(rt::Draft::empty()).issuer(issuer).subject(subject)
 }
-/// Puts together one `OIDCIdentityMatch`. Start with [`oidc_identity_match()`].
+/// The setters for one [`OIDCIdentityMatch`](super::OIDCIdentityMatch). Start with [`oidc_identity_match()`].
 #[must_use]
 pub struct OIDCIdentityMatch(rt::Draft);
-rt::factory! {
-    OIDCIdentityMatch, super::OIDCIdentityMatch, super::OIDCIdentityMatch
-}
-rt::input! {
-    super::OIDCIdentityMatch : super::OIDCIdentityMatch
-}
+rt::factory!(OIDCIdentityMatch, super::OIDCIdentityMatch, super::OIDCIdentityMatch);
+rt::input!(super::OIDCIdentityMatch: super::OIDCIdentityMatch);
 impl OIDCIdentityMatch {
-    /// Sets `issuer`. Required.
+    /// Required.
     pub fn issuer(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["issuer"], value))
     }
-    /// Sets `subject`. Required.
+    /// Required.
     pub fn subject(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subject"], value))
     }
 }
 
-rt::input! {
-    super::Provider : super::Provider
-}
+rt::input!(super::Provider: super::Provider);
 
-rt::input! {
-    super::ReconcileStrategy : super::ReconcileStrategy
-}
+rt::input!(super::ReconcileStrategy: super::ReconcileStrategy);
 
-rt::input! {
-    super::SourceRefKind : super::SourceRefKind
-}
+rt::input!(super::SourceRefKind: super::SourceRefKind);
 
-rt::input! {
-    super::StsProvider : super::StsProvider
-}
+rt::input!(super::StsProvider: super::StsProvider);
 
-rt::input! {
-    super::VerifyProvider : super::VerifyProvider
-}
+rt::input!(super::VerifyProvider: super::VerifyProvider);

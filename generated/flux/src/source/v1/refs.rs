@@ -2,1174 +2,914 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `AccessFrom` in a live object.
+/// A reference to one [`AccessFrom`](super::AccessFrom) in a live object. To write one, start with [`access_from()`](super::access_from()).
 pub struct AccessFrom(rt::Template);
-rt::reference! {
-    AccessFrom, super::AccessFrom
-}
+rt::reference!(AccessFrom, super::AccessFrom);
 impl AccessFrom {
-    /// `namespaceSelectors`
     #[inline]
     pub fn namespace_selectors(&self) -> rt::Expr<Vec<super::NamespaceSelector>> {
         rt::field(&self.0, "namespaceSelectors")
     }
 }
 
-/// A reference to one `Artifact` in a live object.
+/// A reference to one [`Artifact`](super::Artifact) in a live object. To write one, start with [`artifact()`](super::artifact()).
 pub struct Artifact(rt::Template);
-rt::reference! {
-    Artifact, super::Artifact
-}
+rt::reference!(Artifact, super::Artifact);
 impl Artifact {
-    /// `digest`
     #[inline]
     pub fn digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "digest")
     }
-    /// `lastUpdateTime`
     #[inline]
     pub fn last_update_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastUpdateTime")
     }
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "metadata")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `revision`
     #[inline]
     pub fn revision(&self) -> rt::Expr<String> {
         rt::field(&self.0, "revision")
     }
-    /// `size`
     #[inline]
     pub fn size(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "size")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-/// A reference to one `Bucket` in a live object.
+/// A reference to one [`Bucket`](super::Bucket) in a live object. To write one, start with [`bucket()`](super::bucket()).
 pub struct Bucket(rt::Template);
-rt::reference! {
-    Bucket, super::Bucket
-}
+rt::reference!(Bucket, super::Bucket);
 impl Bucket {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> BucketSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> BucketStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `BucketSTSSpec` in a live object.
+/// A reference to one [`BucketSTSSpec`](super::BucketSTSSpec) in a live object. To write one, start with [`bucket_sts_spec()`](super::bucket_sts_spec()).
 pub struct BucketSTSSpec(rt::Template);
-rt::reference! {
-    BucketSTSSpec, super::BucketSTSSpec
-}
+rt::reference!(BucketSTSSpec, super::BucketSTSSpec);
 impl BucketSTSSpec {
-    /// `certSecretRef`
     #[inline]
     pub fn cert_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "certSecretRef")
     }
-    /// `endpoint`
     #[inline]
     pub fn endpoint(&self) -> rt::Expr<String> {
         rt::field(&self.0, "endpoint")
     }
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::StsProvider> {
         rt::field(&self.0, "provider")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
 }
 
-/// A reference to one `BucketSpec` in a live object.
+/// A reference to one [`BucketSpec`](super::BucketSpec) in a live object. To write one, start with [`bucket_spec()`](super::bucket_spec()).
 pub struct BucketSpec(rt::Template);
-rt::reference! {
-    BucketSpec, super::BucketSpec
-}
+rt::reference!(BucketSpec, super::BucketSpec);
 impl BucketSpec {
-    /// `bucketName`
     #[inline]
     pub fn bucket_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "bucketName")
     }
-    /// `certSecretRef`
     #[inline]
     pub fn cert_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "certSecretRef")
     }
-    /// `endpoint`
     #[inline]
     pub fn endpoint(&self) -> rt::Expr<String> {
         rt::field(&self.0, "endpoint")
     }
-    /// `ignore`
     #[inline]
     pub fn ignore(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ignore")
     }
-    /// `insecure`
     #[inline]
     pub fn insecure(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "insecure")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `prefix`
     #[inline]
     pub fn prefix(&self) -> rt::Expr<String> {
         rt::field(&self.0, "prefix")
     }
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::CloudProvider> {
         rt::field(&self.0, "provider")
     }
-    /// `proxySecretRef`
     #[inline]
     pub fn proxy_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "proxySecretRef")
     }
-    /// `region`
     #[inline]
     pub fn region(&self) -> rt::Expr<String> {
         rt::field(&self.0, "region")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `serviceAccountName`
     #[inline]
     pub fn service_account_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "serviceAccountName")
     }
-    /// `sts`
     #[inline]
     pub fn sts(&self) -> BucketSTSSpec {
         rt::field(&self.0, "sts")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
 }
 
-/// A reference to one `BucketStatus` in a live object.
+/// A reference to one [`BucketStatus`](super::BucketStatus) in a live object. To write one, start with [`bucket_status()`](super::bucket_status()).
 pub struct BucketStatus(rt::Template);
-rt::reference! {
-    BucketStatus, super::BucketStatus
-}
+rt::reference!(BucketStatus, super::BucketStatus);
 impl BucketStatus {
-    /// `artifact`
     #[inline]
     pub fn artifact(&self) -> Artifact {
         rt::field(&self.0, "artifact")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `lastHandledReconcileAt`
     #[inline]
     pub fn last_handled_reconcile_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledReconcileAt")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `observedIgnore`
     #[inline]
     pub fn observed_ignore(&self) -> rt::Expr<String> {
         rt::field(&self.0, "observedIgnore")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-rt::reference! {
-    enum super::CloudProvider
-}
+rt::reference!(enum super::CloudProvider);
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, super::Condition
-}
+rt::reference!(Condition, super::Condition);
 impl Condition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<super::ConditionStatus> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::ConditionStatus
-}
+rt::reference!(enum super::ConditionStatus);
 
-/// A reference to one `ExternalArtifact` in a live object.
+/// A reference to one [`ExternalArtifact`](super::ExternalArtifact) in a live object. To write one, start with [`external_artifact()`](super::external_artifact()).
 pub struct ExternalArtifact(rt::Template);
-rt::reference! {
-    ExternalArtifact, super::ExternalArtifact
-}
+rt::reference!(ExternalArtifact, super::ExternalArtifact);
 impl ExternalArtifact {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ExternalArtifactSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ExternalArtifactStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ExternalArtifactSpec` in a live object.
+/// A reference to one [`ExternalArtifactSpec`](super::ExternalArtifactSpec) in a live object. To write one, start with [`external_artifact_spec()`](super::external_artifact_spec()).
 pub struct ExternalArtifactSpec(rt::Template);
-rt::reference! {
-    ExternalArtifactSpec, super::ExternalArtifactSpec
-}
+rt::reference!(ExternalArtifactSpec, super::ExternalArtifactSpec);
 impl ExternalArtifactSpec {
-    /// `sourceRef`
     #[inline]
     pub fn source_ref(&self) -> NamespacedObjectKindReference {
         rt::field(&self.0, "sourceRef")
     }
 }
 
-/// A reference to one `ExternalArtifactStatus` in a live object.
+/// A reference to one [`ExternalArtifactStatus`](super::ExternalArtifactStatus) in a live object. To write one, start with [`external_artifact_status()`](super::external_artifact_status()).
 pub struct ExternalArtifactStatus(rt::Template);
-rt::reference! {
-    ExternalArtifactStatus, super::ExternalArtifactStatus
-}
+rt::reference!(ExternalArtifactStatus, super::ExternalArtifactStatus);
 impl ExternalArtifactStatus {
-    /// `artifact`
     #[inline]
     pub fn artifact(&self) -> Artifact {
         rt::field(&self.0, "artifact")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
 }
 
-/// A reference to one `GitRepository` in a live object.
+/// A reference to one [`GitRepository`](super::GitRepository) in a live object. To write one, start with [`git_repository()`](super::git_repository()).
 pub struct GitRepository(rt::Template);
-rt::reference! {
-    GitRepository, super::GitRepository
-}
+rt::reference!(GitRepository, super::GitRepository);
 impl GitRepository {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> GitRepositorySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> GitRepositoryStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `GitRepositoryInclude` in a live object.
+/// A reference to one [`GitRepositoryInclude`](super::GitRepositoryInclude) in a live object. To write one, start with [`git_repository_include()`](super::git_repository_include()).
 pub struct GitRepositoryInclude(rt::Template);
-rt::reference! {
-    GitRepositoryInclude, super::GitRepositoryInclude
-}
+rt::reference!(GitRepositoryInclude, super::GitRepositoryInclude);
 impl GitRepositoryInclude {
-    /// `fromPath`
     #[inline]
     pub fn from_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fromPath")
     }
-    /// `repository`
     #[inline]
     pub fn repository(&self) -> LocalObjectReference {
         rt::field(&self.0, "repository")
     }
-    /// `toPath`
     #[inline]
     pub fn to_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "toPath")
     }
 }
 
-/// A reference to one `GitRepositoryRef` in a live object.
+/// A reference to one [`GitRepositoryRef`](super::GitRepositoryRef) in a live object. To write one, start with [`git_repository_ref()`](super::git_repository_ref()).
 pub struct GitRepositoryRef(rt::Template);
-rt::reference! {
-    GitRepositoryRef, super::GitRepositoryRef
-}
+rt::reference!(GitRepositoryRef, super::GitRepositoryRef);
 impl GitRepositoryRef {
-    /// `branch`
     #[inline]
     pub fn branch(&self) -> rt::Expr<String> {
         rt::field(&self.0, "branch")
     }
-    /// `commit`
     #[inline]
     pub fn commit(&self) -> rt::Expr<String> {
         rt::field(&self.0, "commit")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `semver`
     #[inline]
     pub fn semver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "semver")
     }
-    /// `tag`
     #[inline]
     pub fn tag(&self) -> rt::Expr<String> {
         rt::field(&self.0, "tag")
     }
 }
 
-/// A reference to one `GitRepositorySpec` in a live object.
+/// A reference to one [`GitRepositorySpec`](super::GitRepositorySpec) in a live object. To write one, start with [`git_repository_spec()`](super::git_repository_spec()).
 pub struct GitRepositorySpec(rt::Template);
-rt::reference! {
-    GitRepositorySpec, super::GitRepositorySpec
-}
+rt::reference!(GitRepositorySpec, super::GitRepositorySpec);
 impl GitRepositorySpec {
-    /// `ignore`
     #[inline]
     pub fn ignore(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ignore")
     }
-    /// `include`
     #[inline]
     pub fn include(&self) -> rt::Expr<Vec<super::GitRepositoryInclude>> {
         rt::field(&self.0, "include")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::Provider> {
         rt::field(&self.0, "provider")
     }
-    /// `proxySecretRef`
     #[inline]
     pub fn proxy_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "proxySecretRef")
     }
-    /// `recurseSubmodules`
     #[inline]
     pub fn recurse_submodules(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "recurseSubmodules")
     }
-    /// `ref`
     #[inline]
     pub fn ref_(&self) -> GitRepositoryRef {
         rt::field(&self.0, "ref")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `serviceAccountName`
     #[inline]
     pub fn service_account_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "serviceAccountName")
     }
-    /// `sparseCheckout`
     #[inline]
     pub fn sparse_checkout(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "sparseCheckout")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
-    /// `verify`
     #[inline]
     pub fn verify(&self) -> GitRepositoryVerification {
         rt::field(&self.0, "verify")
     }
 }
 
-/// A reference to one `GitRepositoryStatus` in a live object.
+/// A reference to one [`GitRepositoryStatus`](super::GitRepositoryStatus) in a live object. To write one, start with [`git_repository_status()`](super::git_repository_status()).
 pub struct GitRepositoryStatus(rt::Template);
-rt::reference! {
-    GitRepositoryStatus, super::GitRepositoryStatus
-}
+rt::reference!(GitRepositoryStatus, super::GitRepositoryStatus);
 impl GitRepositoryStatus {
-    /// `artifact`
     #[inline]
     pub fn artifact(&self) -> Artifact {
         rt::field(&self.0, "artifact")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `includedArtifacts`
     #[inline]
     pub fn included_artifacts(&self) -> rt::Expr<Vec<super::Artifact>> {
         rt::field(&self.0, "includedArtifacts")
     }
-    /// `lastHandledReconcileAt`
     #[inline]
     pub fn last_handled_reconcile_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledReconcileAt")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `observedIgnore`
     #[inline]
     pub fn observed_ignore(&self) -> rt::Expr<String> {
         rt::field(&self.0, "observedIgnore")
     }
-    /// `observedInclude`
     #[inline]
     pub fn observed_include(&self) -> rt::Expr<Vec<super::GitRepositoryInclude>> {
         rt::field(&self.0, "observedInclude")
     }
-    /// `observedRecurseSubmodules`
     #[inline]
     pub fn observed_recurse_submodules(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "observedRecurseSubmodules")
     }
-    /// `observedSparseCheckout`
     #[inline]
     pub fn observed_sparse_checkout(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "observedSparseCheckout")
     }
-    /// `sourceVerificationMode`
     #[inline]
     pub fn source_verification_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sourceVerificationMode")
     }
 }
 
-/// A reference to one `GitRepositoryVerification` in a live object.
+/// A reference to one [`GitRepositoryVerification`](super::GitRepositoryVerification) in a live object. To write one, start with [`git_repository_verification()`](super::git_repository_verification()).
 pub struct GitRepositoryVerification(rt::Template);
-rt::reference! {
-    GitRepositoryVerification, super::GitRepositoryVerification
-}
+rt::reference!(GitRepositoryVerification, super::GitRepositoryVerification);
 impl GitRepositoryVerification {
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<super::GitVerificationMode> {
         rt::field(&self.0, "mode")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
 }
 
-rt::reference! {
-    enum super::GitVerificationMode
-}
+rt::reference!(enum super::GitVerificationMode);
 
-/// A reference to one `HelmChart` in a live object.
+/// A reference to one [`HelmChart`](super::HelmChart) in a live object. To write one, start with [`helm_chart()`](super::helm_chart()).
 pub struct HelmChart(rt::Template);
-rt::reference! {
-    HelmChart, super::HelmChart
-}
+rt::reference!(HelmChart, super::HelmChart);
 impl HelmChart {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HelmChartSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> HelmChartStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `HelmChartSpec` in a live object.
+/// A reference to one [`HelmChartSpec`](super::HelmChartSpec) in a live object. To write one, start with [`helm_chart_spec()`](super::helm_chart_spec()).
 pub struct HelmChartSpec(rt::Template);
-rt::reference! {
-    HelmChartSpec, super::HelmChartSpec
-}
+rt::reference!(HelmChartSpec, super::HelmChartSpec);
 impl HelmChartSpec {
-    /// `chart`
     #[inline]
     pub fn chart(&self) -> rt::Expr<String> {
         rt::field(&self.0, "chart")
     }
-    /// `ignoreMissingValuesFiles`
     #[inline]
     pub fn ignore_missing_values_files(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ignoreMissingValuesFiles")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `reconcileStrategy`
     #[inline]
     pub fn reconcile_strategy(&self) -> rt::Expr<super::ReconcileStrategy> {
         rt::field(&self.0, "reconcileStrategy")
     }
-    /// `sourceRef`
     #[inline]
     pub fn source_ref(&self) -> LocalHelmChartSourceReference {
         rt::field(&self.0, "sourceRef")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `valuesFiles`
     #[inline]
     pub fn values_files(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "valuesFiles")
     }
-    /// `verify`
     #[inline]
     pub fn verify(&self) -> HelmChartVerification {
         rt::field(&self.0, "verify")
     }
-    /// `version`
     #[inline]
     pub fn version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "version")
     }
 }
 
-/// A reference to one `HelmChartStatus` in a live object.
+/// A reference to one [`HelmChartStatus`](super::HelmChartStatus) in a live object. To write one, start with [`helm_chart_status()`](super::helm_chart_status()).
 pub struct HelmChartStatus(rt::Template);
-rt::reference! {
-    HelmChartStatus, super::HelmChartStatus
-}
+rt::reference!(HelmChartStatus, super::HelmChartStatus);
 impl HelmChartStatus {
-    /// `artifact`
     #[inline]
     pub fn artifact(&self) -> Artifact {
         rt::field(&self.0, "artifact")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `lastHandledReconcileAt`
     #[inline]
     pub fn last_handled_reconcile_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledReconcileAt")
     }
-    /// `observedChartName`
     #[inline]
     pub fn observed_chart_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "observedChartName")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `observedSourceArtifactRevision`
     #[inline]
     pub fn observed_source_artifact_revision(&self) -> rt::Expr<String> {
         rt::field(&self.0, "observedSourceArtifactRevision")
     }
-    /// `observedValuesFiles`
     #[inline]
     pub fn observed_values_files(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "observedValuesFiles")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-/// A reference to one `HelmChartVerification` in a live object.
+/// A reference to one [`HelmChartVerification`](super::HelmChartVerification) in a live object. To write one, start with [`helm_chart_verification()`](super::helm_chart_verification()).
 pub struct HelmChartVerification(rt::Template);
-rt::reference! {
-    HelmChartVerification, super::HelmChartVerification
-}
+rt::reference!(HelmChartVerification, super::HelmChartVerification);
 impl HelmChartVerification {
-    /// `matchOIDCIdentity`
     #[inline]
     pub fn match_oidc_identity(&self) -> rt::Expr<Vec<super::OIDCIdentityMatch>> {
         rt::field(&self.0, "matchOIDCIdentity")
     }
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::VerifyProvider> {
         rt::field(&self.0, "provider")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
 }
 
-/// A reference to one `HelmRepository` in a live object.
+/// A reference to one [`HelmRepository`](super::HelmRepository) in a live object. To write one, start with [`helm_repository()`](super::helm_repository()).
 pub struct HelmRepository(rt::Template);
-rt::reference! {
-    HelmRepository, super::HelmRepository
-}
+rt::reference!(HelmRepository, super::HelmRepository);
 impl HelmRepository {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HelmRepositorySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> HelmRepositoryStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `HelmRepositorySpec` in a live object.
+/// A reference to one [`HelmRepositorySpec`](super::HelmRepositorySpec) in a live object. To write one, start with [`helm_repository_spec()`](super::helm_repository_spec()).
 pub struct HelmRepositorySpec(rt::Template);
-rt::reference! {
-    HelmRepositorySpec, super::HelmRepositorySpec
-}
+rt::reference!(HelmRepositorySpec, super::HelmRepositorySpec);
 impl HelmRepositorySpec {
-    /// `accessFrom`
     #[inline]
     pub fn access_from(&self) -> AccessFrom {
         rt::field(&self.0, "accessFrom")
     }
-    /// `certSecretRef`
     #[inline]
     pub fn cert_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "certSecretRef")
     }
-    /// `insecure`
     #[inline]
     pub fn insecure(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "insecure")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `passCredentials`
     #[inline]
     pub fn pass_credentials(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "passCredentials")
     }
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::CloudProvider> {
         rt::field(&self.0, "provider")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::HelmRepositoryType> {
         rt::field(&self.0, "type")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-/// A reference to one `HelmRepositoryStatus` in a live object.
+/// A reference to one [`HelmRepositoryStatus`](super::HelmRepositoryStatus) in a live object. To write one, start with [`helm_repository_status()`](super::helm_repository_status()).
 pub struct HelmRepositoryStatus(rt::Template);
-rt::reference! {
-    HelmRepositoryStatus, super::HelmRepositoryStatus
-}
+rt::reference!(HelmRepositoryStatus, super::HelmRepositoryStatus);
 impl HelmRepositoryStatus {
-    /// `artifact`
     #[inline]
     pub fn artifact(&self) -> Artifact {
         rt::field(&self.0, "artifact")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `lastHandledReconcileAt`
     #[inline]
     pub fn last_handled_reconcile_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledReconcileAt")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-rt::reference! {
-    enum super::HelmRepositoryType
-}
+rt::reference!(enum super::HelmRepositoryType);
 
-/// A reference to one `LocalHelmChartSourceReference` in a live object.
+/// A reference to one [`LocalHelmChartSourceReference`](super::LocalHelmChartSourceReference) in a live object. To write one, start with [`local_helm_chart_source_reference()`](super::local_helm_chart_source_reference()).
 pub struct LocalHelmChartSourceReference(rt::Template);
-rt::reference! {
-    LocalHelmChartSourceReference, super::LocalHelmChartSourceReference
-}
+rt::reference!(LocalHelmChartSourceReference, super::LocalHelmChartSourceReference);
 impl LocalHelmChartSourceReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<super::SourceRefKind> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `LocalObjectReference` in a live object.
+/// A reference to one [`LocalObjectReference`](super::LocalObjectReference) in a live object. To write one, start with [`local_object_reference()`](super::local_object_reference()).
 pub struct LocalObjectReference(rt::Template);
-rt::reference! {
-    LocalObjectReference, super::LocalObjectReference
-}
+rt::reference!(LocalObjectReference, super::LocalObjectReference);
 impl LocalObjectReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `NamespaceSelector` in a live object.
+/// A reference to one [`NamespaceSelector`](super::NamespaceSelector) in a live object. To write one, start with [`namespace_selector()`](super::namespace_selector()).
 pub struct NamespaceSelector(rt::Template);
-rt::reference! {
-    NamespaceSelector, super::NamespaceSelector
-}
+rt::reference!(NamespaceSelector, super::NamespaceSelector);
 impl NamespaceSelector {
-    /// `matchLabels`
     #[inline]
     pub fn match_labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "matchLabels")
     }
 }
 
-/// A reference to one `NamespacedObjectKindReference` in a live object.
+/// A reference to one [`NamespacedObjectKindReference`](super::NamespacedObjectKindReference) in a live object. To write one, start with [`namespaced_object_kind_reference()`](super::namespaced_object_kind_reference()).
 pub struct NamespacedObjectKindReference(rt::Template);
-rt::reference! {
-    NamespacedObjectKindReference, super::NamespacedObjectKindReference
-}
+rt::reference!(NamespacedObjectKindReference, super::NamespacedObjectKindReference);
 impl NamespacedObjectKindReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-rt::reference! {
-    enum super::OCILayerOperation
-}
+rt::reference!(enum super::OCILayerOperation);
 
-/// A reference to one `OCILayerSelector` in a live object.
+/// A reference to one [`OCILayerSelector`](super::OCILayerSelector) in a live object. To write one, start with [`oci_layer_selector()`](super::oci_layer_selector()).
 pub struct OCILayerSelector(rt::Template);
-rt::reference! {
-    OCILayerSelector, super::OCILayerSelector
-}
+rt::reference!(OCILayerSelector, super::OCILayerSelector);
 impl OCILayerSelector {
-    /// `mediaType`
     #[inline]
     pub fn media_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "mediaType")
     }
-    /// `operation`
     #[inline]
     pub fn operation(&self) -> rt::Expr<super::OCILayerOperation> {
         rt::field(&self.0, "operation")
     }
 }
 
-/// A reference to one `OCIRepository` in a live object.
+/// A reference to one [`OCIRepository`](super::OCIRepository) in a live object. To write one, start with [`oci_repository()`](super::oci_repository()).
 pub struct OCIRepository(rt::Template);
-rt::reference! {
-    OCIRepository, super::OCIRepository
-}
+rt::reference!(OCIRepository, super::OCIRepository);
 impl OCIRepository {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> OCIRepositorySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> OCIRepositoryStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `OCIRepositoryRef` in a live object.
+/// A reference to one [`OCIRepositoryRef`](super::OCIRepositoryRef) in a live object. To write one, start with [`oci_repository_ref()`](super::oci_repository_ref()).
 pub struct OCIRepositoryRef(rt::Template);
-rt::reference! {
-    OCIRepositoryRef, super::OCIRepositoryRef
-}
+rt::reference!(OCIRepositoryRef, super::OCIRepositoryRef);
 impl OCIRepositoryRef {
-    /// `digest`
     #[inline]
     pub fn digest(&self) -> rt::Expr<String> {
         rt::field(&self.0, "digest")
     }
-    /// `semver`
     #[inline]
     pub fn semver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "semver")
     }
-    /// `semverFilter`
     #[inline]
     pub fn semver_filter(&self) -> rt::Expr<String> {
         rt::field(&self.0, "semverFilter")
     }
-    /// `tag`
     #[inline]
     pub fn tag(&self) -> rt::Expr<String> {
         rt::field(&self.0, "tag")
     }
 }
 
-/// A reference to one `OCIRepositorySpec` in a live object.
+/// A reference to one [`OCIRepositorySpec`](super::OCIRepositorySpec) in a live object. To write one, start with [`oci_repository_spec()`](super::oci_repository_spec()).
 pub struct OCIRepositorySpec(rt::Template);
-rt::reference! {
-    OCIRepositorySpec, super::OCIRepositorySpec
-}
+rt::reference!(OCIRepositorySpec, super::OCIRepositorySpec);
 impl OCIRepositorySpec {
-    /// `certSecretRef`
     #[inline]
     pub fn cert_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "certSecretRef")
     }
-    /// `ignore`
     #[inline]
     pub fn ignore(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ignore")
     }
-    /// `insecure`
     #[inline]
     pub fn insecure(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "insecure")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `layerSelector`
     #[inline]
     pub fn layer_selector(&self) -> OCILayerSelector {
         rt::field(&self.0, "layerSelector")
     }
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::CloudProvider> {
         rt::field(&self.0, "provider")
     }
-    /// `proxySecretRef`
     #[inline]
     pub fn proxy_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "proxySecretRef")
     }
-    /// `ref`
     #[inline]
     pub fn ref_(&self) -> OCIRepositoryRef {
         rt::field(&self.0, "ref")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `serviceAccountName`
     #[inline]
     pub fn service_account_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "serviceAccountName")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `timeout`
     #[inline]
     pub fn timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeout")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
-    /// `verify`
     #[inline]
     pub fn verify(&self) -> OCIRepositoryVerification {
         rt::field(&self.0, "verify")
     }
 }
 
-/// A reference to one `OCIRepositoryStatus` in a live object.
+/// A reference to one [`OCIRepositoryStatus`](super::OCIRepositoryStatus) in a live object. To write one, start with [`oci_repository_status()`](super::oci_repository_status()).
 pub struct OCIRepositoryStatus(rt::Template);
-rt::reference! {
-    OCIRepositoryStatus, super::OCIRepositoryStatus
-}
+rt::reference!(OCIRepositoryStatus, super::OCIRepositoryStatus);
 impl OCIRepositoryStatus {
-    /// `artifact`
     #[inline]
     pub fn artifact(&self) -> Artifact {
         rt::field(&self.0, "artifact")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `lastHandledReconcileAt`
     #[inline]
     pub fn last_handled_reconcile_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHandledReconcileAt")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `observedIgnore`
     #[inline]
     pub fn observed_ignore(&self) -> rt::Expr<String> {
         rt::field(&self.0, "observedIgnore")
     }
-    /// `observedLayerSelector`
     #[inline]
     pub fn observed_layer_selector(&self) -> OCILayerSelector {
         rt::field(&self.0, "observedLayerSelector")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-/// A reference to one `OCIRepositoryVerification` in a live object.
+/// A reference to one [`OCIRepositoryVerification`](super::OCIRepositoryVerification) in a live object. To write one, start with [`oci_repository_verification()`](super::oci_repository_verification()).
 pub struct OCIRepositoryVerification(rt::Template);
-rt::reference! {
-    OCIRepositoryVerification, super::OCIRepositoryVerification
-}
+rt::reference!(OCIRepositoryVerification, super::OCIRepositoryVerification);
 impl OCIRepositoryVerification {
-    /// `matchOIDCIdentity`
     #[inline]
     pub fn match_oidc_identity(&self) -> rt::Expr<Vec<super::OIDCIdentityMatch>> {
         rt::field(&self.0, "matchOIDCIdentity")
     }
-    /// `provider`
     #[inline]
     pub fn provider(&self) -> rt::Expr<super::VerifyProvider> {
         rt::field(&self.0, "provider")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `trustedRootSecretRef`
     #[inline]
     pub fn trusted_root_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "trustedRootSecretRef")
     }
 }
 
-/// A reference to one `OIDCIdentityMatch` in a live object.
+/// A reference to one [`OIDCIdentityMatch`](super::OIDCIdentityMatch) in a live object. To write one, start with [`oidc_identity_match()`](super::oidc_identity_match()).
 pub struct OIDCIdentityMatch(rt::Template);
-rt::reference! {
-    OIDCIdentityMatch, super::OIDCIdentityMatch
-}
+rt::reference!(OIDCIdentityMatch, super::OIDCIdentityMatch);
 impl OIDCIdentityMatch {
-    /// `issuer`
     #[inline]
     pub fn issuer(&self) -> rt::Expr<String> {
         rt::field(&self.0, "issuer")
     }
-    /// `subject`
     #[inline]
     pub fn subject(&self) -> rt::Expr<String> {
         rt::field(&self.0, "subject")
     }
 }
 
-rt::reference! {
-    enum super::Provider
-}
+rt::reference!(enum super::Provider);
 
-rt::reference! {
-    enum super::ReconcileStrategy
-}
+rt::reference!(enum super::ReconcileStrategy);
 
-rt::reference! {
-    enum super::SourceRefKind
-}
+rt::reference!(enum super::SourceRefKind);
 
-rt::reference! {
-    enum super::StsProvider
-}
+rt::reference!(enum super::StsProvider);
 
-rt::reference! {
-    enum super::VerifyProvider
-}
+rt::reference!(enum super::VerifyProvider);

@@ -2,2170 +2,1681 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `AllowedListeners` in a live object.
+/// A reference to one [`AllowedListeners`](super::AllowedListeners) in a live object. To write one, start with [`allowed_listeners()`](super::allowed_listeners()).
 pub struct AllowedListeners(rt::Template);
-rt::reference! {
-    AllowedListeners, super::AllowedListeners
-}
+rt::reference!(AllowedListeners, super::AllowedListeners);
 impl AllowedListeners {
-    /// `namespaces`
     #[inline]
     pub fn namespaces(&self) -> ListenerNamespaces {
         rt::field(&self.0, "namespaces")
     }
 }
 
-/// A reference to one `AllowedRoutes` in a live object.
+/// A reference to one [`AllowedRoutes`](super::AllowedRoutes) in a live object. To write one, start with [`allowed_routes()`](super::allowed_routes()).
 pub struct AllowedRoutes(rt::Template);
-rt::reference! {
-    AllowedRoutes, super::AllowedRoutes
-}
+rt::reference!(AllowedRoutes, super::AllowedRoutes);
 impl AllowedRoutes {
-    /// `kinds`
     #[inline]
     pub fn kinds(&self) -> rt::Expr<Vec<super::RouteGroupKind>> {
         rt::field(&self.0, "kinds")
     }
-    /// `namespaces`
     #[inline]
     pub fn namespaces(&self) -> RouteNamespaces {
         rt::field(&self.0, "namespaces")
     }
 }
 
-/// A reference to one `BackendObjectReference` in a live object.
+/// A reference to one [`BackendObjectReference`](super::BackendObjectReference) in a live object. To write one, start with [`backend_object_reference()`](super::backend_object_reference()).
 pub struct BackendObjectReference(rt::Template);
-rt::reference! {
-    BackendObjectReference, super::BackendObjectReference
-}
+rt::reference!(BackendObjectReference, super::BackendObjectReference);
 impl BackendObjectReference {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
 }
 
-/// A reference to one `BackendRef` in a live object.
+/// A reference to one [`BackendRef`](super::BackendRef) in a live object. To write one, start with [`backend_ref()`](super::backend_ref()).
 pub struct BackendRef(rt::Template);
-rt::reference! {
-    BackendRef, super::BackendRef
-}
+rt::reference!(BackendRef, super::BackendRef);
 impl BackendRef {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `weight`
     #[inline]
     pub fn weight(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "weight")
     }
 }
 
-/// A reference to one `BackendTLSPolicy` in a live object.
+/// A reference to one [`BackendTLSPolicy`](super::BackendTLSPolicy) in a live object. To write one, start with [`backend_tls_policy()`](super::backend_tls_policy()).
 pub struct BackendTLSPolicy(rt::Template);
-rt::reference! {
-    BackendTLSPolicy, super::BackendTLSPolicy
-}
+rt::reference!(BackendTLSPolicy, super::BackendTLSPolicy);
 impl BackendTLSPolicy {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> BackendTLSPolicySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> BackendTLSPolicyStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `BackendTLSPolicySpec` in a live object.
+/// A reference to one [`BackendTLSPolicySpec`](super::BackendTLSPolicySpec) in a live object. To write one, start with [`backend_tls_policy_spec()`](super::backend_tls_policy_spec()).
 pub struct BackendTLSPolicySpec(rt::Template);
-rt::reference! {
-    BackendTLSPolicySpec, super::BackendTLSPolicySpec
-}
+rt::reference!(BackendTLSPolicySpec, super::BackendTLSPolicySpec);
 impl BackendTLSPolicySpec {
-    /// `options`
     #[inline]
     pub fn options(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "options")
     }
-    /// `targetRefs`
     #[inline]
     pub fn target_refs(&self) -> rt::Expr<Vec<super::LocalPolicyTargetReferenceWithSectionName>> {
         rt::field(&self.0, "targetRefs")
     }
-    /// `validation`
     #[inline]
     pub fn validation(&self) -> BackendTLSPolicyValidation {
         rt::field(&self.0, "validation")
     }
 }
 
-/// A reference to one `BackendTLSPolicyStatus` in a live object.
+/// A reference to one [`BackendTLSPolicyStatus`](super::BackendTLSPolicyStatus) in a live object. To write one, start with [`backend_tls_policy_status()`](super::backend_tls_policy_status()).
 pub struct BackendTLSPolicyStatus(rt::Template);
-rt::reference! {
-    BackendTLSPolicyStatus, super::BackendTLSPolicyStatus
-}
+rt::reference!(BackendTLSPolicyStatus, super::BackendTLSPolicyStatus);
 impl BackendTLSPolicyStatus {
-    /// `ancestors`
     #[inline]
     pub fn ancestors(&self) -> rt::Expr<Vec<super::PolicyAncestorStatus>> {
         rt::field(&self.0, "ancestors")
     }
 }
 
-/// A reference to one `BackendTLSPolicyValidation` in a live object.
+/// A reference to one [`BackendTLSPolicyValidation`](super::BackendTLSPolicyValidation) in a live object. To write one, start with [`backend_tls_policy_validation()`](super::backend_tls_policy_validation()).
 pub struct BackendTLSPolicyValidation(rt::Template);
-rt::reference! {
-    BackendTLSPolicyValidation, super::BackendTLSPolicyValidation
-}
+rt::reference!(BackendTLSPolicyValidation, super::BackendTLSPolicyValidation);
 impl BackendTLSPolicyValidation {
-    /// `caCertificateRefs`
     #[inline]
     pub fn ca_certificate_refs(&self) -> rt::Expr<Vec<super::LocalObjectReference>> {
         rt::field(&self.0, "caCertificateRefs")
     }
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `subjectAltNames`
     #[inline]
     pub fn subject_alt_names(&self) -> rt::Expr<Vec<super::SubjectAltName>> {
         rt::field(&self.0, "subjectAltNames")
     }
-    /// `wellKnownCACertificates`
     #[inline]
     pub fn well_known_ca_certificates(&self) -> rt::Expr<String> {
         rt::field(&self.0, "wellKnownCACertificates")
     }
 }
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, super::Condition
-}
+rt::reference!(Condition, super::Condition);
 impl Condition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<super::ConditionStatus> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::ConditionStatus
-}
+rt::reference!(enum super::ConditionStatus);
 
-/// A reference to one `CookieConfig` in a live object.
+/// A reference to one [`CookieConfig`](super::CookieConfig) in a live object. To write one, start with [`cookie_config()`](super::cookie_config()).
 pub struct CookieConfig(rt::Template);
-rt::reference! {
-    CookieConfig, super::CookieConfig
-}
+rt::reference!(CookieConfig, super::CookieConfig);
 impl CookieConfig {
-    /// `lifetimeType`
     #[inline]
     pub fn lifetime_type(&self) -> rt::Expr<super::LifetimeType> {
         rt::field(&self.0, "lifetimeType")
     }
 }
 
-/// A reference to one `ExternalAuth` in a live object.
+/// A reference to one [`ExternalAuth`](super::ExternalAuth) in a live object. To write one, start with [`external_auth()`](super::external_auth()).
 pub struct ExternalAuth(rt::Template);
-rt::reference! {
-    ExternalAuth, super::ExternalAuth
-}
+rt::reference!(ExternalAuth, super::ExternalAuth);
 impl ExternalAuth {
-    /// `backendRef`
     #[inline]
     pub fn backend_ref(&self) -> BackendObjectReference {
         rt::field(&self.0, "backendRef")
     }
-    /// `forwardBody`
     #[inline]
     pub fn forward_body(&self) -> ForwardBody {
         rt::field(&self.0, "forwardBody")
     }
-    /// `grpc`
     #[inline]
     pub fn grpc(&self) -> ExternalAuthGrpc {
         rt::field(&self.0, "grpc")
     }
-    /// `http`
     #[inline]
     pub fn http(&self) -> ExternalAuthHttp {
         rt::field(&self.0, "http")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<super::ExternalAuthProtocol> {
         rt::field(&self.0, "protocol")
     }
 }
 
-/// A reference to one `ExternalAuthGrpc` in a live object.
+/// A reference to one [`ExternalAuthGrpc`](super::ExternalAuthGrpc) in a live object. To write one, start with [`external_auth_grpc()`](super::external_auth_grpc()).
 pub struct ExternalAuthGrpc(rt::Template);
-rt::reference! {
-    ExternalAuthGrpc, super::ExternalAuthGrpc
-}
+rt::reference!(ExternalAuthGrpc, super::ExternalAuthGrpc);
 impl ExternalAuthGrpc {
-    /// `allowedHeaders`
     #[inline]
     pub fn allowed_headers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "allowedHeaders")
     }
 }
 
-/// A reference to one `ExternalAuthHttp` in a live object.
+/// A reference to one [`ExternalAuthHttp`](super::ExternalAuthHttp) in a live object. To write one, start with [`external_auth_http()`](super::external_auth_http()).
 pub struct ExternalAuthHttp(rt::Template);
-rt::reference! {
-    ExternalAuthHttp, super::ExternalAuthHttp
-}
+rt::reference!(ExternalAuthHttp, super::ExternalAuthHttp);
 impl ExternalAuthHttp {
-    /// `allowedHeaders`
     #[inline]
     pub fn allowed_headers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "allowedHeaders")
     }
-    /// `allowedResponseHeaders`
     #[inline]
     pub fn allowed_response_headers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "allowedResponseHeaders")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
 }
 
-rt::reference! {
-    enum super::ExternalAuthProtocol
-}
+rt::reference!(enum super::ExternalAuthProtocol);
 
-/// A reference to one `ForwardBody` in a live object.
+/// A reference to one [`ForwardBody`](super::ForwardBody) in a live object. To write one, start with [`forward_body()`](super::forward_body()).
 pub struct ForwardBody(rt::Template);
-rt::reference! {
-    ForwardBody, super::ForwardBody
-}
+rt::reference!(ForwardBody, super::ForwardBody);
 impl ForwardBody {
-    /// `maxSize`
     #[inline]
     pub fn max_size(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "maxSize")
     }
 }
 
-/// A reference to one `Fraction` in a live object.
+/// A reference to one [`Fraction`](super::Fraction) in a live object. To write one, start with [`fraction()`](super::fraction()).
 pub struct Fraction(rt::Template);
-rt::reference! {
-    Fraction, super::Fraction
-}
+rt::reference!(Fraction, super::Fraction);
 impl Fraction {
-    /// `denominator`
     #[inline]
     pub fn denominator(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "denominator")
     }
-    /// `numerator`
     #[inline]
     pub fn numerator(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "numerator")
     }
 }
 
-rt::reference! {
-    enum super::FromNamespaces
-}
+rt::reference!(enum super::FromNamespaces);
 
-/// A reference to one `FrontendTLSConfig` in a live object.
+/// A reference to one [`FrontendTLSConfig`](super::FrontendTLSConfig) in a live object. To write one, start with [`frontend_tls_config()`](super::frontend_tls_config()).
 pub struct FrontendTLSConfig(rt::Template);
-rt::reference! {
-    FrontendTLSConfig, super::FrontendTLSConfig
-}
+rt::reference!(FrontendTLSConfig, super::FrontendTLSConfig);
 impl FrontendTLSConfig {
-    /// `default`
     #[inline]
     pub fn default(&self) -> TLSConfig {
         rt::field(&self.0, "default")
     }
-    /// `perPort`
     #[inline]
     pub fn per_port(&self) -> rt::Expr<Vec<super::TLSPortConfig>> {
         rt::field(&self.0, "perPort")
     }
 }
 
-/// A reference to one `FrontendTLSValidation` in a live object.
+/// A reference to one [`FrontendTLSValidation`](super::FrontendTLSValidation) in a live object. To write one, start with [`frontend_tls_validation()`](super::frontend_tls_validation()).
 pub struct FrontendTLSValidation(rt::Template);
-rt::reference! {
-    FrontendTLSValidation, super::FrontendTLSValidation
-}
+rt::reference!(FrontendTLSValidation, super::FrontendTLSValidation);
 impl FrontendTLSValidation {
-    /// `caCertificateRefs`
     #[inline]
     pub fn ca_certificate_refs(&self) -> rt::Expr<Vec<super::ObjectReference>> {
         rt::field(&self.0, "caCertificateRefs")
     }
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<super::FrontendValidationModeType> {
         rt::field(&self.0, "mode")
     }
 }
 
-rt::reference! {
-    enum super::FrontendValidationModeType
-}
+rt::reference!(enum super::FrontendValidationModeType);
 
-/// A reference to one `GRPCBackendRef` in a live object.
+/// A reference to one [`GRPCBackendRef`](super::GRPCBackendRef) in a live object. To write one, start with [`grpc_backend_ref()`](super::grpc_backend_ref()).
 pub struct GRPCBackendRef(rt::Template);
-rt::reference! {
-    GRPCBackendRef, super::GRPCBackendRef
-}
+rt::reference!(GRPCBackendRef, super::GRPCBackendRef);
 impl GRPCBackendRef {
-    /// `filters`
     #[inline]
     pub fn filters(&self) -> rt::Expr<Vec<super::GRPCRouteFilter>> {
         rt::field(&self.0, "filters")
     }
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `weight`
     #[inline]
     pub fn weight(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "weight")
     }
 }
 
-/// A reference to one `GRPCMethodMatch` in a live object.
+/// A reference to one [`GRPCMethodMatch`](super::GRPCMethodMatch) in a live object. To write one, start with [`grpc_method_match()`](super::grpc_method_match()).
 pub struct GRPCMethodMatch(rt::Template);
-rt::reference! {
-    GRPCMethodMatch, super::GRPCMethodMatch
-}
+rt::reference!(GRPCMethodMatch, super::GRPCMethodMatch);
 impl GRPCMethodMatch {
-    /// `method`
     #[inline]
     pub fn method(&self) -> rt::Expr<String> {
         rt::field(&self.0, "method")
     }
-    /// `service`
     #[inline]
     pub fn service(&self) -> rt::Expr<String> {
         rt::field(&self.0, "service")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::HeaderMatchType> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `GRPCRoute` in a live object.
+/// A reference to one [`GRPCRoute`](super::GRPCRoute) in a live object. To write one, start with [`grpc_route()`](super::grpc_route()).
 pub struct GRPCRoute(rt::Template);
-rt::reference! {
-    GRPCRoute, super::GRPCRoute
-}
+rt::reference!(GRPCRoute, super::GRPCRoute);
 impl GRPCRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> GRPCRouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `GRPCRouteFilter` in a live object.
+/// A reference to one [`GRPCRouteFilter`](super::GRPCRouteFilter) in a live object. To write one, start with [`grpc_route_filter()`](super::grpc_route_filter()).
 pub struct GRPCRouteFilter(rt::Template);
-rt::reference! {
-    GRPCRouteFilter, super::GRPCRouteFilter
-}
+rt::reference!(GRPCRouteFilter, super::GRPCRouteFilter);
 impl GRPCRouteFilter {
-    /// `extensionRef`
     #[inline]
     pub fn extension_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "extensionRef")
     }
-    /// `requestHeaderModifier`
     #[inline]
     pub fn request_header_modifier(&self) -> HTTPHeaderFilter {
         rt::field(&self.0, "requestHeaderModifier")
     }
-    /// `requestMirror`
     #[inline]
     pub fn request_mirror(&self) -> HTTPRequestMirrorFilter {
         rt::field(&self.0, "requestMirror")
     }
-    /// `responseHeaderModifier`
     #[inline]
     pub fn response_header_modifier(&self) -> HTTPHeaderFilter {
         rt::field(&self.0, "responseHeaderModifier")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::GRPCRouteFilterType> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::GRPCRouteFilterType
-}
+rt::reference!(enum super::GRPCRouteFilterType);
 
-/// A reference to one `GRPCRouteMatch` in a live object.
+/// A reference to one [`GRPCRouteMatch`](super::GRPCRouteMatch) in a live object. To write one, start with [`grpc_route_match()`](super::grpc_route_match()).
 pub struct GRPCRouteMatch(rt::Template);
-rt::reference! {
-    GRPCRouteMatch, super::GRPCRouteMatch
-}
+rt::reference!(GRPCRouteMatch, super::GRPCRouteMatch);
 impl GRPCRouteMatch {
-    /// `headers`
     #[inline]
     pub fn headers(&self) -> rt::Expr<Vec<super::HTTPHeaderMatch>> {
         rt::field(&self.0, "headers")
     }
-    /// `method`
     #[inline]
     pub fn method(&self) -> GRPCMethodMatch {
         rt::field(&self.0, "method")
     }
 }
 
-/// A reference to one `GRPCRouteRule` in a live object.
+/// A reference to one [`GRPCRouteRule`](super::GRPCRouteRule) in a live object. To write one, start with [`grpc_route_rule()`](super::grpc_route_rule()).
 pub struct GRPCRouteRule(rt::Template);
-rt::reference! {
-    GRPCRouteRule, super::GRPCRouteRule
-}
+rt::reference!(GRPCRouteRule, super::GRPCRouteRule);
 impl GRPCRouteRule {
-    /// `backendRefs`
     #[inline]
     pub fn backend_refs(&self) -> rt::Expr<Vec<super::GRPCBackendRef>> {
         rt::field(&self.0, "backendRefs")
     }
-    /// `filters`
     #[inline]
     pub fn filters(&self) -> rt::Expr<Vec<super::GRPCRouteFilter>> {
         rt::field(&self.0, "filters")
     }
-    /// `matches`
     #[inline]
     pub fn matches(&self) -> rt::Expr<Vec<super::GRPCRouteMatch>> {
         rt::field(&self.0, "matches")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `sessionPersistence`
     #[inline]
     pub fn session_persistence(&self) -> SessionPersistence {
         rt::field(&self.0, "sessionPersistence")
     }
 }
 
-/// A reference to one `GRPCRouteSpec` in a live object.
+/// A reference to one [`GRPCRouteSpec`](super::GRPCRouteSpec) in a live object. To write one, start with [`grpc_route_spec()`](super::grpc_route_spec()).
 pub struct GRPCRouteSpec(rt::Template);
-rt::reference! {
-    GRPCRouteSpec, super::GRPCRouteSpec
-}
+rt::reference!(GRPCRouteSpec, super::GRPCRouteSpec);
 impl GRPCRouteSpec {
-    /// `hostnames`
     #[inline]
     pub fn hostnames(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "hostnames")
     }
-    /// `parentRefs`
     #[inline]
     pub fn parent_refs(&self) -> rt::Expr<Vec<super::ParentReference>> {
         rt::field(&self.0, "parentRefs")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<super::GRPCRouteRule>> {
         rt::field(&self.0, "rules")
     }
-    /// `useDefaultGateways`
     #[inline]
     pub fn use_default_gateways(&self) -> rt::Expr<super::UseDefaultGateways> {
         rt::field(&self.0, "useDefaultGateways")
     }
 }
 
-/// A reference to one `Gateway` in a live object.
+/// A reference to one [`Gateway`](super::Gateway) in a live object. To write one, start with [`gateway()`](super::gateway()).
 pub struct Gateway(rt::Template);
-rt::reference! {
-    Gateway, super::Gateway
-}
+rt::reference!(Gateway, super::Gateway);
 impl Gateway {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> GatewaySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> GatewayStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `GatewayBackendTLS` in a live object.
+/// A reference to one [`GatewayBackendTLS`](super::GatewayBackendTLS) in a live object. To write one, start with [`gateway_backend_tls()`](super::gateway_backend_tls()).
 pub struct GatewayBackendTLS(rt::Template);
-rt::reference! {
-    GatewayBackendTLS, super::GatewayBackendTLS
-}
+rt::reference!(GatewayBackendTLS, super::GatewayBackendTLS);
 impl GatewayBackendTLS {
-    /// `clientCertificateRef`
     #[inline]
     pub fn client_certificate_ref(&self) -> SecretObjectReference {
         rt::field(&self.0, "clientCertificateRef")
     }
 }
 
-/// A reference to one `GatewayClass` in a live object.
+/// A reference to one [`GatewayClass`](super::GatewayClass) in a live object. To write one, start with [`gateway_class()`](super::gateway_class()).
 pub struct GatewayClass(rt::Template);
-rt::reference! {
-    GatewayClass, super::GatewayClass
-}
+rt::reference!(GatewayClass, super::GatewayClass);
 impl GatewayClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> GatewayClassSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> GatewayClassStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `GatewayClassSpec` in a live object.
+/// A reference to one [`GatewayClassSpec`](super::GatewayClassSpec) in a live object. To write one, start with [`gateway_class_spec()`](super::gateway_class_spec()).
 pub struct GatewayClassSpec(rt::Template);
-rt::reference! {
-    GatewayClassSpec, super::GatewayClassSpec
-}
+rt::reference!(GatewayClassSpec, super::GatewayClassSpec);
 impl GatewayClassSpec {
-    /// `controllerName`
     #[inline]
     pub fn controller_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "controllerName")
     }
-    /// `description`
     #[inline]
     pub fn description(&self) -> rt::Expr<String> {
         rt::field(&self.0, "description")
     }
-    /// `parametersRef`
     #[inline]
     pub fn parameters_ref(&self) -> ObjectReference {
         rt::field(&self.0, "parametersRef")
     }
 }
 
-/// A reference to one `GatewayClassStatus` in a live object.
+/// A reference to one [`GatewayClassStatus`](super::GatewayClassStatus) in a live object. To write one, start with [`gateway_class_status()`](super::gateway_class_status()).
 pub struct GatewayClassStatus(rt::Template);
-rt::reference! {
-    GatewayClassStatus, super::GatewayClassStatus
-}
+rt::reference!(GatewayClassStatus, super::GatewayClassStatus);
 impl GatewayClassStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `supportedFeatures`
     #[inline]
     pub fn supported_features(&self) -> rt::Expr<Vec<super::SupportedFeature>> {
         rt::field(&self.0, "supportedFeatures")
     }
 }
 
-/// A reference to one `GatewayInfrastructure` in a live object.
+/// A reference to one [`GatewayInfrastructure`](super::GatewayInfrastructure) in a live object. To write one, start with [`gateway_infrastructure()`](super::gateway_infrastructure()).
 pub struct GatewayInfrastructure(rt::Template);
-rt::reference! {
-    GatewayInfrastructure, super::GatewayInfrastructure
-}
+rt::reference!(GatewayInfrastructure, super::GatewayInfrastructure);
 impl GatewayInfrastructure {
-    /// `annotations`
     #[inline]
     pub fn annotations(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "annotations")
     }
-    /// `labels`
     #[inline]
     pub fn labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "labels")
     }
-    /// `parametersRef`
     #[inline]
     pub fn parameters_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "parametersRef")
     }
 }
 
-/// A reference to one `GatewaySpec` in a live object.
+/// A reference to one [`GatewaySpec`](super::GatewaySpec) in a live object. To write one, start with [`gateway_spec()`](super::gateway_spec()).
 pub struct GatewaySpec(rt::Template);
-rt::reference! {
-    GatewaySpec, super::GatewaySpec
-}
+rt::reference!(GatewaySpec, super::GatewaySpec);
 impl GatewaySpec {
-    /// `addresses`
     #[inline]
     pub fn addresses(&self) -> rt::Expr<Vec<super::GatewaySpecAddress>> {
         rt::field(&self.0, "addresses")
     }
-    /// `allowedListeners`
     #[inline]
     pub fn allowed_listeners(&self) -> AllowedListeners {
         rt::field(&self.0, "allowedListeners")
     }
-    /// `defaultScope`
     #[inline]
     pub fn default_scope(&self) -> rt::Expr<super::UseDefaultGateways> {
         rt::field(&self.0, "defaultScope")
     }
-    /// `gatewayClassName`
     #[inline]
     pub fn gateway_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "gatewayClassName")
     }
-    /// `infrastructure`
     #[inline]
     pub fn infrastructure(&self) -> GatewayInfrastructure {
         rt::field(&self.0, "infrastructure")
     }
-    /// `listeners`
     #[inline]
     pub fn listeners(&self) -> rt::Expr<Vec<super::Listener>> {
         rt::field(&self.0, "listeners")
     }
-    /// `tls`
     #[inline]
     pub fn tls(&self) -> GatewayTLSConfig {
         rt::field(&self.0, "tls")
     }
 }
 
-/// A reference to one `GatewaySpecAddress` in a live object.
+/// A reference to one [`GatewaySpecAddress`](super::GatewaySpecAddress) in a live object. To write one, start with [`gateway_spec_address()`](super::gateway_spec_address()).
 pub struct GatewaySpecAddress(rt::Template);
-rt::reference! {
-    GatewaySpecAddress, super::GatewaySpecAddress
-}
+rt::reference!(GatewaySpecAddress, super::GatewaySpecAddress);
 impl GatewaySpecAddress {
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `GatewayStatus` in a live object.
+/// A reference to one [`GatewayStatus`](super::GatewayStatus) in a live object. To write one, start with [`gateway_status()`](super::gateway_status()).
 pub struct GatewayStatus(rt::Template);
-rt::reference! {
-    GatewayStatus, super::GatewayStatus
-}
+rt::reference!(GatewayStatus, super::GatewayStatus);
 impl GatewayStatus {
-    /// `addresses`
     #[inline]
     pub fn addresses(&self) -> rt::Expr<Vec<super::GatewayStatusAddress>> {
         rt::field(&self.0, "addresses")
     }
-    /// `attachedListenerSets`
     #[inline]
     pub fn attached_listener_sets(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "attachedListenerSets")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `listeners`
     #[inline]
     pub fn listeners(&self) -> rt::Expr<Vec<super::ListenerStatus>> {
         rt::field(&self.0, "listeners")
     }
 }
 
-/// A reference to one `GatewayStatusAddress` in a live object.
+/// A reference to one [`GatewayStatusAddress`](super::GatewayStatusAddress) in a live object. To write one, start with [`gateway_status_address()`](super::gateway_status_address()).
 pub struct GatewayStatusAddress(rt::Template);
-rt::reference! {
-    GatewayStatusAddress, super::GatewayStatusAddress
-}
+rt::reference!(GatewayStatusAddress, super::GatewayStatusAddress);
 impl GatewayStatusAddress {
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `GatewayTLSConfig` in a live object.
+/// A reference to one [`GatewayTLSConfig`](super::GatewayTLSConfig) in a live object. To write one, start with [`gateway_tls_config()`](super::gateway_tls_config()).
 pub struct GatewayTLSConfig(rt::Template);
-rt::reference! {
-    GatewayTLSConfig, super::GatewayTLSConfig
-}
+rt::reference!(GatewayTLSConfig, super::GatewayTLSConfig);
 impl GatewayTLSConfig {
-    /// `backend`
     #[inline]
     pub fn backend(&self) -> GatewayBackendTLS {
         rt::field(&self.0, "backend")
     }
-    /// `frontend`
     #[inline]
     pub fn frontend(&self) -> FrontendTLSConfig {
         rt::field(&self.0, "frontend")
     }
 }
 
-/// A reference to one `HTTPBackendRef` in a live object.
+/// A reference to one [`HTTPBackendRef`](super::HTTPBackendRef) in a live object. To write one, start with [`http_backend_ref()`](super::http_backend_ref()).
 pub struct HTTPBackendRef(rt::Template);
-rt::reference! {
-    HTTPBackendRef, super::HTTPBackendRef
-}
+rt::reference!(HTTPBackendRef, super::HTTPBackendRef);
 impl HTTPBackendRef {
-    /// `filters`
     #[inline]
     pub fn filters(&self) -> rt::Expr<Vec<super::HTTPRouteFilter>> {
         rt::field(&self.0, "filters")
     }
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `weight`
     #[inline]
     pub fn weight(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "weight")
     }
 }
 
-/// A reference to one `HTTPCORSFilter` in a live object.
+/// A reference to one [`HTTPCORSFilter`](super::HTTPCORSFilter) in a live object. To write one, start with [`http_cors_filter()`](super::http_cors_filter()).
 pub struct HTTPCORSFilter(rt::Template);
-rt::reference! {
-    HTTPCORSFilter, super::HTTPCORSFilter
-}
+rt::reference!(HTTPCORSFilter, super::HTTPCORSFilter);
 impl HTTPCORSFilter {
-    /// `allowCredentials`
     #[inline]
     pub fn allow_credentials(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "allowCredentials")
     }
-    /// `allowHeaders`
     #[inline]
     pub fn allow_headers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "allowHeaders")
     }
-    /// `allowMethods`
     #[inline]
     pub fn allow_methods(&self) -> rt::Expr<Vec<super::HTTPMethodWithWildcard>> {
         rt::field(&self.0, "allowMethods")
     }
-    /// `allowOrigins`
     #[inline]
     pub fn allow_origins(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "allowOrigins")
     }
-    /// `exposeHeaders`
     #[inline]
     pub fn expose_headers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "exposeHeaders")
     }
-    /// `maxAge`
     #[inline]
     pub fn max_age(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "maxAge")
     }
 }
 
-/// A reference to one `HTTPHeader` in a live object.
+/// A reference to one [`HTTPHeader`](super::HTTPHeader) in a live object. To write one, start with [`http_header()`](super::http_header()).
 pub struct HTTPHeader(rt::Template);
-rt::reference! {
-    HTTPHeader, super::HTTPHeader
-}
+rt::reference!(HTTPHeader, super::HTTPHeader);
 impl HTTPHeader {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `HTTPHeaderFilter` in a live object.
+/// A reference to one [`HTTPHeaderFilter`](super::HTTPHeaderFilter) in a live object. To write one, start with [`http_header_filter()`](super::http_header_filter()).
 pub struct HTTPHeaderFilter(rt::Template);
-rt::reference! {
-    HTTPHeaderFilter, super::HTTPHeaderFilter
-}
+rt::reference!(HTTPHeaderFilter, super::HTTPHeaderFilter);
 impl HTTPHeaderFilter {
-    /// `add`
     #[inline]
     pub fn add(&self) -> rt::Expr<Vec<super::HTTPHeader>> {
         rt::field(&self.0, "add")
     }
-    /// `remove`
     #[inline]
     pub fn remove(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "remove")
     }
-    /// `set`
     #[inline]
     pub fn set(&self) -> rt::Expr<Vec<super::HTTPHeader>> {
         rt::field(&self.0, "set")
     }
 }
 
-/// A reference to one `HTTPHeaderMatch` in a live object.
+/// A reference to one [`HTTPHeaderMatch`](super::HTTPHeaderMatch) in a live object. To write one, start with [`http_header_match()`](super::http_header_match()).
 pub struct HTTPHeaderMatch(rt::Template);
-rt::reference! {
-    HTTPHeaderMatch, super::HTTPHeaderMatch
-}
+rt::reference!(HTTPHeaderMatch, super::HTTPHeaderMatch);
 impl HTTPHeaderMatch {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::HeaderMatchType> {
         rt::field(&self.0, "type")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-rt::reference! {
-    enum super::HTTPMethod
-}
+rt::reference!(enum super::HTTPMethod);
 
-rt::reference! {
-    enum super::HTTPMethodWithWildcard
-}
+rt::reference!(enum super::HTTPMethodWithWildcard);
 
-/// A reference to one `HTTPPathMatch` in a live object.
+/// A reference to one [`HTTPPathMatch`](super::HTTPPathMatch) in a live object. To write one, start with [`http_path_match()`](super::http_path_match()).
 pub struct HTTPPathMatch(rt::Template);
-rt::reference! {
-    HTTPPathMatch, super::HTTPPathMatch
-}
+rt::reference!(HTTPPathMatch, super::HTTPPathMatch);
 impl HTTPPathMatch {
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::PathMatchType> {
         rt::field(&self.0, "type")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `HTTPPathModifier` in a live object.
+/// A reference to one [`HTTPPathModifier`](super::HTTPPathModifier) in a live object. To write one, start with [`http_path_modifier()`](super::http_path_modifier()).
 pub struct HTTPPathModifier(rt::Template);
-rt::reference! {
-    HTTPPathModifier, super::HTTPPathModifier
-}
+rt::reference!(HTTPPathModifier, super::HTTPPathModifier);
 impl HTTPPathModifier {
-    /// `replaceFullPath`
     #[inline]
     pub fn replace_full_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "replaceFullPath")
     }
-    /// `replacePrefixMatch`
     #[inline]
     pub fn replace_prefix_match(&self) -> rt::Expr<String> {
         rt::field(&self.0, "replacePrefixMatch")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::HTTPPathModifierType> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::HTTPPathModifierType
-}
+rt::reference!(enum super::HTTPPathModifierType);
 
-/// A reference to one `HTTPRequestMirrorFilter` in a live object.
+/// A reference to one [`HTTPRequestMirrorFilter`](super::HTTPRequestMirrorFilter) in a live object. To write one, start with [`http_request_mirror_filter()`](super::http_request_mirror_filter()).
 pub struct HTTPRequestMirrorFilter(rt::Template);
-rt::reference! {
-    HTTPRequestMirrorFilter, super::HTTPRequestMirrorFilter
-}
+rt::reference!(HTTPRequestMirrorFilter, super::HTTPRequestMirrorFilter);
 impl HTTPRequestMirrorFilter {
-    /// `backendRef`
     #[inline]
     pub fn backend_ref(&self) -> BackendObjectReference {
         rt::field(&self.0, "backendRef")
     }
-    /// `fraction`
     #[inline]
     pub fn fraction(&self) -> Fraction {
         rt::field(&self.0, "fraction")
     }
-    /// `percent`
     #[inline]
     pub fn percent(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "percent")
     }
 }
 
-/// A reference to one `HTTPRequestRedirectFilter` in a live object.
+/// A reference to one [`HTTPRequestRedirectFilter`](super::HTTPRequestRedirectFilter) in a live object. To write one, start with [`http_request_redirect_filter()`](super::http_request_redirect_filter()).
 pub struct HTTPRequestRedirectFilter(rt::Template);
-rt::reference! {
-    HTTPRequestRedirectFilter, super::HTTPRequestRedirectFilter
-}
+rt::reference!(HTTPRequestRedirectFilter, super::HTTPRequestRedirectFilter);
 impl HTTPRequestRedirectFilter {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> HTTPPathModifier {
         rt::field(&self.0, "path")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `scheme`
     #[inline]
     pub fn scheme(&self) -> rt::Expr<super::Scheme> {
         rt::field(&self.0, "scheme")
     }
-    /// `statusCode`
     #[inline]
     pub fn status_code(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "statusCode")
     }
 }
 
-/// A reference to one `HTTPRoute` in a live object.
+/// A reference to one [`HTTPRoute`](super::HTTPRoute) in a live object. To write one, start with [`http_route()`](super::http_route()).
 pub struct HTTPRoute(rt::Template);
-rt::reference! {
-    HTTPRoute, super::HTTPRoute
-}
+rt::reference!(HTTPRoute, super::HTTPRoute);
 impl HTTPRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HTTPRouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `HTTPRouteFilter` in a live object.
+/// A reference to one [`HTTPRouteFilter`](super::HTTPRouteFilter) in a live object. To write one, start with [`http_route_filter()`](super::http_route_filter()).
 pub struct HTTPRouteFilter(rt::Template);
-rt::reference! {
-    HTTPRouteFilter, super::HTTPRouteFilter
-}
+rt::reference!(HTTPRouteFilter, super::HTTPRouteFilter);
 impl HTTPRouteFilter {
-    /// `cors`
     #[inline]
     pub fn cors(&self) -> HTTPCORSFilter {
         rt::field(&self.0, "cors")
     }
-    /// `extensionRef`
     #[inline]
     pub fn extension_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "extensionRef")
     }
-    /// `externalAuth`
     #[inline]
     pub fn external_auth(&self) -> ExternalAuth {
         rt::field(&self.0, "externalAuth")
     }
-    /// `requestHeaderModifier`
     #[inline]
     pub fn request_header_modifier(&self) -> HTTPHeaderFilter {
         rt::field(&self.0, "requestHeaderModifier")
     }
-    /// `requestMirror`
     #[inline]
     pub fn request_mirror(&self) -> HTTPRequestMirrorFilter {
         rt::field(&self.0, "requestMirror")
     }
-    /// `requestRedirect`
     #[inline]
     pub fn request_redirect(&self) -> HTTPRequestRedirectFilter {
         rt::field(&self.0, "requestRedirect")
     }
-    /// `responseHeaderModifier`
     #[inline]
     pub fn response_header_modifier(&self) -> HTTPHeaderFilter {
         rt::field(&self.0, "responseHeaderModifier")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::HTTPRouteFilterType> {
         rt::field(&self.0, "type")
     }
-    /// `urlRewrite`
     #[inline]
     pub fn url_rewrite(&self) -> HTTPURLRewriteFilter {
         rt::field(&self.0, "urlRewrite")
     }
 }
 
-rt::reference! {
-    enum super::HTTPRouteFilterType
-}
+rt::reference!(enum super::HTTPRouteFilterType);
 
-/// A reference to one `HTTPRouteMatch` in a live object.
+/// A reference to one [`HTTPRouteMatch`](super::HTTPRouteMatch) in a live object. To write one, start with [`http_route_match()`](super::http_route_match()).
 pub struct HTTPRouteMatch(rt::Template);
-rt::reference! {
-    HTTPRouteMatch, super::HTTPRouteMatch
-}
+rt::reference!(HTTPRouteMatch, super::HTTPRouteMatch);
 impl HTTPRouteMatch {
-    /// `headers`
     #[inline]
     pub fn headers(&self) -> rt::Expr<Vec<super::HTTPHeaderMatch>> {
         rt::field(&self.0, "headers")
     }
-    /// `method`
     #[inline]
     pub fn method(&self) -> rt::Expr<super::HTTPMethod> {
         rt::field(&self.0, "method")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> HTTPPathMatch {
         rt::field(&self.0, "path")
     }
-    /// `queryParams`
     #[inline]
     pub fn query_params(&self) -> rt::Expr<Vec<super::HTTPHeaderMatch>> {
         rt::field(&self.0, "queryParams")
     }
 }
 
-/// A reference to one `HTTPRouteRule` in a live object.
+/// A reference to one [`HTTPRouteRule`](super::HTTPRouteRule) in a live object. To write one, start with [`http_route_rule()`](super::http_route_rule()).
 pub struct HTTPRouteRule(rt::Template);
-rt::reference! {
-    HTTPRouteRule, super::HTTPRouteRule
-}
+rt::reference!(HTTPRouteRule, super::HTTPRouteRule);
 impl HTTPRouteRule {
-    /// `backendRefs`
     #[inline]
     pub fn backend_refs(&self) -> rt::Expr<Vec<super::HTTPBackendRef>> {
         rt::field(&self.0, "backendRefs")
     }
-    /// `filters`
     #[inline]
     pub fn filters(&self) -> rt::Expr<Vec<super::HTTPRouteFilter>> {
         rt::field(&self.0, "filters")
     }
-    /// `matches`
     #[inline]
     pub fn matches(&self) -> rt::Expr<Vec<super::HTTPRouteMatch>> {
         rt::field(&self.0, "matches")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `retry`
     #[inline]
     pub fn retry(&self) -> Retry {
         rt::field(&self.0, "retry")
     }
-    /// `sessionPersistence`
     #[inline]
     pub fn session_persistence(&self) -> SessionPersistence {
         rt::field(&self.0, "sessionPersistence")
     }
-    /// `timeouts`
     #[inline]
     pub fn timeouts(&self) -> HTTPRouteTimeouts {
         rt::field(&self.0, "timeouts")
     }
 }
 
-/// A reference to one `HTTPRouteSpec` in a live object.
+/// A reference to one [`HTTPRouteSpec`](super::HTTPRouteSpec) in a live object. To write one, start with [`http_route_spec()`](super::http_route_spec()).
 pub struct HTTPRouteSpec(rt::Template);
-rt::reference! {
-    HTTPRouteSpec, super::HTTPRouteSpec
-}
+rt::reference!(HTTPRouteSpec, super::HTTPRouteSpec);
 impl HTTPRouteSpec {
-    /// `hostnames`
     #[inline]
     pub fn hostnames(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "hostnames")
     }
-    /// `parentRefs`
     #[inline]
     pub fn parent_refs(&self) -> rt::Expr<Vec<super::ParentReference>> {
         rt::field(&self.0, "parentRefs")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<super::HTTPRouteRule>> {
         rt::field(&self.0, "rules")
     }
-    /// `useDefaultGateways`
     #[inline]
     pub fn use_default_gateways(&self) -> rt::Expr<super::UseDefaultGateways> {
         rt::field(&self.0, "useDefaultGateways")
     }
 }
 
-/// A reference to one `HTTPRouteTimeouts` in a live object.
+/// A reference to one [`HTTPRouteTimeouts`](super::HTTPRouteTimeouts) in a live object. To write one, start with [`http_route_timeouts()`](super::http_route_timeouts()).
 pub struct HTTPRouteTimeouts(rt::Template);
-rt::reference! {
-    HTTPRouteTimeouts, super::HTTPRouteTimeouts
-}
+rt::reference!(HTTPRouteTimeouts, super::HTTPRouteTimeouts);
 impl HTTPRouteTimeouts {
-    /// `backendRequest`
     #[inline]
     pub fn backend_request(&self) -> rt::Expr<String> {
         rt::field(&self.0, "backendRequest")
     }
-    /// `request`
     #[inline]
     pub fn request(&self) -> rt::Expr<String> {
         rt::field(&self.0, "request")
     }
 }
 
-/// A reference to one `HTTPURLRewriteFilter` in a live object.
+/// A reference to one [`HTTPURLRewriteFilter`](super::HTTPURLRewriteFilter) in a live object. To write one, start with [`http_url_rewrite_filter()`](super::http_url_rewrite_filter()).
 pub struct HTTPURLRewriteFilter(rt::Template);
-rt::reference! {
-    HTTPURLRewriteFilter, super::HTTPURLRewriteFilter
-}
+rt::reference!(HTTPURLRewriteFilter, super::HTTPURLRewriteFilter);
 impl HTTPURLRewriteFilter {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> HTTPPathModifier {
         rt::field(&self.0, "path")
     }
 }
 
-rt::reference! {
-    enum super::HeaderMatchType
-}
+rt::reference!(enum super::HeaderMatchType);
 
-/// A reference to one `LabelSelector` in a live object.
+/// A reference to one [`LabelSelector`](super::LabelSelector) in a live object. To write one, start with [`label_selector()`](super::label_selector()).
 pub struct LabelSelector(rt::Template);
-rt::reference! {
-    LabelSelector, super::LabelSelector
-}
+rt::reference!(LabelSelector, super::LabelSelector);
 impl LabelSelector {
-    /// `matchExpressions`
     #[inline]
     pub fn match_expressions(&self) -> rt::Expr<Vec<super::LabelSelectorRequirement>> {
         rt::field(&self.0, "matchExpressions")
     }
-    /// `matchLabels`
     #[inline]
     pub fn match_labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "matchLabels")
     }
 }
 
-/// A reference to one `LabelSelectorRequirement` in a live object.
+/// A reference to one [`LabelSelectorRequirement`](super::LabelSelectorRequirement) in a live object. To write one, start with [`label_selector_requirement()`](super::label_selector_requirement()).
 pub struct LabelSelectorRequirement(rt::Template);
-rt::reference! {
-    LabelSelectorRequirement, super::LabelSelectorRequirement
-}
+rt::reference!(LabelSelectorRequirement, super::LabelSelectorRequirement);
 impl LabelSelectorRequirement {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "values")
     }
 }
 
-rt::reference! {
-    enum super::LifetimeType
-}
+rt::reference!(enum super::LifetimeType);
 
-/// A reference to one `Listener` in a live object.
+/// A reference to one [`Listener`](super::Listener) in a live object. To write one, start with [`listener()`](super::listener()).
 pub struct Listener(rt::Template);
-rt::reference! {
-    Listener, super::Listener
-}
+rt::reference!(Listener, super::Listener);
 impl Listener {
-    /// `allowedRoutes`
     #[inline]
     pub fn allowed_routes(&self) -> AllowedRoutes {
         rt::field(&self.0, "allowedRoutes")
     }
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<super::ProtocolType> {
         rt::field(&self.0, "protocol")
     }
-    /// `tls`
     #[inline]
     pub fn tls(&self) -> ListenerTLSConfig {
         rt::field(&self.0, "tls")
     }
 }
 
-/// A reference to one `ListenerNamespaces` in a live object.
+/// A reference to one [`ListenerNamespaces`](super::ListenerNamespaces) in a live object. To write one, start with [`listener_namespaces()`](super::listener_namespaces()).
 pub struct ListenerNamespaces(rt::Template);
-rt::reference! {
-    ListenerNamespaces, super::ListenerNamespaces
-}
+rt::reference!(ListenerNamespaces, super::ListenerNamespaces);
 impl ListenerNamespaces {
-    /// `from`
     #[inline]
     pub fn from(&self) -> rt::Expr<super::ListenersFromNamespaces> {
         rt::field(&self.0, "from")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
 }
 
-/// A reference to one `ListenerSet` in a live object.
+/// A reference to one [`ListenerSet`](super::ListenerSet) in a live object. To write one, start with [`listener_set()`](super::listener_set()).
 pub struct ListenerSet(rt::Template);
-rt::reference! {
-    ListenerSet, super::ListenerSet
-}
+rt::reference!(ListenerSet, super::ListenerSet);
 impl ListenerSet {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ListenerSetSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ListenerSetStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ListenerSetSpec` in a live object.
+/// A reference to one [`ListenerSetSpec`](super::ListenerSetSpec) in a live object. To write one, start with [`listener_set_spec()`](super::listener_set_spec()).
 pub struct ListenerSetSpec(rt::Template);
-rt::reference! {
-    ListenerSetSpec, super::ListenerSetSpec
-}
+rt::reference!(ListenerSetSpec, super::ListenerSetSpec);
 impl ListenerSetSpec {
-    /// `listeners`
     #[inline]
     pub fn listeners(&self) -> rt::Expr<Vec<super::Listener>> {
         rt::field(&self.0, "listeners")
     }
-    /// `parentRef`
     #[inline]
     pub fn parent_ref(&self) -> ParentGatewayReference {
         rt::field(&self.0, "parentRef")
     }
 }
 
-/// A reference to one `ListenerSetStatus` in a live object.
+/// A reference to one [`ListenerSetStatus`](super::ListenerSetStatus) in a live object. To write one, start with [`listener_set_status()`](super::listener_set_status()).
 pub struct ListenerSetStatus(rt::Template);
-rt::reference! {
-    ListenerSetStatus, super::ListenerSetStatus
-}
+rt::reference!(ListenerSetStatus, super::ListenerSetStatus);
 impl ListenerSetStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `listeners`
     #[inline]
     pub fn listeners(&self) -> rt::Expr<Vec<super::ListenerStatus>> {
         rt::field(&self.0, "listeners")
     }
 }
 
-/// A reference to one `ListenerStatus` in a live object.
+/// A reference to one [`ListenerStatus`](super::ListenerStatus) in a live object. To write one, start with [`listener_status()`](super::listener_status()).
 pub struct ListenerStatus(rt::Template);
-rt::reference! {
-    ListenerStatus, super::ListenerStatus
-}
+rt::reference!(ListenerStatus, super::ListenerStatus);
 impl ListenerStatus {
-    /// `attachedRoutes`
     #[inline]
     pub fn attached_routes(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "attachedRoutes")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `supportedKinds`
     #[inline]
     pub fn supported_kinds(&self) -> rt::Expr<Vec<super::RouteGroupKind>> {
         rt::field(&self.0, "supportedKinds")
     }
 }
 
-/// A reference to one `ListenerTLSConfig` in a live object.
+/// A reference to one [`ListenerTLSConfig`](super::ListenerTLSConfig) in a live object. To write one, start with [`listener_tls_config()`](super::listener_tls_config()).
 pub struct ListenerTLSConfig(rt::Template);
-rt::reference! {
-    ListenerTLSConfig, super::ListenerTLSConfig
-}
+rt::reference!(ListenerTLSConfig, super::ListenerTLSConfig);
 impl ListenerTLSConfig {
-    /// `certificateRefs`
     #[inline]
     pub fn certificate_refs(&self) -> rt::Expr<Vec<super::SecretObjectReference>> {
         rt::field(&self.0, "certificateRefs")
     }
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<super::TLSModeType> {
         rt::field(&self.0, "mode")
     }
-    /// `options`
     #[inline]
     pub fn options(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "options")
     }
 }
 
-rt::reference! {
-    enum super::ListenersFromNamespaces
-}
+rt::reference!(enum super::ListenersFromNamespaces);
 
-/// A reference to one `LocalObjectReference` in a live object.
+/// A reference to one [`LocalObjectReference`](super::LocalObjectReference) in a live object. To write one, start with [`local_object_reference()`](super::local_object_reference()).
 pub struct LocalObjectReference(rt::Template);
-rt::reference! {
-    LocalObjectReference, super::LocalObjectReference
-}
+rt::reference!(LocalObjectReference, super::LocalObjectReference);
 impl LocalObjectReference {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `LocalPolicyTargetReferenceWithSectionName` in a live object.
+/// A reference to one [`LocalPolicyTargetReferenceWithSectionName`](super::LocalPolicyTargetReferenceWithSectionName) in a live object. To write one, start with [`local_policy_target_reference_with_section_name()`](super::local_policy_target_reference_with_section_name()).
 pub struct LocalPolicyTargetReferenceWithSectionName(rt::Template);
-rt::reference! {
+rt::reference!(
     LocalPolicyTargetReferenceWithSectionName,
     super::LocalPolicyTargetReferenceWithSectionName
-}
+);
 impl LocalPolicyTargetReferenceWithSectionName {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `sectionName`
     #[inline]
     pub fn section_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sectionName")
     }
 }
 
-/// A reference to one `ObjectReference` in a live object.
+/// A reference to one [`ObjectReference`](super::ObjectReference) in a live object. To write one, start with [`object_reference()`](super::object_reference()).
 pub struct ObjectReference(rt::Template);
-rt::reference! {
-    ObjectReference, super::ObjectReference
-}
+rt::reference!(ObjectReference, super::ObjectReference);
 impl ObjectReference {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `ParentGatewayReference` in a live object.
+/// A reference to one [`ParentGatewayReference`](super::ParentGatewayReference) in a live object. To write one, start with [`parent_gateway_reference()`](super::parent_gateway_reference()).
 pub struct ParentGatewayReference(rt::Template);
-rt::reference! {
-    ParentGatewayReference, super::ParentGatewayReference
-}
+rt::reference!(ParentGatewayReference, super::ParentGatewayReference);
 impl ParentGatewayReference {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `ParentReference` in a live object.
+/// A reference to one [`ParentReference`](super::ParentReference) in a live object. To write one, start with [`parent_reference()`](super::parent_reference()).
 pub struct ParentReference(rt::Template);
-rt::reference! {
-    ParentReference, super::ParentReference
-}
+rt::reference!(ParentReference, super::ParentReference);
 impl ParentReference {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `sectionName`
     #[inline]
     pub fn section_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sectionName")
     }
 }
 
-rt::reference! {
-    enum super::PathMatchType
-}
+rt::reference!(enum super::PathMatchType);
 
-/// A reference to one `PolicyAncestorStatus` in a live object.
+/// A reference to one [`PolicyAncestorStatus`](super::PolicyAncestorStatus) in a live object. To write one, start with [`policy_ancestor_status()`](super::policy_ancestor_status()).
 pub struct PolicyAncestorStatus(rt::Template);
-rt::reference! {
-    PolicyAncestorStatus, super::PolicyAncestorStatus
-}
+rt::reference!(PolicyAncestorStatus, super::PolicyAncestorStatus);
 impl PolicyAncestorStatus {
-    /// `ancestorRef`
     #[inline]
     pub fn ancestor_ref(&self) -> ParentReference {
         rt::field(&self.0, "ancestorRef")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `controllerName`
     #[inline]
     pub fn controller_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "controllerName")
     }
 }
 
-rt::reference! {
-    enum super::ProtocolType
-}
+rt::reference!(enum super::ProtocolType);
 
-/// A reference to one `ReferenceGrant` in a live object.
+/// A reference to one [`ReferenceGrant`](super::ReferenceGrant) in a live object. To write one, start with [`reference_grant()`](super::reference_grant()).
 pub struct ReferenceGrant(rt::Template);
-rt::reference! {
-    ReferenceGrant, super::ReferenceGrant
-}
+rt::reference!(ReferenceGrant, super::ReferenceGrant);
 impl ReferenceGrant {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ReferenceGrantSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `ReferenceGrantFrom` in a live object.
+/// A reference to one [`ReferenceGrantFrom`](super::ReferenceGrantFrom) in a live object. To write one, start with [`reference_grant_from()`](super::reference_grant_from()).
 pub struct ReferenceGrantFrom(rt::Template);
-rt::reference! {
-    ReferenceGrantFrom, super::ReferenceGrantFrom
-}
+rt::reference!(ReferenceGrantFrom, super::ReferenceGrantFrom);
 impl ReferenceGrantFrom {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `ReferenceGrantSpec` in a live object.
+/// A reference to one [`ReferenceGrantSpec`](super::ReferenceGrantSpec) in a live object. To write one, start with [`reference_grant_spec()`](super::reference_grant_spec()).
 pub struct ReferenceGrantSpec(rt::Template);
-rt::reference! {
-    ReferenceGrantSpec, super::ReferenceGrantSpec
-}
+rt::reference!(ReferenceGrantSpec, super::ReferenceGrantSpec);
 impl ReferenceGrantSpec {
-    /// `from`
     #[inline]
     pub fn from(&self) -> rt::Expr<Vec<super::ReferenceGrantFrom>> {
         rt::field(&self.0, "from")
     }
-    /// `to`
     #[inline]
     pub fn to(&self) -> rt::Expr<Vec<super::ReferenceGrantTo>> {
         rt::field(&self.0, "to")
     }
 }
 
-/// A reference to one `ReferenceGrantTo` in a live object.
+/// A reference to one [`ReferenceGrantTo`](super::ReferenceGrantTo) in a live object. To write one, start with [`reference_grant_to()`](super::reference_grant_to()).
 pub struct ReferenceGrantTo(rt::Template);
-rt::reference! {
-    ReferenceGrantTo, super::ReferenceGrantTo
-}
+rt::reference!(ReferenceGrantTo, super::ReferenceGrantTo);
 impl ReferenceGrantTo {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `Retry` in a live object.
+/// A reference to one [`Retry`](super::Retry) in a live object. To write one, start with [`retry()`](super::retry()).
 pub struct Retry(rt::Template);
-rt::reference! {
-    Retry, super::Retry
-}
+rt::reference!(Retry, super::Retry);
 impl Retry {
-    /// `attempts`
     #[inline]
     pub fn attempts(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "attempts")
     }
-    /// `backoff`
     #[inline]
     pub fn backoff(&self) -> rt::Expr<String> {
         rt::field(&self.0, "backoff")
     }
-    /// `codes`
     #[inline]
     pub fn codes(&self) -> rt::Expr<Vec<i64>> {
         rt::field(&self.0, "codes")
     }
 }
 
-/// A reference to one `RouteGroupKind` in a live object.
+/// A reference to one [`RouteGroupKind`](super::RouteGroupKind) in a live object. To write one, start with [`route_group_kind()`](super::route_group_kind()).
 pub struct RouteGroupKind(rt::Template);
-rt::reference! {
-    RouteGroupKind, super::RouteGroupKind
-}
+rt::reference!(RouteGroupKind, super::RouteGroupKind);
 impl RouteGroupKind {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
 }
 
-/// A reference to one `RouteNamespaces` in a live object.
+/// A reference to one [`RouteNamespaces`](super::RouteNamespaces) in a live object. To write one, start with [`route_namespaces()`](super::route_namespaces()).
 pub struct RouteNamespaces(rt::Template);
-rt::reference! {
-    RouteNamespaces, super::RouteNamespaces
-}
+rt::reference!(RouteNamespaces, super::RouteNamespaces);
 impl RouteNamespaces {
-    /// `from`
     #[inline]
     pub fn from(&self) -> rt::Expr<super::FromNamespaces> {
         rt::field(&self.0, "from")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
 }
 
-/// A reference to one `RouteParentStatus` in a live object.
+/// A reference to one [`RouteParentStatus`](super::RouteParentStatus) in a live object. To write one, start with [`route_parent_status()`](super::route_parent_status()).
 pub struct RouteParentStatus(rt::Template);
-rt::reference! {
-    RouteParentStatus, super::RouteParentStatus
-}
+rt::reference!(RouteParentStatus, super::RouteParentStatus);
 impl RouteParentStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `controllerName`
     #[inline]
     pub fn controller_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "controllerName")
     }
-    /// `parentRef`
     #[inline]
     pub fn parent_ref(&self) -> ParentReference {
         rt::field(&self.0, "parentRef")
     }
 }
 
-/// A reference to one `RouteRule` in a live object.
+/// A reference to one [`RouteRule`](super::RouteRule) in a live object. To write one, start with [`route_rule()`](super::route_rule()).
 pub struct RouteRule(rt::Template);
-rt::reference! {
-    RouteRule, super::RouteRule
-}
+rt::reference!(RouteRule, super::RouteRule);
 impl RouteRule {
-    /// `backendRefs`
     #[inline]
     pub fn backend_refs(&self) -> rt::Expr<Vec<super::BackendRef>> {
         rt::field(&self.0, "backendRefs")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `RouteSpec` in a live object.
+/// A reference to one [`RouteSpec`](super::RouteSpec) in a live object. To write one, start with [`route_spec()`](super::route_spec()).
 pub struct RouteSpec(rt::Template);
-rt::reference! {
-    RouteSpec, super::RouteSpec
-}
+rt::reference!(RouteSpec, super::RouteSpec);
 impl RouteSpec {
-    /// `parentRefs`
     #[inline]
     pub fn parent_refs(&self) -> rt::Expr<Vec<super::ParentReference>> {
         rt::field(&self.0, "parentRefs")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<super::RouteRule>> {
         rt::field(&self.0, "rules")
     }
-    /// `useDefaultGateways`
     #[inline]
     pub fn use_default_gateways(&self) -> rt::Expr<super::UseDefaultGateways> {
         rt::field(&self.0, "useDefaultGateways")
     }
 }
 
-/// A reference to one `RouteStatus` in a live object.
+/// A reference to one [`RouteStatus`](super::RouteStatus) in a live object. To write one, start with [`route_status()`](super::route_status()).
 pub struct RouteStatus(rt::Template);
-rt::reference! {
-    RouteStatus, super::RouteStatus
-}
+rt::reference!(RouteStatus, super::RouteStatus);
 impl RouteStatus {
-    /// `parents`
     #[inline]
     pub fn parents(&self) -> rt::Expr<Vec<super::RouteParentStatus>> {
         rt::field(&self.0, "parents")
     }
 }
 
-rt::reference! {
-    enum super::Scheme
-}
+rt::reference!(enum super::Scheme);
 
-/// A reference to one `SecretObjectReference` in a live object.
+/// A reference to one [`SecretObjectReference`](super::SecretObjectReference) in a live object. To write one, start with [`secret_object_reference()`](super::secret_object_reference()).
 pub struct SecretObjectReference(rt::Template);
-rt::reference! {
-    SecretObjectReference, super::SecretObjectReference
-}
+rt::reference!(SecretObjectReference, super::SecretObjectReference);
 impl SecretObjectReference {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `SessionPersistence` in a live object.
+/// A reference to one [`SessionPersistence`](super::SessionPersistence) in a live object. To write one, start with [`session_persistence()`](super::session_persistence()).
 pub struct SessionPersistence(rt::Template);
-rt::reference! {
-    SessionPersistence, super::SessionPersistence
-}
+rt::reference!(SessionPersistence, super::SessionPersistence);
 impl SessionPersistence {
-    /// `absoluteTimeout`
     #[inline]
     pub fn absolute_timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "absoluteTimeout")
     }
-    /// `cookieConfig`
     #[inline]
     pub fn cookie_config(&self) -> CookieConfig {
         rt::field(&self.0, "cookieConfig")
     }
-    /// `sessionName`
     #[inline]
     pub fn session_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sessionName")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::SessionPersistenceType> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::SessionPersistenceType
-}
+rt::reference!(enum super::SessionPersistenceType);
 
-/// A reference to one `SubjectAltName` in a live object.
+/// A reference to one [`SubjectAltName`](super::SubjectAltName) in a live object. To write one, start with [`subject_alt_name()`](super::subject_alt_name()).
 pub struct SubjectAltName(rt::Template);
-rt::reference! {
-    SubjectAltName, super::SubjectAltName
-}
+rt::reference!(SubjectAltName, super::SubjectAltName);
 impl SubjectAltName {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::SubjectAltNameType> {
         rt::field(&self.0, "type")
     }
-    /// `uri`
     #[inline]
     pub fn uri(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uri")
     }
 }
 
-rt::reference! {
-    enum super::SubjectAltNameType
-}
+rt::reference!(enum super::SubjectAltNameType);
 
-/// A reference to one `SupportedFeature` in a live object.
+/// A reference to one [`SupportedFeature`](super::SupportedFeature) in a live object. To write one, start with [`supported_feature()`](super::supported_feature()).
 pub struct SupportedFeature(rt::Template);
-rt::reference! {
-    SupportedFeature, super::SupportedFeature
-}
+rt::reference!(SupportedFeature, super::SupportedFeature);
 impl SupportedFeature {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `TCPRoute` in a live object.
+/// A reference to one [`TCPRoute`](super::TCPRoute) in a live object. To write one, start with [`tcp_route()`](super::tcp_route()).
 pub struct TCPRoute(rt::Template);
-rt::reference! {
-    TCPRoute, super::TCPRoute
-}
+rt::reference!(TCPRoute, super::TCPRoute);
 impl TCPRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> RouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `TLSConfig` in a live object.
+/// A reference to one [`TLSConfig`](super::TLSConfig) in a live object. To write one, start with [`tls_config()`](super::tls_config()).
 pub struct TLSConfig(rt::Template);
-rt::reference! {
-    TLSConfig, super::TLSConfig
-}
+rt::reference!(TLSConfig, super::TLSConfig);
 impl TLSConfig {
-    /// `validation`
     #[inline]
     pub fn validation(&self) -> FrontendTLSValidation {
         rt::field(&self.0, "validation")
     }
 }
 
-rt::reference! {
-    enum super::TLSModeType
-}
+rt::reference!(enum super::TLSModeType);
 
-/// A reference to one `TLSPortConfig` in a live object.
+/// A reference to one [`TLSPortConfig`](super::TLSPortConfig) in a live object. To write one, start with [`tls_port_config()`](super::tls_port_config()).
 pub struct TLSPortConfig(rt::Template);
-rt::reference! {
-    TLSPortConfig, super::TLSPortConfig
-}
+rt::reference!(TLSPortConfig, super::TLSPortConfig);
 impl TLSPortConfig {
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `tls`
     #[inline]
     pub fn tls(&self) -> TLSConfig {
         rt::field(&self.0, "tls")
     }
 }
 
-/// A reference to one `TLSRoute` in a live object.
+/// A reference to one [`TLSRoute`](super::TLSRoute) in a live object. To write one, start with [`tls_route()`](super::tls_route()).
 pub struct TLSRoute(rt::Template);
-rt::reference! {
-    TLSRoute, super::TLSRoute
-}
+rt::reference!(TLSRoute, super::TLSRoute);
 impl TLSRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> TLSRouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `TLSRouteSpec` in a live object.
+/// A reference to one [`TLSRouteSpec`](super::TLSRouteSpec) in a live object. To write one, start with [`tls_route_spec()`](super::tls_route_spec()).
 pub struct TLSRouteSpec(rt::Template);
-rt::reference! {
-    TLSRouteSpec, super::TLSRouteSpec
-}
+rt::reference!(TLSRouteSpec, super::TLSRouteSpec);
 impl TLSRouteSpec {
-    /// `hostnames`
     #[inline]
     pub fn hostnames(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "hostnames")
     }
-    /// `parentRefs`
     #[inline]
     pub fn parent_refs(&self) -> rt::Expr<Vec<super::ParentReference>> {
         rt::field(&self.0, "parentRefs")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<super::RouteRule>> {
         rt::field(&self.0, "rules")
     }
-    /// `useDefaultGateways`
     #[inline]
     pub fn use_default_gateways(&self) -> rt::Expr<super::UseDefaultGateways> {
         rt::field(&self.0, "useDefaultGateways")
     }
 }
 
-/// A reference to one `UDPRoute` in a live object.
+/// A reference to one [`UDPRoute`](super::UDPRoute) in a live object. To write one, start with [`udp_route()`](super::udp_route()).
 pub struct UDPRoute(rt::Template);
-rt::reference! {
-    UDPRoute, super::UDPRoute
-}
+rt::reference!(UDPRoute, super::UDPRoute);
 impl UDPRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> RouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-rt::reference! {
-    enum super::UseDefaultGateways
-}
+rt::reference!(enum super::UseDefaultGateways);

@@ -6,7 +6,9 @@ pub use super::super::super::experimental::v1::factories::{
     RouteStatus,
 };
 
-/// Starts a new `TCPRoute`.
+/// Starts an object of the kind [`TCPRoute`](super::TCPRoute) in `gateway.networking.k8s.io/v1alpha2`.
+///
+/// For `rules`, start each with [`route_rule()`](super::route_rule()).
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha2 TCPRoute is deprecated")]
 #[inline]
 pub fn tcp_route(
@@ -19,48 +21,39 @@ pub fn tcp_route(
         )
         .rules(rules)
 }
-/// Puts together one `TCPRoute`. Start with [`tcp_route()`].
+/// The setters for one [`TCPRoute`](super::TCPRoute). Start with [`tcp_route()`].
 #[must_use]
 pub struct TCPRoute(rt::Draft);
-rt::factory! {
-    TCPRoute, super::TCPRoute, super::TCPRoute
-}
-rt::input! {
-    super::TCPRoute : super::TCPRoute
-}
-rt::object_factory! {
-    TCPRoute, super::refs::TCPRoute, super::TCPRoute
-}
-rt::object_factory! {
-    data super::TCPRoute, super::refs::TCPRoute
-}
-rt::validate! {
-    factory TCPRoute, super::TCPRoute
-}
+rt::factory!(TCPRoute, super::TCPRoute, super::TCPRoute);
+rt::input!(super::TCPRoute: super::TCPRoute);
+rt::object_factory!(TCPRoute, super::refs::TCPRoute, super::TCPRoute);
+rt::object_factory!(data super::TCPRoute, super::refs::TCPRoute);
+rt::validate!(factory TCPRoute, super::TCPRoute);
 impl TCPRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`route_spec()`](super::route_spec()).
     pub fn spec(self, value: impl rt::Input<super::RouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`](super::route_status()).
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Required. Limits depend on the path.
+    /// Required. Limits depend on the path. Start each with [`route_rule()`](super::route_rule()).
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
-    /// Sets `spec.useDefaultGateways`.
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }
 }
 
-/// Starts a new `TLSRoute`.
+/// Starts an object of the kind [`TLSRoute`](super::TLSRoute) in `gateway.networking.k8s.io/v1alpha2`.
+///
+/// For `rules`, start each with [`route_rule()`](super::route_rule()).
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha2 TLSRoute is deprecated")]
 #[inline]
 pub fn tls_route(
@@ -73,85 +66,74 @@ pub fn tls_route(
         )
         .rules(rules)
 }
-/// Puts together one `TLSRoute`. Start with [`tls_route()`].
+/// The setters for one [`TLSRoute`](super::TLSRoute). Start with [`tls_route()`].
 #[must_use]
 pub struct TLSRoute(rt::Draft);
-rt::factory! {
-    TLSRoute, super::TLSRoute, super::TLSRoute
-}
-rt::input! {
-    super::TLSRoute : super::TLSRoute
-}
-rt::object_factory! {
-    TLSRoute, super::refs::TLSRoute, super::TLSRoute
-}
-rt::object_factory! {
-    data super::TLSRoute, super::refs::TLSRoute
-}
-rt::validate! {
-    factory TLSRoute, super::TLSRoute
-}
+rt::factory!(TLSRoute, super::TLSRoute, super::TLSRoute);
+rt::input!(super::TLSRoute: super::TLSRoute);
+rt::object_factory!(TLSRoute, super::refs::TLSRoute, super::TLSRoute);
+rt::object_factory!(data super::TLSRoute, super::refs::TLSRoute);
+rt::validate!(factory TLSRoute, super::TLSRoute);
 impl TLSRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`tls_route_spec()`].
     pub fn spec(self, value: impl rt::Input<super::TLSRouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`](super::route_status()).
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.hostnames`. At most 1024 items.
+    /// At most 1024 items.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Required. 1 to 16 items. Has 1 CEL rule.
+    /// Required. 1 to 16 items. Has 1 CEL rule. Start each with [`route_rule()`](super::route_rule()).
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
-    /// Sets `spec.useDefaultGateways`.
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }
 }
 
-/// Starts a new `TLSRouteSpec`.
+/// Starts a value for [`TLSRoute::spec()`].
+///
+/// For `rules`, start each with [`route_rule()`](super::route_rule()).
+#[doc(alias("spec"))]
 #[inline]
 pub fn tls_route_spec(rules: impl rt::Input<Vec<super::RouteRule>>) -> TLSRouteSpec {
     TLSRouteSpec(rt::Draft::empty()).rules(rules)
 }
-/// Puts together one `TLSRouteSpec`. Start with [`tls_route_spec()`].
+/// The setters for one [`TLSRouteSpec`](super::TLSRouteSpec). Start with [`tls_route_spec()`].
 #[must_use]
 pub struct TLSRouteSpec(rt::Draft);
-rt::factory! {
-    TLSRouteSpec, super::TLSRouteSpec, super::TLSRouteSpec
-}
-rt::input! {
-    super::TLSRouteSpec : super::TLSRouteSpec
-}
+rt::factory!(TLSRouteSpec, super::TLSRouteSpec, super::TLSRouteSpec);
+rt::input!(super::TLSRouteSpec: super::TLSRouteSpec);
 impl TLSRouteSpec {
-    /// Sets `hostnames`. At most 1024 items.
+    /// At most 1024 items.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
-    /// Sets `parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
-    /// Sets `rules`. Required. 1 to 16 items. Has 1 CEL rule.
+    /// Required. 1 to 16 items. Has 1 CEL rule. Start each with [`route_rule()`](super::route_rule()).
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
-    /// Sets `useDefaultGateways`.
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["useDefaultGateways"], value))
     }
 }
 
-/// Starts a new `UDPRoute`.
+/// Starts an object of the kind [`UDPRoute`](super::UDPRoute) in `gateway.networking.k8s.io/v1alpha2`.
+///
+/// For `rules`, start each with [`route_rule()`](super::route_rule()).
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha2 UDPRoute is deprecated")]
 #[inline]
 pub fn udp_route(
@@ -164,42 +146,31 @@ pub fn udp_route(
         )
         .rules(rules)
 }
-/// Puts together one `UDPRoute`. Start with [`udp_route()`].
+/// The setters for one [`UDPRoute`](super::UDPRoute). Start with [`udp_route()`].
 #[must_use]
 pub struct UDPRoute(rt::Draft);
-rt::factory! {
-    UDPRoute, super::UDPRoute, super::UDPRoute
-}
-rt::input! {
-    super::UDPRoute : super::UDPRoute
-}
-rt::object_factory! {
-    UDPRoute, super::refs::UDPRoute, super::UDPRoute
-}
-rt::object_factory! {
-    data super::UDPRoute, super::refs::UDPRoute
-}
-rt::validate! {
-    factory UDPRoute, super::UDPRoute
-}
+rt::factory!(UDPRoute, super::UDPRoute, super::UDPRoute);
+rt::input!(super::UDPRoute: super::UDPRoute);
+rt::object_factory!(UDPRoute, super::refs::UDPRoute, super::UDPRoute);
+rt::object_factory!(data super::UDPRoute, super::refs::UDPRoute);
+rt::validate!(factory UDPRoute, super::UDPRoute);
 impl UDPRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`route_spec()`](super::route_spec()).
     pub fn spec(self, value: impl rt::Input<super::RouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`](super::route_status()).
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Required. Limits depend on the path.
+    /// Required. Limits depend on the path. Start each with [`route_rule()`](super::route_rule()).
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
-    /// Sets `spec.useDefaultGateways`.
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }

@@ -6,10 +6,11 @@ pub use super::super::experimental::v1::{
     RouteRule, RouteSpec, RouteStatus, UseDefaultGateways, backend_ref, condition,
     parent_reference, route_parent_status, route_rule, route_spec, route_status,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{tcp_route, tls_route, tls_route_spec, udp_route};
 pub use self::RouteSpec as TCPRouteSpec;
 pub use self::RouteStatus as TCPRouteStatus;
@@ -20,6 +21,8 @@ pub use self::RouteStatus as UDPRouteStatus;
 /// The kind `TCPRoute` in `gateway.networking.k8s.io/v1alpha2`. Its objects live in a namespace.
 ///
 /// It was generated without its CEL rules (4 of them), so validation reports those as unchecked.
+///
+/// Start one with [`tcp_route()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -32,59 +35,52 @@ pub use self::RouteStatus as UDPRouteStatus;
 pub struct TCPRoute {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: RouteSpec,
-    /// `status`.
     pub status: Option<RouteStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    TCPRoute "gateway.networking.k8s.io/v1alpha2" "TCPRoute" { metadata "metadata", spec
-    "spec", status "status" }
-}
-rt::json_schema! {
-    TCPRoute, TCPRoute, []
-}
-
-rt::kind! {
-    TCPRoute, rt::KindInfo::new("gateway.networking.k8s.io/v1alpha2", "TCPRoute",
-    "tcproutes").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
-    .schemas(& super::super::experimental::SCHEMAS_TCPROUTES)
-}
-rt::object! {
-    TCPRoute, NamespaceResourceScope
-}
-rt::readiness! {
+rt::record!(TCPRoute "gateway.networking.k8s.io/v1alpha2" "TCPRoute" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(TCPRoute, TCPRoute, []);
+rt::kind!(
+    TCPRoute,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1alpha2", "TCPRoute", "tcproutes")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
+        .schemas(&super::super::experimental::SCHEMAS_TCPROUTES)
+);
+rt::object!(TCPRoute, NamespaceResourceScope);
+rt::readiness!(
     TCPRoute,
     "Ready when every parent has accepted the current generation and resolved its references. Failed when any parent reports a fault."
-}
-rt::validate! {
-    TCPRoute
-}
-rt::section! {
-    TCPRoute, spec : RouteSpec
-}
+);
+rt::validate!(TCPRoute);
+rt::section!(TCPRoute, status: RouteStatus);
+rt::section!(TCPRoute, spec: RouteSpec);
+
 impl TCPRoute {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: RouteSpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
 }
-rt::section! {
-    TCPRoute, status : RouteStatus
-}
 
 /// The kind `TLSRoute` in `gateway.networking.k8s.io/v1alpha2`. Its objects live in a namespace.
 ///
 /// It was generated without its CEL rules (4 of them), so validation reports those as unchecked.
+///
+/// Start one with [`tls_route()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -97,84 +93,78 @@ rt::section! {
 pub struct TLSRoute {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: TLSRouteSpec,
-    /// `status`.
     pub status: Option<RouteStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    TLSRoute "gateway.networking.k8s.io/v1alpha2" "TLSRoute" { metadata "metadata", spec
-    "spec", status "status" }
-}
-rt::json_schema! {
-    TLSRoute, TLSRoute, []
-}
-
-rt::kind! {
-    TLSRoute, rt::KindInfo::new("gateway.networking.k8s.io/v1alpha2", "TLSRoute",
-    "tlsroutes").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
-    .schemas(& super::super::experimental::SCHEMAS_TLSROUTES)
-}
-rt::object! {
-    TLSRoute, NamespaceResourceScope
-}
-rt::readiness! {
+rt::record!(TLSRoute "gateway.networking.k8s.io/v1alpha2" "TLSRoute" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(TLSRoute, TLSRoute, []);
+rt::kind!(
+    TLSRoute,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1alpha2", "TLSRoute", "tlsroutes")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
+        .schemas(&super::super::experimental::SCHEMAS_TLSROUTES)
+);
+rt::object!(TLSRoute, NamespaceResourceScope);
+rt::readiness!(
     TLSRoute,
     "Ready when every parent has accepted the current generation and resolved its references. Failed when any parent reports a fault."
-}
-rt::validate! {
-    TLSRoute
-}
-rt::section! {
-    TLSRoute, spec : TLSRouteSpec
-}
+);
+rt::validate!(TLSRoute);
+rt::section!(TLSRoute, status: RouteStatus);
+rt::section!(TLSRoute, spec: TLSRouteSpec);
+
 impl TLSRoute {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: TLSRouteSpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
 }
-rt::section! {
-    TLSRoute, status : RouteStatus
-}
 
 /// The value at `TLSRoute.spec`.
+///
+/// Start one with [`tls_route_spec()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 #[derive(Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TLSRouteSpec {
-    /// `hostnames`. At most 1024 items.
+    /// At most 1024 items.
     pub hostnames: Option<Vec<String>>,
-    /// `parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules.
     pub parent_refs: Option<Vec<ParentReference>>,
-    /// `rules`. Required. 1 to 16 items. Has 1 CEL rule.
+    /// Required. 1 to 16 items. Has 1 CEL rule.
     pub rules: Vec<RouteRule>,
-    /// `useDefaultGateways`.
     pub use_default_gateways: Option<UseDefaultGateways>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    TLSRouteSpec { hostnames "hostnames", parent_refs "parentRefs", rules "rules",
-    use_default_gateways "useDefaultGateways" }
-}
-rt::json_schema! {
-    TLSRouteSpec, TLSRoute, ["spec"]
-}
+rt::record!(TLSRouteSpec {
+    hostnames "hostnames",
+    parent_refs "parentRefs",
+    rules "rules",
+    use_default_gateways "useDefaultGateways",
+});
+rt::json_schema!(TLSRouteSpec, TLSRoute, ["spec"]);
 
 /// The kind `UDPRoute` in `gateway.networking.k8s.io/v1alpha2`. Its objects live in a namespace.
 ///
 /// It was generated without its CEL rules (4 of them), so validation reports those as unchecked.
+///
+/// Start one with [`udp_route()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -187,52 +177,43 @@ rt::json_schema! {
 pub struct UDPRoute {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: RouteSpec,
-    /// `status`.
     pub status: Option<RouteStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    UDPRoute "gateway.networking.k8s.io/v1alpha2" "UDPRoute" { metadata "metadata", spec
-    "spec", status "status" }
-}
-rt::json_schema! {
-    UDPRoute, UDPRoute, []
-}
-
-rt::kind! {
-    UDPRoute, rt::KindInfo::new("gateway.networking.k8s.io/v1alpha2", "UDPRoute",
-    "udproutes").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
-    .schemas(& super::super::experimental::SCHEMAS_UDPROUTES)
-}
-rt::object! {
-    UDPRoute, NamespaceResourceScope
-}
-rt::readiness! {
+rt::record!(UDPRoute "gateway.networking.k8s.io/v1alpha2" "UDPRoute" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(UDPRoute, UDPRoute, []);
+rt::kind!(
+    UDPRoute,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1alpha2", "UDPRoute", "udproutes")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
+        .schemas(&super::super::experimental::SCHEMAS_UDPROUTES)
+);
+rt::object!(UDPRoute, NamespaceResourceScope);
+rt::readiness!(
     UDPRoute,
     "Ready when every parent has accepted the current generation and resolved its references. Failed when any parent reports a fault."
-}
-rt::validate! {
-    UDPRoute
-}
-rt::section! {
-    UDPRoute, spec : RouteSpec
-}
+);
+rt::validate!(UDPRoute);
+rt::section!(UDPRoute, status: RouteStatus);
+rt::section!(UDPRoute, spec: RouteSpec);
+
 impl UDPRoute {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: RouteSpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
-}
-rt::section! {
-    UDPRoute, status : RouteStatus
 }

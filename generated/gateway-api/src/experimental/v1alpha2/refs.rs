@@ -6,97 +6,76 @@ pub use super::super::super::experimental::v1::refs::{
     RouteStatus,
 };
 
-/// A reference to one `TCPRoute` in a live object.
+/// A reference to one [`TCPRoute`](super::TCPRoute) in a live object. To write one, start with [`tcp_route()`](super::tcp_route()).
 pub struct TCPRoute(rt::Template);
-rt::reference! {
-    TCPRoute, super::TCPRoute
-}
+rt::reference!(TCPRoute, super::TCPRoute);
 impl TCPRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> RouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `TLSRoute` in a live object.
+/// A reference to one [`TLSRoute`](super::TLSRoute) in a live object. To write one, start with [`tls_route()`](super::tls_route()).
 pub struct TLSRoute(rt::Template);
-rt::reference! {
-    TLSRoute, super::TLSRoute
-}
+rt::reference!(TLSRoute, super::TLSRoute);
 impl TLSRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> TLSRouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `TLSRouteSpec` in a live object.
+/// A reference to one [`TLSRouteSpec`](super::TLSRouteSpec) in a live object. To write one, start with [`tls_route_spec()`](super::tls_route_spec()).
 pub struct TLSRouteSpec(rt::Template);
-rt::reference! {
-    TLSRouteSpec, super::TLSRouteSpec
-}
+rt::reference!(TLSRouteSpec, super::TLSRouteSpec);
 impl TLSRouteSpec {
-    /// `hostnames`
     #[inline]
     pub fn hostnames(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "hostnames")
     }
-    /// `parentRefs`
     #[inline]
     pub fn parent_refs(&self) -> rt::Expr<Vec<super::ParentReference>> {
         rt::field(&self.0, "parentRefs")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<super::RouteRule>> {
         rt::field(&self.0, "rules")
     }
-    /// `useDefaultGateways`
     #[inline]
     pub fn use_default_gateways(&self) -> rt::Expr<super::UseDefaultGateways> {
         rt::field(&self.0, "useDefaultGateways")
     }
 }
 
-/// A reference to one `UDPRoute` in a live object.
+/// A reference to one [`UDPRoute`](super::UDPRoute) in a live object. To write one, start with [`udp_route()`](super::udp_route()).
 pub struct UDPRoute(rt::Template);
-rt::reference! {
-    UDPRoute, super::UDPRoute
-}
+rt::reference!(UDPRoute, super::UDPRoute);
 impl UDPRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> RouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")

@@ -8,7 +8,11 @@ pub use super::super::super::experimental::v1::factories::{
     SubjectAltName, TLSRouteSpec,
 };
 
-/// Starts a new `BackendTLSPolicy`.
+/// Starts an object of the kind [`BackendTLSPolicy`](super::BackendTLSPolicy) in `gateway.networking.k8s.io/v1alpha3`.
+///
+/// For `target_refs`, start each with [`local_policy_target_reference_with_section_name()`](super::local_policy_target_reference_with_section_name()).
+///
+/// For `validation`, start one with [`backend_tls_policy_validation()`](super::backend_tls_policy_validation()).
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha3 BackendTLSPolicy is deprecated")]
 #[inline]
 pub fn backend_tls_policy(
@@ -26,48 +30,40 @@ pub fn backend_tls_policy(
         .target_refs(target_refs)
         .validation(validation)
 }
-/// Puts together one `BackendTLSPolicy`. Start with [`backend_tls_policy()`].
+/// The setters for one [`BackendTLSPolicy`](super::BackendTLSPolicy). Start with [`backend_tls_policy()`].
 #[must_use]
 pub struct BackendTLSPolicy(rt::Draft);
-rt::factory! {
-    BackendTLSPolicy, super::BackendTLSPolicy, super::BackendTLSPolicy
-}
-rt::input! {
-    super::BackendTLSPolicy : super::BackendTLSPolicy
-}
-rt::object_factory! {
-    BackendTLSPolicy, super::refs::BackendTLSPolicy, super::BackendTLSPolicy
-}
-rt::object_factory! {
-    data super::BackendTLSPolicy, super::refs::BackendTLSPolicy
-}
-rt::validate! {
-    factory BackendTLSPolicy, super::BackendTLSPolicy
-}
+rt::factory!(BackendTLSPolicy, super::BackendTLSPolicy, super::BackendTLSPolicy);
+rt::input!(super::BackendTLSPolicy: super::BackendTLSPolicy);
+rt::object_factory!(BackendTLSPolicy, super::refs::BackendTLSPolicy, super::BackendTLSPolicy);
+rt::object_factory!(data super::BackendTLSPolicy, super::refs::BackendTLSPolicy);
+rt::validate!(factory BackendTLSPolicy, super::BackendTLSPolicy);
 impl BackendTLSPolicy {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`backend_tls_policy_spec()`](super::backend_tls_policy_spec()).
     pub fn spec(self, value: impl rt::Input<super::BackendTLSPolicySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`backend_tls_policy_status()`](super::backend_tls_policy_status()).
     pub fn status(self, value: impl rt::Input<super::BackendTLSPolicyStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.options`. At most 16 keys.
+    /// At most 16 keys.
     pub fn options(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "options"], value))
     }
-    /// Sets `spec.targetRefs`. Required. 1 to 16 items. Has 2 CEL rules.
+    /// Required. 1 to 16 items. Has 2 CEL rules. Start each with [`local_policy_target_reference_with_section_name()`](super::local_policy_target_reference_with_section_name()).
     pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
     }
-    /// Sets `spec.validation`. Required. Has 2 CEL rules.
+    /// Required. Has 2 CEL rules. Start one with [`backend_tls_policy_validation()`](super::backend_tls_policy_validation()).
     pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
         Self(self.0.put(&["spec", "validation"], value))
     }
 }
 
-/// Starts a new `TLSRoute`.
+/// Starts an object of the kind [`TLSRoute`](super::TLSRoute) in `gateway.networking.k8s.io/v1alpha3`.
+///
+/// For `rules`, start each with [`route_rule()`](super::route_rule()).
 #[deprecated(note = "gateway.networking.k8s.io/v1alpha3 TLSRoute is deprecated")]
 #[inline]
 pub fn tls_route(
@@ -82,46 +78,35 @@ pub fn tls_route(
         .hostnames(hostnames)
         .rules(rules)
 }
-/// Puts together one `TLSRoute`. Start with [`tls_route()`].
+/// The setters for one [`TLSRoute`](super::TLSRoute). Start with [`tls_route()`].
 #[must_use]
 pub struct TLSRoute(rt::Draft);
-rt::factory! {
-    TLSRoute, super::TLSRoute, super::TLSRoute
-}
-rt::input! {
-    super::TLSRoute : super::TLSRoute
-}
-rt::object_factory! {
-    TLSRoute, super::refs::TLSRoute, super::TLSRoute
-}
-rt::object_factory! {
-    data super::TLSRoute, super::refs::TLSRoute
-}
-rt::validate! {
-    factory TLSRoute, super::TLSRoute
-}
+rt::factory!(TLSRoute, super::TLSRoute, super::TLSRoute);
+rt::input!(super::TLSRoute: super::TLSRoute);
+rt::object_factory!(TLSRoute, super::refs::TLSRoute, super::TLSRoute);
+rt::object_factory!(data super::TLSRoute, super::refs::TLSRoute);
+rt::validate!(factory TLSRoute, super::TLSRoute);
 impl TLSRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`tls_route_spec()`](super::tls_route_spec()).
     pub fn spec(self, value: impl rt::Input<super::TLSRouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`](super::route_status()).
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.hostnames`. Required. 1 to 1024 items. Has 3 CEL rules.
+    /// Required. 1 to 1024 items. Has 3 CEL rules.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Required. 1 to 1 items.
+    /// Required. 1 to 1 items. Start each with [`route_rule()`](super::route_rule()).
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
-    /// Sets `spec.useDefaultGateways`.
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }

@@ -12,16 +12,19 @@ pub use super::super::experimental::v1::{
     parent_reference, policy_ancestor_status, route_parent_status, route_rule,
     route_status, subject_alt_name, tls_route_spec,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{backend_tls_policy, tls_route};
 pub use self::RouteStatus as TLSRouteStatus;
 
 /// The kind `BackendTLSPolicy` in `gateway.networking.k8s.io/v1alpha3`. Its objects live in a namespace.
 ///
 /// It was generated without its CEL rules (8 of them), so validation reports those as unchecked.
+///
+/// Start one with [`backend_tls_policy()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -34,59 +37,52 @@ pub use self::RouteStatus as TLSRouteStatus;
 pub struct BackendTLSPolicy {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: BackendTLSPolicySpec,
-    /// `status`.
     pub status: Option<BackendTLSPolicyStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    BackendTLSPolicy "gateway.networking.k8s.io/v1alpha3" "BackendTLSPolicy" { metadata
-    "metadata", spec "spec", status "status" }
-}
-rt::json_schema! {
-    BackendTLSPolicy, BackendTLSPolicy, []
-}
-
-rt::kind! {
-    BackendTLSPolicy, rt::KindInfo::new("gateway.networking.k8s.io/v1alpha3",
-    "BackendTLSPolicy", "backendtlspolicies").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Policy\"}}],\"revision\":1}")
-    .schemas(& super::super::experimental::SCHEMAS_BACKENDTLSPOLICIES)
-}
-rt::object! {
-    BackendTLSPolicy, NamespaceResourceScope
-}
-rt::readiness! {
+rt::record!(BackendTLSPolicy "gateway.networking.k8s.io/v1alpha3" "BackendTLSPolicy" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(BackendTLSPolicy, BackendTLSPolicy, []);
+rt::kind!(
+    BackendTLSPolicy,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1alpha3", "BackendTLSPolicy", "backendtlspolicies")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Policy\"}}],\"revision\":1}")
+        .schemas(&super::super::experimental::SCHEMAS_BACKENDTLSPOLICIES)
+);
+rt::object!(BackendTLSPolicy, NamespaceResourceScope);
+rt::readiness!(
     BackendTLSPolicy,
     "Ready when status.ancestors has an entry, and each has accepted the current generation and resolved its references. Failed when any ancestor reports a fault."
-}
-rt::validate! {
-    BackendTLSPolicy
-}
-rt::section! {
-    BackendTLSPolicy, spec : BackendTLSPolicySpec
-}
+);
+rt::validate!(BackendTLSPolicy);
+rt::section!(BackendTLSPolicy, status: BackendTLSPolicyStatus);
+rt::section!(BackendTLSPolicy, spec: BackendTLSPolicySpec);
+
 impl BackendTLSPolicy {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: BackendTLSPolicySpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
 }
-rt::section! {
-    BackendTLSPolicy, status : BackendTLSPolicyStatus
-}
 
 /// The kind `TLSRoute` in `gateway.networking.k8s.io/v1alpha3`. Its objects live in a namespace.
 ///
 /// It was generated without its CEL rules (6 of them), so validation reports those as unchecked.
+///
+/// Start one with [`tls_route()`].
 ///
 /// See the [API reference](<https://gateway-api.sigs.k8s.io/reference/spec/>).
 ///
@@ -99,52 +95,43 @@ rt::section! {
 pub struct TLSRoute {
     /// The object's name, namespace, labels and the like.
     pub metadata: rt::ObjectMeta,
-    /// `spec`. Required.
+    /// Required.
     pub spec: TLSRouteSpec,
-    /// `status`.
     pub status: Option<RouteStatus>,
     /// Fields that the schema does not declare.
     pub unknown_fields: rt::UnknownFields,
 }
-rt::record! {
-    TLSRoute "gateway.networking.k8s.io/v1alpha3" "TLSRoute" { metadata "metadata", spec
-    "spec", status "status" }
-}
-rt::json_schema! {
-    TLSRoute, TLSRoute, []
-}
-
-rt::kind! {
-    TLSRoute, rt::KindInfo::new("gateway.networking.k8s.io/v1alpha3", "TLSRoute",
-    "tlsroutes").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
-    .schemas(& super::super::experimental::SCHEMAS_TLSROUTES)
-}
-rt::object! {
-    TLSRoute, NamespaceResourceScope
-}
-rt::readiness! {
+rt::record!(TLSRoute "gateway.networking.k8s.io/v1alpha3" "TLSRoute" {
+    metadata "metadata",
+    spec "spec",
+    status "status",
+});
+rt::json_schema!(TLSRoute, TLSRoute, []);
+rt::kind!(
+    TLSRoute,
+    rt::KindInfo::new("gateway.networking.k8s.io/v1alpha3", "TLSRoute", "tlsroutes")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Route\"}}],\"revision\":1}")
+        .schemas(&super::super::experimental::SCHEMAS_TLSROUTES)
+);
+rt::object!(TLSRoute, NamespaceResourceScope);
+rt::readiness!(
     TLSRoute,
     "Ready when every parent has accepted the current generation and resolved its references. Failed when any parent reports a fault."
-}
-rt::validate! {
-    TLSRoute
-}
-rt::section! {
-    TLSRoute, spec : TLSRouteSpec
-}
+);
+rt::validate!(TLSRoute);
+rt::section!(TLSRoute, status: RouteStatus);
+rt::section!(TLSRoute, spec: TLSRouteSpec);
+
 impl TLSRoute {
     /// An object with just a name and a spec.
     #[inline]
     pub fn new(name: &str, spec: TLSRouteSpec) -> Self {
         let mut object = Self {
-            spec: spec,
+            spec,
             ..::core::default::Default::default()
         };
         object.metadata.name = ::core::option::Option::Some(name.into());
         object
     }
-}
-rt::section! {
-    TLSRoute, status : RouteStatus
 }

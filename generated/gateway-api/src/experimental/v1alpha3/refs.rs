@@ -8,46 +8,36 @@ pub use super::super::super::experimental::v1::refs::{
     SubjectAltName, TLSRouteSpec,
 };
 
-/// A reference to one `BackendTLSPolicy` in a live object.
+/// A reference to one [`BackendTLSPolicy`](super::BackendTLSPolicy) in a live object. To write one, start with [`backend_tls_policy()`](super::backend_tls_policy()).
 pub struct BackendTLSPolicy(rt::Template);
-rt::reference! {
-    BackendTLSPolicy, super::BackendTLSPolicy
-}
+rt::reference!(BackendTLSPolicy, super::BackendTLSPolicy);
 impl BackendTLSPolicy {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> BackendTLSPolicySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> BackendTLSPolicyStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `TLSRoute` in a live object.
+/// A reference to one [`TLSRoute`](super::TLSRoute) in a live object. To write one, start with [`tls_route()`](super::tls_route()).
 pub struct TLSRoute(rt::Template);
-rt::reference! {
-    TLSRoute, super::TLSRoute
-}
+rt::reference!(TLSRoute, super::TLSRoute);
 impl TLSRoute {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> TLSRouteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> RouteStatus {
         rt::field(&self.0, "status")

@@ -18,7 +18,9 @@ pub use super::super::super::experimental::v1::factories::{
     TLSPortConfig,
 };
 
-/// Starts a new `Gateway`.
+/// Starts an object of the kind [`Gateway`](super::Gateway) in `gateway.networking.k8s.io/v1beta1`.
+///
+/// For `listeners`, start each with [`listener()`](super::listener()).
 #[inline]
 pub fn gateway(
     name: impl rt::Input<String>,
@@ -32,64 +34,53 @@ pub fn gateway(
         .gateway_class_name(gateway_class_name)
         .listeners(listeners)
 }
-/// Puts together one `Gateway`. Start with [`gateway()`].
+/// The setters for one [`Gateway`](super::Gateway). Start with [`gateway()`].
 #[must_use]
 pub struct Gateway(rt::Draft);
-rt::factory! {
-    Gateway, super::Gateway, super::Gateway
-}
-rt::input! {
-    super::Gateway : super::Gateway
-}
-rt::object_factory! {
-    Gateway, super::refs::Gateway, super::Gateway
-}
-rt::object_factory! {
-    data super::Gateway, super::refs::Gateway
-}
-rt::validate! {
-    factory Gateway, super::Gateway
-}
+rt::factory!(Gateway, super::Gateway, super::Gateway);
+rt::input!(super::Gateway: super::Gateway);
+rt::object_factory!(Gateway, super::refs::Gateway, super::Gateway);
+rt::object_factory!(data super::Gateway, super::refs::Gateway);
+rt::validate!(factory Gateway, super::Gateway);
 impl Gateway {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`gateway_spec()`](super::gateway_spec()).
     pub fn spec(self, value: impl rt::Input<super::GatewaySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTr…`. Start one with [`gateway_status()`](super::gateway_status()).
     pub fn status(self, value: impl rt::Input<super::GatewayStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.addresses`. At most 16 items. Has 2 CEL rules.
+    /// At most 16 items. Has 2 CEL rules. Start each with [`gateway_spec_address()`](super::gateway_spec_address()).
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["spec", "addresses"], value))
     }
-    /// Sets `spec.allowedListeners`.
+    /// Start one with [`allowed_listeners()`](super::allowed_listeners()).
     pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
         Self(self.0.put(&["spec", "allowedListeners"], value))
     }
-    /// Sets `spec.defaultScope`.
     pub fn default_scope(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "defaultScope"], value))
     }
-    /// Sets `spec.gatewayClassName`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn gateway_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "gatewayClassName"], value))
     }
-    /// Sets `spec.infrastructure`.
+    /// Start one with [`gateway_infrastructure()`](super::gateway_infrastructure()).
     pub fn infrastructure(self, value: impl rt::Input<super::GatewayInfrastructure>) -> Self {
         Self(self.0.put(&["spec", "infrastructure"], value))
     }
-    /// Sets `spec.listeners`. Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules.
+    /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`](super::listener()).
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["spec", "listeners"], value))
     }
-    /// Sets `spec.tls`.
+    /// Start one with [`gateway_tls_config()`](super::gateway_tls_config()).
     pub fn tls(self, value: impl rt::Input<super::GatewayTLSConfig>) -> Self {
         Self(self.0.put(&["spec", "tls"], value))
     }
 }
 
-/// Starts a new `GatewayClass`.
+/// Starts an object of the kind [`GatewayClass`](super::GatewayClass) in `gateway.networking.k8s.io/v1beta1`.
 #[inline]
 pub fn gateway_class(
     name: impl rt::Input<String>,
@@ -101,48 +92,38 @@ pub fn gateway_class(
         )
         .controller_name(controller_name)
 }
-/// Puts together one `GatewayClass`. Start with [`gateway_class()`].
+/// The setters for one [`GatewayClass`](super::GatewayClass). Start with [`gateway_class()`].
 #[must_use]
 pub struct GatewayClass(rt::Draft);
-rt::factory! {
-    GatewayClass, super::GatewayClass, super::GatewayClass
-}
-rt::input! {
-    super::GatewayClass : super::GatewayClass
-}
-rt::object_factory! {
-    GatewayClass, super::refs::GatewayClass, super::GatewayClass
-}
-rt::object_factory! {
-    data super::GatewayClass, super::refs::GatewayClass
-}
-rt::validate! {
-    factory GatewayClass, super::GatewayClass
-}
+rt::factory!(GatewayClass, super::GatewayClass, super::GatewayClass);
+rt::input!(super::GatewayClass: super::GatewayClass);
+rt::object_factory!(GatewayClass, super::refs::GatewayClass, super::GatewayClass);
+rt::object_factory!(data super::GatewayClass, super::refs::GatewayClass);
+rt::validate!(factory GatewayClass, super::GatewayClass);
 impl GatewayClass {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`gateway_class_spec()`](super::gateway_class_spec()).
     pub fn spec(self, value: impl rt::Input<super::GatewayClassSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`. Start one with [`gateway_class_status()`](super::gateway_class_status()).
     pub fn status(self, value: impl rt::Input<super::GatewayClassStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "controllerName"], value))
     }
-    /// Sets `spec.description`. At most 64 characters.
+    /// At most 64 characters.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "description"], value))
     }
-    /// Sets `spec.parametersRef`.
+    /// Start one with [`object_reference()`](super::object_reference()).
     pub fn parameters_ref(self, value: impl rt::Input<super::ObjectReference>) -> Self {
         Self(self.0.put(&["spec", "parametersRef"], value))
     }
 }
 
-/// Starts a new `HTTPRoute`.
+/// Starts an object of the kind [`HTTPRoute`](super::HTTPRoute) in `gateway.networking.k8s.io/v1beta1`.
 #[inline]
 pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
     HTTPRoute(
@@ -150,52 +131,45 @@ pub fn http_route(name: impl rt::Input<String>) -> HTTPRoute {
             .start(&["spec"]),
     )
 }
-/// Puts together one `HTTPRoute`. Start with [`http_route()`].
+/// The setters for one [`HTTPRoute`](super::HTTPRoute). Start with [`http_route()`].
 #[must_use]
 pub struct HTTPRoute(rt::Draft);
-rt::factory! {
-    HTTPRoute, super::HTTPRoute, super::HTTPRoute
-}
-rt::input! {
-    super::HTTPRoute : super::HTTPRoute
-}
-rt::object_factory! {
-    HTTPRoute, super::refs::HTTPRoute, super::HTTPRoute
-}
-rt::object_factory! {
-    data super::HTTPRoute, super::refs::HTTPRoute
-}
-rt::validate! {
-    factory HTTPRoute, super::HTTPRoute
-}
+rt::factory!(HTTPRoute, super::HTTPRoute, super::HTTPRoute);
+rt::input!(super::HTTPRoute: super::HTTPRoute);
+rt::object_factory!(HTTPRoute, super::refs::HTTPRoute, super::HTTPRoute);
+rt::object_factory!(data super::HTTPRoute, super::refs::HTTPRoute);
+rt::validate!(factory HTTPRoute, super::HTTPRoute);
 impl HTTPRoute {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`http_route_spec()`](super::http_route_spec()).
     pub fn spec(self, value: impl rt::Input<super::HTTPRouteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`route_status()`](super::route_status()).
     pub fn status(self, value: impl rt::Input<super::RouteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.hostnames`. At most 16 items.
+    /// At most 16 items.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
-    /// Sets `spec.parentRefs`. At most 32 items. Has 2 CEL rules.
+    /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
-    /// Sets `spec.rules`. Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 2 CEL rules.
+    /// Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 2 CEL rules. Start each with [`http_route_rule()`](super::http_route_rule()).
     pub fn rules(self, value: impl rt::Input<Vec<super::HTTPRouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
-    /// Sets `spec.useDefaultGateways`.
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
     }
 }
 
-/// Starts a new `ReferenceGrant`.
+/// Starts an object of the kind [`ReferenceGrant`](super::ReferenceGrant) in `gateway.networking.k8s.io/v1beta1`.
+///
+/// For `from`, start each with [`reference_grant_from()`](super::reference_grant_from()).
+///
+/// For `to`, start each with [`reference_grant_to()`](super::reference_grant_to()).
 #[inline]
 pub fn reference_grant(
     name: impl rt::Input<String>,
@@ -209,34 +183,24 @@ pub fn reference_grant(
         .from(from)
         .to(to)
 }
-/// Puts together one `ReferenceGrant`. Start with [`reference_grant()`].
+/// The setters for one [`ReferenceGrant`](super::ReferenceGrant). Start with [`reference_grant()`].
 #[must_use]
 pub struct ReferenceGrant(rt::Draft);
-rt::factory! {
-    ReferenceGrant, super::ReferenceGrant, super::ReferenceGrant
-}
-rt::input! {
-    super::ReferenceGrant : super::ReferenceGrant
-}
-rt::object_factory! {
-    ReferenceGrant, super::refs::ReferenceGrant, super::ReferenceGrant
-}
-rt::object_factory! {
-    data super::ReferenceGrant, super::refs::ReferenceGrant
-}
-rt::validate! {
-    factory ReferenceGrant, super::ReferenceGrant
-}
+rt::factory!(ReferenceGrant, super::ReferenceGrant, super::ReferenceGrant);
+rt::input!(super::ReferenceGrant: super::ReferenceGrant);
+rt::object_factory!(ReferenceGrant, super::refs::ReferenceGrant, super::ReferenceGrant);
+rt::object_factory!(data super::ReferenceGrant, super::refs::ReferenceGrant);
+rt::validate!(factory ReferenceGrant, super::ReferenceGrant);
 impl ReferenceGrant {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`reference_grant_spec()`](super::reference_grant_spec()).
     pub fn spec(self, value: impl rt::Input<super::ReferenceGrantSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.from`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`reference_grant_from()`](super::reference_grant_from()).
     pub fn from(self, value: impl rt::Input<Vec<super::ReferenceGrantFrom>>) -> Self {
         Self(self.0.put(&["spec", "from"], value))
     }
-    /// Sets `spec.to`. Required. 1 to 16 items.
+    /// Required. 1 to 16 items. Start each with [`reference_grant_to()`](super::reference_grant_to()).
     pub fn to(self, value: impl rt::Input<Vec<super::ReferenceGrantTo>>) -> Self {
         Self(self.0.put(&["spec", "to"], value))
     }

@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::factories::{
     Condition, LabelSelector, LabelSelectorRequirement,
 };
 
-/// Starts a new `ApplyConfiguration`.
+/// Starts a value for [`Mutation::apply_configuration()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
@@ -14,25 +14,22 @@ pub use super::super::super::core::v1::factories::{
 pub fn apply_configuration() -> ApplyConfiguration {
     ApplyConfiguration(rt::Draft::empty())
 }
-/// Puts together one `ApplyConfiguration`. Start with [`apply_configuration()`].
+/// The setters for one [`ApplyConfiguration`](super::ApplyConfiguration). Start with [`apply_configuration()`].
 #[must_use]
 pub struct ApplyConfiguration(rt::Draft);
-rt::factory! {
-    ApplyConfiguration, super::refs::ApplyConfiguration, super::ApplyConfiguration
-}
-rt::input! {
-    super::refs::ApplyConfiguration : super::ApplyConfiguration
-}
+rt::factory!(ApplyConfiguration, super::refs::ApplyConfiguration, super::ApplyConfiguration);
+rt::input!(super::refs::ApplyConfiguration: super::ApplyConfiguration);
 impl ApplyConfiguration {
-    /// Sets `expression`. Required.
+    /// Required.
     pub fn expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["expression"], value))
     }
 }
 
-/// Starts a new `AuditAnnotation`.
+/// Starts a value for [`ValidatingAdmissionPolicy::audit_annotations()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("audit_annotations"))]
 #[inline]
 pub fn audit_annotation(
     key: impl rt::Input<String>,
@@ -40,29 +37,26 @@ pub fn audit_annotation(
 ) -> AuditAnnotation {
     AuditAnnotation(rt::Draft::empty()).key(key).value_expression(value_expression)
 }
-/// Puts together one `AuditAnnotation`. Start with [`audit_annotation()`].
+/// The setters for one [`AuditAnnotation`](super::AuditAnnotation). Start with [`audit_annotation()`].
 #[must_use]
 pub struct AuditAnnotation(rt::Draft);
-rt::factory! {
-    AuditAnnotation, super::refs::AuditAnnotation, super::AuditAnnotation
-}
-rt::input! {
-    super::refs::AuditAnnotation : super::AuditAnnotation
-}
+rt::factory!(AuditAnnotation, super::refs::AuditAnnotation, super::AuditAnnotation);
+rt::input!(super::refs::AuditAnnotation: super::AuditAnnotation);
 impl AuditAnnotation {
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `valueExpression`. Required. At most 5120 characters.
+    /// Required. At most 5120 characters.
     pub fn value_expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["valueExpression"], value))
     }
 }
 
-/// Starts a new `ExpressionWarning`.
+/// Starts a value for [`TypeChecking::expression_warnings()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("expression_warnings"))]
 #[inline]
 pub fn expression_warning(
     field_ref: impl rt::Input<String>,
@@ -70,31 +64,25 @@ pub fn expression_warning(
 ) -> ExpressionWarning {
     ExpressionWarning(rt::Draft::empty()).field_ref(field_ref).warning(warning)
 }
-/// Puts together one `ExpressionWarning`. Start with [`expression_warning()`].
+/// The setters for one [`ExpressionWarning`](super::ExpressionWarning). Start with [`expression_warning()`].
 #[must_use]
 pub struct ExpressionWarning(rt::Draft);
-rt::factory! {
-    ExpressionWarning, super::refs::ExpressionWarning, super::ExpressionWarning
-}
-rt::input! {
-    super::refs::ExpressionWarning : super::ExpressionWarning
-}
+rt::factory!(ExpressionWarning, super::refs::ExpressionWarning, super::ExpressionWarning);
+rt::input!(super::refs::ExpressionWarning: super::ExpressionWarning);
 impl ExpressionWarning {
-    /// Sets `fieldRef`. Required.
+    /// Required.
     pub fn field_ref(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fieldRef"], value))
     }
-    /// Sets `warning`. Required.
+    /// Required.
     pub fn warning(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["warning"], value))
     }
 }
 
-rt::input! {
-    String : super::FailurePolicy
-}
+rt::input!(String: super::FailurePolicy);
 
-/// Starts a new `JSONPatch`.
+/// Starts a value for [`Mutation::json_patch()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
@@ -103,25 +91,22 @@ rt::input! {
 pub fn json_patch() -> JSONPatch {
     JSONPatch(rt::Draft::empty())
 }
-/// Puts together one `JSONPatch`. Start with [`json_patch()`].
+/// The setters for one [`JSONPatch`](super::JSONPatch). Start with [`json_patch()`].
 #[must_use]
 pub struct JSONPatch(rt::Draft);
-rt::factory! {
-    JSONPatch, super::refs::JSONPatch, super::JSONPatch
-}
-rt::input! {
-    super::refs::JSONPatch : super::JSONPatch
-}
+rt::factory!(JSONPatch, super::refs::JSONPatch, super::JSONPatch);
+rt::input!(super::refs::JSONPatch: super::JSONPatch);
 impl JSONPatch {
-    /// Sets `expression`. Required.
+    /// Required.
     pub fn expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["expression"], value))
     }
 }
 
-/// Starts a new `MatchCondition`.
+/// Starts a value for [`MutatingAdmissionPolicy::match_conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("match_conditions"))]
 #[inline]
 pub fn match_condition(
     name: impl rt::Input<String>,
@@ -129,70 +114,61 @@ pub fn match_condition(
 ) -> MatchCondition {
     MatchCondition(rt::Draft::empty()).name(name).expression(expression)
 }
-/// Puts together one `MatchCondition`. Start with [`match_condition()`].
+/// The setters for one [`MatchCondition`](super::MatchCondition). Start with [`match_condition()`].
 #[must_use]
 pub struct MatchCondition(rt::Draft);
-rt::factory! {
-    MatchCondition, super::refs::MatchCondition, super::MatchCondition
-}
-rt::input! {
-    super::refs::MatchCondition : super::MatchCondition
-}
+rt::factory!(MatchCondition, super::refs::MatchCondition, super::MatchCondition);
+rt::input!(super::refs::MatchCondition: super::MatchCondition);
 impl MatchCondition {
-    /// Sets `expression`. Required.
+    /// Required.
     pub fn expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["expression"], value))
     }
-    /// Sets `name`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-rt::input! {
-    String : super::MatchPolicy
-}
+rt::input!(String: super::MatchPolicy);
 
-/// Starts a new `MatchResources`.
+/// Starts a value for [`MutatingAdmissionPolicy::match_constraints()`], [`MutatingAdmissionPolicyBinding::match_resources()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("match_constraints"))]
 #[inline]
 pub fn match_resources() -> MatchResources {
     MatchResources(rt::Draft::empty())
 }
-/// Puts together one `MatchResources`. Start with [`match_resources()`].
+/// The setters for one [`MatchResources`](super::MatchResources). Start with [`match_resources()`].
 #[must_use]
 pub struct MatchResources(rt::Draft);
-rt::factory! {
-    MatchResources, super::refs::MatchResources, super::MatchResources
-}
-rt::input! {
-    super::refs::MatchResources : super::MatchResources
-}
+rt::factory!(MatchResources, super::refs::MatchResources, super::MatchResources);
+rt::input!(super::refs::MatchResources: super::MatchResources);
 impl MatchResources {
-    /// Sets `excludeResourceRules`.
+    /// Start each with [`named_rule_with_operations()`].
     pub fn exclude_resource_rules(self, value: impl rt::Input<Vec<super::refs::NamedRuleWithOperations>>) -> Self {
         Self(self.0.put(&["excludeResourceRules"], value))
     }
-    /// Sets `matchPolicy`. Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
+    /// Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
     pub fn match_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["matchPolicy"], value))
     }
-    /// Sets `namespaceSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
-    /// Sets `objectSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn object_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["objectSelector"], value))
     }
-    /// Sets `resourceRules`.
+    /// Start each with [`named_rule_with_operations()`].
     pub fn resource_rules(self, value: impl rt::Input<Vec<super::refs::NamedRuleWithOperations>>) -> Self {
         Self(self.0.put(&["resourceRules"], value))
     }
 }
 
-/// Starts a new `MutatingAdmissionPolicy`.
+/// Starts an object of the kind [`MutatingAdmissionPolicy`](super::MutatingAdmissionPolicy) in `admissionregistration.k8s.io/v1`.
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
@@ -209,59 +185,57 @@ pub fn mutating_admission_policy(
             .start(&["spec"]),
     )
 }
-/// Puts together one `MutatingAdmissionPolicy`. Start with [`mutating_admission_policy()`].
+/// The setters for one [`MutatingAdmissionPolicy`](super::MutatingAdmissionPolicy). Start with [`mutating_admission_policy()`].
 #[must_use]
 pub struct MutatingAdmissionPolicy(rt::Draft);
-rt::factory! {
-    MutatingAdmissionPolicy, super::refs::MutatingAdmissionPolicy,
+rt::factory!(
+    MutatingAdmissionPolicy,
+    super::refs::MutatingAdmissionPolicy,
     super::MutatingAdmissionPolicy
-}
-rt::input! {
-    super::refs::MutatingAdmissionPolicy : super::MutatingAdmissionPolicy
-}
-rt::object_factory! {
-    MutatingAdmissionPolicy, super::refs::MutatingAdmissionPolicy,
+);
+rt::input!(super::refs::MutatingAdmissionPolicy: super::MutatingAdmissionPolicy);
+rt::object_factory!(
+    MutatingAdmissionPolicy,
+    super::refs::MutatingAdmissionPolicy,
     super::refs::MutatingAdmissionPolicy
-}
-rt::validate! {
-    factory MutatingAdmissionPolicy, super::refs::MutatingAdmissionPolicy
-}
+);
+rt::validate!(factory MutatingAdmissionPolicy, super::refs::MutatingAdmissionPolicy);
 impl MutatingAdmissionPolicy {
-    /// Sets `spec`.
+    /// Start one with [`mutating_admission_policy_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::MutatingAdmissionPolicySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.failurePolicy`. Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
+    /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "failurePolicy"], value))
     }
-    /// Sets `spec.matchConditions`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["spec", "matchConditions"], value))
     }
-    /// Sets `spec.matchConstraints`. Required.
+    /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["spec", "matchConstraints"], value))
     }
-    /// Sets `spec.mutations`. Required.
+    /// Required. Start each with [`mutation()`].
     pub fn mutations(self, value: impl rt::Input<Vec<super::refs::Mutation>>) -> Self {
         Self(self.0.put(&["spec", "mutations"], value))
     }
-    /// Sets `spec.paramKind`.
+    /// Start one with [`param_kind()`].
     pub fn param_kind(self, value: impl rt::Input<super::refs::ParamKind>) -> Self {
         Self(self.0.put(&["spec", "paramKind"], value))
     }
-    /// Sets `spec.reinvocationPolicy`. Required. One of `IfNeeded`, `Never`. Takes text or [`ReinvocationPolicy`](super::ReinvocationPolicy).
+    /// Required. One of `IfNeeded`, `Never`. Takes text or [`ReinvocationPolicy`](super::ReinvocationPolicy).
     pub fn reinvocation_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "reinvocationPolicy"], value))
     }
-    /// Sets `spec.variables`.
+    /// Start each with [`variable()`].
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["spec", "variables"], value))
     }
 }
 
-/// Starts a new `MutatingAdmissionPolicyBinding`.
+/// Starts an object of the kind [`MutatingAdmissionPolicyBinding`](super::MutatingAdmissionPolicyBinding) in `admissionregistration.k8s.io/v1`.
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
@@ -278,132 +252,132 @@ pub fn mutating_admission_policy_binding(
             .start(&["spec"]),
     )
 }
-/// Puts together one `MutatingAdmissionPolicyBinding`. Start with [`mutating_admission_policy_binding()`].
+/// The setters for one [`MutatingAdmissionPolicyBinding`](super::MutatingAdmissionPolicyBinding). Start with [`mutating_admission_policy_binding()`].
 #[must_use]
 pub struct MutatingAdmissionPolicyBinding(rt::Draft);
-rt::factory! {
-    MutatingAdmissionPolicyBinding, super::refs::MutatingAdmissionPolicyBinding,
+rt::factory!(
+    MutatingAdmissionPolicyBinding,
+    super::refs::MutatingAdmissionPolicyBinding,
     super::MutatingAdmissionPolicyBinding
-}
-rt::input! {
-    super::refs::MutatingAdmissionPolicyBinding : super::MutatingAdmissionPolicyBinding
-}
-rt::object_factory! {
-    MutatingAdmissionPolicyBinding, super::refs::MutatingAdmissionPolicyBinding,
+);
+rt::input!(super::refs::MutatingAdmissionPolicyBinding: super::MutatingAdmissionPolicyBinding);
+rt::object_factory!(
+    MutatingAdmissionPolicyBinding,
+    super::refs::MutatingAdmissionPolicyBinding,
     super::refs::MutatingAdmissionPolicyBinding
-}
-rt::validate! {
-    factory MutatingAdmissionPolicyBinding, super::refs::MutatingAdmissionPolicyBinding
-}
+);
+rt::validate!(factory MutatingAdmissionPolicyBinding, super::refs::MutatingAdmissionPolicyBinding);
 impl MutatingAdmissionPolicyBinding {
-    /// Sets `spec`.
+    /// Start one with [`mutating_admission_policy_binding_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::MutatingAdmissionPolicyBindingSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.matchResources`.
+    /// Start one with [`match_resources()`].
     pub fn match_resources(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["spec", "matchResources"], value))
     }
-    /// Sets `spec.paramRef`.
+    /// Start one with [`param_ref()`].
     pub fn param_ref(self, value: impl rt::Input<super::refs::ParamRef>) -> Self {
         Self(self.0.put(&["spec", "paramRef"], value))
     }
-    /// Sets `spec.policyName`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn policy_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "policyName"], value))
     }
 }
 
-/// Starts a new `MutatingAdmissionPolicyBindingSpec`.
+/// Starts a value for [`MutatingAdmissionPolicyBinding::spec()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn mutating_admission_policy_binding_spec() -> MutatingAdmissionPolicyBindingSpec {
     MutatingAdmissionPolicyBindingSpec(rt::Draft::empty())
 }
-/// Puts together one `MutatingAdmissionPolicyBindingSpec`. Start with [`mutating_admission_policy_binding_spec()`].
+/// The setters for one [`MutatingAdmissionPolicyBindingSpec`](super::MutatingAdmissionPolicyBindingSpec). Start with [`mutating_admission_policy_binding_spec()`].
 #[must_use]
 pub struct MutatingAdmissionPolicyBindingSpec(rt::Draft);
-rt::factory! {
-    MutatingAdmissionPolicyBindingSpec, super::refs::MutatingAdmissionPolicyBindingSpec,
+rt::factory!(
+    MutatingAdmissionPolicyBindingSpec,
+    super::refs::MutatingAdmissionPolicyBindingSpec,
     super::MutatingAdmissionPolicyBindingSpec
-}
-rt::input! {
-    super::refs::MutatingAdmissionPolicyBindingSpec :
-    super::MutatingAdmissionPolicyBindingSpec
-}
+);
+rt::input!(
+    super::refs::MutatingAdmissionPolicyBindingSpec: super::MutatingAdmissionPolicyBindingSpec
+);
 impl MutatingAdmissionPolicyBindingSpec {
-    /// Sets `matchResources`.
+    /// Start one with [`match_resources()`].
     pub fn match_resources(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["matchResources"], value))
     }
-    /// Sets `paramRef`.
+    /// Start one with [`param_ref()`].
     pub fn param_ref(self, value: impl rt::Input<super::refs::ParamRef>) -> Self {
         Self(self.0.put(&["paramRef"], value))
     }
-    /// Sets `policyName`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn policy_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["policyName"], value))
     }
 }
 
-/// Starts a new `MutatingAdmissionPolicySpec`.
+/// Starts a value for [`MutatingAdmissionPolicy::spec()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn mutating_admission_policy_spec() -> MutatingAdmissionPolicySpec {
     MutatingAdmissionPolicySpec(rt::Draft::empty())
 }
-/// Puts together one `MutatingAdmissionPolicySpec`. Start with [`mutating_admission_policy_spec()`].
+/// The setters for one [`MutatingAdmissionPolicySpec`](super::MutatingAdmissionPolicySpec). Start with [`mutating_admission_policy_spec()`].
 #[must_use]
 pub struct MutatingAdmissionPolicySpec(rt::Draft);
-rt::factory! {
-    MutatingAdmissionPolicySpec, super::refs::MutatingAdmissionPolicySpec,
+rt::factory!(
+    MutatingAdmissionPolicySpec,
+    super::refs::MutatingAdmissionPolicySpec,
     super::MutatingAdmissionPolicySpec
-}
-rt::input! {
-    super::refs::MutatingAdmissionPolicySpec : super::MutatingAdmissionPolicySpec
-}
+);
+rt::input!(super::refs::MutatingAdmissionPolicySpec: super::MutatingAdmissionPolicySpec);
 impl MutatingAdmissionPolicySpec {
-    /// Sets `failurePolicy`. Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
+    /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["failurePolicy"], value))
     }
-    /// Sets `matchConditions`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
     }
-    /// Sets `matchConstraints`. Required.
+    /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["matchConstraints"], value))
     }
-    /// Sets `mutations`. Required.
+    /// Required. Start each with [`mutation()`].
     pub fn mutations(self, value: impl rt::Input<Vec<super::refs::Mutation>>) -> Self {
         Self(self.0.put(&["mutations"], value))
     }
-    /// Sets `paramKind`.
+    /// Start one with [`param_kind()`].
     pub fn param_kind(self, value: impl rt::Input<super::refs::ParamKind>) -> Self {
         Self(self.0.put(&["paramKind"], value))
     }
-    /// Sets `reinvocationPolicy`. Required. One of `IfNeeded`, `Never`. Takes text or [`ReinvocationPolicy`](super::ReinvocationPolicy).
+    /// Required. One of `IfNeeded`, `Never`. Takes text or [`ReinvocationPolicy`](super::ReinvocationPolicy).
     pub fn reinvocation_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reinvocationPolicy"], value))
     }
-    /// Sets `variables`.
+    /// Start each with [`variable()`].
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["variables"], value))
     }
 }
 
-/// Starts a new `MutatingWebhook`.
+/// Starts a value for [`MutatingWebhookConfiguration::webhooks()`].
 ///
-/// These setters must be called: `admission_review_versions`, `client_config`, `name`, `side_effects`.
+/// These setters must be called: [`MutatingWebhook::admission_review_versions()`], [`MutatingWebhook::client_config()`], [`MutatingWebhook::name()`], [`MutatingWebhook::side_effects()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("webhooks"))]
 #[inline]
 pub fn mutating_webhook() -> MutatingWebhook {
     MutatingWebhook(
@@ -414,67 +388,63 @@ pub fn mutating_webhook() -> MutatingWebhook {
             .require(&["sideEffects"]),
     )
 }
-/// Puts together one `MutatingWebhook`. Start with [`mutating_webhook()`].
+/// The setters for one [`MutatingWebhook`](super::MutatingWebhook). Start with [`mutating_webhook()`].
 #[must_use]
 pub struct MutatingWebhook(rt::Draft);
-rt::factory! {
-    MutatingWebhook, super::refs::MutatingWebhook, super::MutatingWebhook
-}
-rt::input! {
-    super::refs::MutatingWebhook : super::MutatingWebhook
-}
+rt::factory!(MutatingWebhook, super::refs::MutatingWebhook, super::MutatingWebhook);
+rt::input!(super::refs::MutatingWebhook: super::MutatingWebhook);
 impl MutatingWebhook {
-    /// Sets `admissionReviewVersions`. Required. Items are unique. For each item: Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Items are unique. For each item: Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
     pub fn admission_review_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["admissionReviewVersions"], value))
     }
-    /// Sets `clientConfig`. Required.
+    /// Required. Start one with [`webhook_client_config()`].
     pub fn client_config(self, value: impl rt::Input<super::refs::WebhookClientConfig>) -> Self {
         Self(self.0.put(&["clientConfig"], value))
     }
-    /// Sets `failurePolicy`. Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
+    /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["failurePolicy"], value))
     }
-    /// Sets `matchConditions`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
     }
-    /// Sets `matchPolicy`. Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
+    /// Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
     pub fn match_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["matchPolicy"], value))
     }
-    /// Sets `name`. Required. Must be a domain name of three or more parts, such as `hook.example.com`.
+    /// Required. Must be a domain name of three or more parts, such as `hook.example.com`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespaceSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
-    /// Sets `objectSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn object_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["objectSelector"], value))
     }
-    /// Sets `reinvocationPolicy`. Default: `"Never"`. One of `IfNeeded`, `Never`. Takes text or [`ReinvocationPolicy`](super::ReinvocationPolicy).
+    /// Default: `"Never"`. One of `IfNeeded`, `Never`. Takes text or [`ReinvocationPolicy`](super::ReinvocationPolicy).
     pub fn reinvocation_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reinvocationPolicy"], value))
     }
-    /// Sets `rules`.
+    /// Start each with [`rule_with_operations()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::RuleWithOperations>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
-    /// Sets `sideEffects`. Required. One of `None`, `NoneOnDryRun`. Takes text or [`SideEffects`](super::SideEffects).
+    /// Required. One of `None`, `NoneOnDryRun`. Takes text or [`SideEffects`](super::SideEffects).
     pub fn side_effects(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sideEffects"], value))
     }
-    /// Sets `timeoutSeconds`. Default: `10`. At least 1. At most 30.
+    /// Default: `10`. At least 1. At most 30.
     pub fn timeout_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["timeoutSeconds"], value))
     }
 }
 
-/// Starts a new `MutatingWebhookConfiguration`.
+/// Starts an object of the kind [`MutatingWebhookConfiguration`](super::MutatingWebhookConfiguration) in `admissionregistration.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -488,231 +458,205 @@ pub fn mutating_webhook_configuration(
         ),
     )
 }
-/// Puts together one `MutatingWebhookConfiguration`. Start with [`mutating_webhook_configuration()`].
+/// The setters for one [`MutatingWebhookConfiguration`](super::MutatingWebhookConfiguration). Start with [`mutating_webhook_configuration()`].
 #[must_use]
 pub struct MutatingWebhookConfiguration(rt::Draft);
-rt::factory! {
-    MutatingWebhookConfiguration, super::refs::MutatingWebhookConfiguration,
+rt::factory!(
+    MutatingWebhookConfiguration,
+    super::refs::MutatingWebhookConfiguration,
     super::MutatingWebhookConfiguration
-}
-rt::input! {
-    super::refs::MutatingWebhookConfiguration : super::MutatingWebhookConfiguration
-}
-rt::object_factory! {
-    MutatingWebhookConfiguration, super::refs::MutatingWebhookConfiguration,
+);
+rt::input!(super::refs::MutatingWebhookConfiguration: super::MutatingWebhookConfiguration);
+rt::object_factory!(
+    MutatingWebhookConfiguration,
+    super::refs::MutatingWebhookConfiguration,
     super::refs::MutatingWebhookConfiguration
-}
-rt::validate! {
-    factory MutatingWebhookConfiguration, super::refs::MutatingWebhookConfiguration
-}
+);
+rt::validate!(factory MutatingWebhookConfiguration, super::refs::MutatingWebhookConfiguration);
 impl MutatingWebhookConfiguration {
-    /// Sets `webhooks`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`mutating_webhook()`].
     pub fn webhooks(self, value: impl rt::Input<Vec<super::refs::MutatingWebhook>>) -> Self {
         Self(self.0.put(&["webhooks"], value))
     }
 }
 
-/// Starts a new `Mutation`.
+/// Starts a value for [`MutatingAdmissionPolicy::mutations()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("mutations"))]
 #[inline]
 pub fn mutation(patch_type: impl rt::Input<String>) -> Mutation {
     Mutation(rt::Draft::empty()).patch_type(patch_type)
 }
-/// Puts together one `Mutation`. Start with [`mutation()`].
+/// The setters for one [`Mutation`](super::Mutation). Start with [`mutation()`].
 #[must_use]
 pub struct Mutation(rt::Draft);
-rt::factory! {
-    Mutation, super::refs::Mutation, super::Mutation
-}
-rt::input! {
-    super::refs::Mutation : super::Mutation
-}
+rt::factory!(Mutation, super::refs::Mutation, super::Mutation);
+rt::input!(super::refs::Mutation: super::Mutation);
 impl Mutation {
-    /// Sets `applyConfiguration`.
+    /// Start one with [`apply_configuration()`].
     pub fn apply_configuration(self, value: impl rt::Input<super::refs::ApplyConfiguration>) -> Self {
         Self(self.0.put(&["applyConfiguration"], value))
     }
-    /// Sets `jsonPatch`.
+    /// Start one with [`json_patch()`].
     pub fn json_patch(self, value: impl rt::Input<super::refs::JSONPatch>) -> Self {
         Self(self.0.put(&["jsonPatch"], value))
     }
-    /// Sets `patchType`. Required. One of `ApplyConfiguration`, `JSONPatch`. Takes text or [`PatchType`](super::PatchType).
+    /// Required. One of `ApplyConfiguration`, `JSONPatch`. Takes text or [`PatchType`](super::PatchType).
     pub fn patch_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["patchType"], value))
     }
 }
 
-/// Starts a new `NamedRuleWithOperations`.
+/// Starts a value for [`MatchResources::exclude_resource_rules()`], [`MatchResources::resource_rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("exclude_resource_rules", "resource_rules"))]
 #[inline]
 pub fn named_rule_with_operations() -> NamedRuleWithOperations {
     NamedRuleWithOperations(rt::Draft::empty())
 }
-/// Puts together one `NamedRuleWithOperations`. Start with [`named_rule_with_operations()`].
+/// The setters for one [`NamedRuleWithOperations`](super::NamedRuleWithOperations). Start with [`named_rule_with_operations()`].
 #[must_use]
 pub struct NamedRuleWithOperations(rt::Draft);
-rt::factory! {
-    NamedRuleWithOperations, super::refs::NamedRuleWithOperations,
+rt::factory!(
+    NamedRuleWithOperations,
+    super::refs::NamedRuleWithOperations,
     super::NamedRuleWithOperations
-}
-rt::input! {
-    super::refs::NamedRuleWithOperations : super::NamedRuleWithOperations
-}
+);
+rt::input!(super::refs::NamedRuleWithOperations: super::NamedRuleWithOperations);
 impl NamedRuleWithOperations {
-    /// Sets `apiGroups`. Required.
+    /// Required.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
     }
-    /// Sets `apiVersions`. Required.
+    /// Required.
     pub fn api_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiVersions"], value))
     }
-    /// Sets `operations`. Required. For each item: One of `*`, `CONNECT`, `CREATE`, `DELETE`, `UPDATE`. Takes text or [`Operation`](super::Operation).
+    /// Required. For each item: One of `*`, `CONNECT`, `CREATE`, `DELETE`, `UPDATE`. Takes text or [`Operation`](super::Operation).
     pub fn operations(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["operations"], value))
     }
-    /// Sets `resourceNames`. Items are unique. For each item: Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Items are unique. For each item: Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn resource_names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resourceNames"], value))
     }
-    /// Sets `resources`. Required.
+    /// Required.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `scope`. Default: `"*"`. One of `*`, `Cluster`, `Namespaced`. Takes text or [`RuleScope`](super::RuleScope).
+    /// Default: `"*"`. One of `*`, `Cluster`, `Namespaced`. Takes text or [`RuleScope`](super::RuleScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scope"], value))
     }
 }
 
-rt::input! {
-    String : super::Operation
-}
+rt::input!(String: super::Operation);
 
-/// Starts a new `ParamKind`.
+/// Starts a value for [`MutatingAdmissionPolicy::param_kind()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn param_kind() -> ParamKind {
     ParamKind(rt::Draft::empty())
 }
-/// Puts together one `ParamKind`. Start with [`param_kind()`].
+/// The setters for one [`ParamKind`](super::ParamKind). Start with [`param_kind()`].
 #[must_use]
 pub struct ParamKind(rt::Draft);
-rt::factory! {
-    ParamKind, super::refs::ParamKind, super::ParamKind
-}
-rt::input! {
-    super::refs::ParamKind : super::ParamKind
-}
+rt::factory!(ParamKind, super::refs::ParamKind, super::ParamKind);
+rt::input!(super::refs::ParamKind: super::ParamKind);
 impl ParamKind {
-    /// Sets `apiVersion`. Required.
+    /// Required.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
 }
 
-/// Starts a new `ParamRef`.
+/// Starts a value for [`MutatingAdmissionPolicyBinding::param_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn param_ref() -> ParamRef {
     ParamRef(rt::Draft::empty())
 }
-/// Puts together one `ParamRef`. Start with [`param_ref()`].
+/// The setters for one [`ParamRef`](super::ParamRef). Start with [`param_ref()`].
 #[must_use]
 pub struct ParamRef(rt::Draft);
-rt::factory! {
-    ParamRef, super::refs::ParamRef, super::ParamRef
-}
-rt::input! {
-    super::refs::ParamRef : super::ParamRef
-}
+rt::factory!(ParamRef, super::refs::ParamRef, super::ParamRef);
+rt::input!(super::refs::ParamRef: super::ParamRef);
 impl ParamRef {
-    /// Sets `name`. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `parameterNotFoundAction`. Required. One of `Allow`, `Deny`. Takes text or [`ParameterNotFoundAction`](super::ParameterNotFoundAction).
+    /// Required. One of `Allow`, `Deny`. Takes text or [`ParameterNotFoundAction`](super::ParameterNotFoundAction).
     pub fn parameter_not_found_action(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["parameterNotFoundAction"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
 }
 
-rt::input! {
-    String : super::ParameterNotFoundAction
-}
+rt::input!(String: super::ParameterNotFoundAction);
 
-rt::input! {
-    String : super::PatchType
-}
+rt::input!(String: super::PatchType);
 
-rt::input! {
-    String : super::ReinvocationPolicy
-}
+rt::input!(String: super::ReinvocationPolicy);
 
-rt::input! {
-    String : super::RuleScope
-}
+rt::input!(String: super::RuleScope);
 
-/// Starts a new `RuleWithOperations`.
+/// Starts a value for [`MutatingWebhook::rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rules"))]
 #[inline]
 pub fn rule_with_operations() -> RuleWithOperations {
     RuleWithOperations(rt::Draft::empty())
 }
-/// Puts together one `RuleWithOperations`. Start with [`rule_with_operations()`].
+/// The setters for one [`RuleWithOperations`](super::RuleWithOperations). Start with [`rule_with_operations()`].
 #[must_use]
 pub struct RuleWithOperations(rt::Draft);
-rt::factory! {
-    RuleWithOperations, super::refs::RuleWithOperations, super::RuleWithOperations
-}
-rt::input! {
-    super::refs::RuleWithOperations : super::RuleWithOperations
-}
+rt::factory!(RuleWithOperations, super::refs::RuleWithOperations, super::RuleWithOperations);
+rt::input!(super::refs::RuleWithOperations: super::RuleWithOperations);
 impl RuleWithOperations {
-    /// Sets `apiGroups`. Required.
+    /// Required.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
     }
-    /// Sets `apiVersions`. Required.
+    /// Required.
     pub fn api_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiVersions"], value))
     }
-    /// Sets `operations`. Required. For each item: One of `*`, `CONNECT`, `CREATE`, `DELETE`, `UPDATE`. Takes text or [`Operation`](super::Operation).
+    /// Required. For each item: One of `*`, `CONNECT`, `CREATE`, `DELETE`, `UPDATE`. Takes text or [`Operation`](super::Operation).
     pub fn operations(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["operations"], value))
     }
-    /// Sets `resources`. Required.
+    /// Required.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `scope`. Default: `"*"`. One of `*`, `Cluster`, `Namespaced`. Takes text or [`RuleScope`](super::RuleScope).
+    /// Default: `"*"`. One of `*`, `Cluster`, `Namespaced`. Takes text or [`RuleScope`](super::RuleScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scope"], value))
     }
 }
 
-/// Starts a new `ServiceReference`.
+/// Starts a value for [`WebhookClientConfig::service()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("service"))]
 #[inline]
 pub fn service_reference(
     name: impl rt::Input<String>,
@@ -720,62 +664,51 @@ pub fn service_reference(
 ) -> ServiceReference {
     ServiceReference(rt::Draft::empty()).name(name).namespace(namespace)
 }
-/// Puts together one `ServiceReference`. Start with [`service_reference()`].
+/// The setters for one [`ServiceReference`](super::ServiceReference). Start with [`service_reference()`].
 #[must_use]
 pub struct ServiceReference(rt::Draft);
-rt::factory! {
-    ServiceReference, super::refs::ServiceReference, super::ServiceReference
-}
-rt::input! {
-    super::refs::ServiceReference : super::ServiceReference
-}
+rt::factory!(ServiceReference, super::refs::ServiceReference, super::ServiceReference);
+rt::input!(super::refs::ServiceReference: super::ServiceReference);
 impl ServiceReference {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Required.
+    /// Required.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `path`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `port`. Default: `443`. At least 1. At most 65535.
+    /// Default: `443`. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
 }
 
-rt::input! {
-    String : super::SideEffects
-}
+rt::input!(String: super::SideEffects);
 
-/// Starts a new `TypeChecking`.
+/// Starts a value for [`ValidatingAdmissionPolicyStatus::type_checking()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn type_checking() -> TypeChecking {
     TypeChecking(rt::Draft::empty())
 }
-/// Puts together one `TypeChecking`. Start with [`type_checking()`].
+/// The setters for one [`TypeChecking`](super::TypeChecking). Start with [`type_checking()`].
 #[must_use]
 pub struct TypeChecking(rt::Draft);
-rt::factory! {
-    TypeChecking, super::refs::TypeChecking, super::TypeChecking
-}
-rt::input! {
-    super::refs::TypeChecking : super::TypeChecking
-}
+rt::factory!(TypeChecking, super::refs::TypeChecking, super::TypeChecking);
+rt::input!(super::refs::TypeChecking: super::TypeChecking);
 impl TypeChecking {
-    /// Sets `expressionWarnings`.
+    /// Start each with [`expression_warning()`].
     pub fn expression_warnings(self, value: impl rt::Input<Vec<super::refs::ExpressionWarning>>) -> Self {
         Self(self.0.put(&["expressionWarnings"], value))
     }
 }
 
-/// Starts a new `ValidatingAdmissionPolicy`.
+/// Starts an object of the kind [`ValidatingAdmissionPolicy`](super::ValidatingAdmissionPolicy) in `admissionregistration.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -790,63 +723,61 @@ pub fn validating_admission_policy(
             .start(&["spec"]),
     )
 }
-/// Puts together one `ValidatingAdmissionPolicy`. Start with [`validating_admission_policy()`].
+/// The setters for one [`ValidatingAdmissionPolicy`](super::ValidatingAdmissionPolicy). Start with [`validating_admission_policy()`].
 #[must_use]
 pub struct ValidatingAdmissionPolicy(rt::Draft);
-rt::factory! {
-    ValidatingAdmissionPolicy, super::refs::ValidatingAdmissionPolicy,
+rt::factory!(
+    ValidatingAdmissionPolicy,
+    super::refs::ValidatingAdmissionPolicy,
     super::ValidatingAdmissionPolicy
-}
-rt::input! {
-    super::refs::ValidatingAdmissionPolicy : super::ValidatingAdmissionPolicy
-}
-rt::object_factory! {
-    ValidatingAdmissionPolicy, super::refs::ValidatingAdmissionPolicy,
+);
+rt::input!(super::refs::ValidatingAdmissionPolicy: super::ValidatingAdmissionPolicy);
+rt::object_factory!(
+    ValidatingAdmissionPolicy,
+    super::refs::ValidatingAdmissionPolicy,
     super::refs::ValidatingAdmissionPolicy
-}
-rt::validate! {
-    factory ValidatingAdmissionPolicy, super::refs::ValidatingAdmissionPolicy
-}
+);
+rt::validate!(factory ValidatingAdmissionPolicy, super::refs::ValidatingAdmissionPolicy);
 impl ValidatingAdmissionPolicy {
-    /// Sets `spec`.
+    /// Start one with [`validating_admission_policy_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ValidatingAdmissionPolicySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`validating_admission_policy_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::ValidatingAdmissionPolicyStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.auditAnnotations`. At most 20 items.
+    /// At most 20 items. Start each with [`audit_annotation()`].
     pub fn audit_annotations(self, value: impl rt::Input<Vec<super::refs::AuditAnnotation>>) -> Self {
         Self(self.0.put(&["spec", "auditAnnotations"], value))
     }
-    /// Sets `spec.failurePolicy`. Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
+    /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "failurePolicy"], value))
     }
-    /// Sets `spec.matchConditions`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["spec", "matchConditions"], value))
     }
-    /// Sets `spec.matchConstraints`. Required.
+    /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["spec", "matchConstraints"], value))
     }
-    /// Sets `spec.paramKind`.
+    /// Start one with [`param_kind()`].
     pub fn param_kind(self, value: impl rt::Input<super::refs::ParamKind>) -> Self {
         Self(self.0.put(&["spec", "paramKind"], value))
     }
-    /// Sets `spec.validations`.
+    /// Start each with [`validation()`].
     pub fn validations(self, value: impl rt::Input<Vec<super::refs::Validation>>) -> Self {
         Self(self.0.put(&["spec", "validations"], value))
     }
-    /// Sets `spec.variables`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`variable()`].
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["spec", "variables"], value))
     }
 }
 
-/// Starts a new `ValidatingAdmissionPolicyBinding`.
+/// Starts an object of the kind [`ValidatingAdmissionPolicyBinding`](super::ValidatingAdmissionPolicyBinding) in `admissionregistration.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -865,51 +796,51 @@ pub fn validating_admission_policy_binding(
         .policy_name(policy_name)
         .validation_actions(validation_actions)
 }
-/// Puts together one `ValidatingAdmissionPolicyBinding`. Start with [`validating_admission_policy_binding()`].
+/// The setters for one [`ValidatingAdmissionPolicyBinding`](super::ValidatingAdmissionPolicyBinding). Start with [`validating_admission_policy_binding()`].
 #[must_use]
 pub struct ValidatingAdmissionPolicyBinding(rt::Draft);
-rt::factory! {
-    ValidatingAdmissionPolicyBinding, super::refs::ValidatingAdmissionPolicyBinding,
+rt::factory!(
+    ValidatingAdmissionPolicyBinding,
+    super::refs::ValidatingAdmissionPolicyBinding,
     super::ValidatingAdmissionPolicyBinding
-}
-rt::input! {
-    super::refs::ValidatingAdmissionPolicyBinding :
-    super::ValidatingAdmissionPolicyBinding
-}
-rt::object_factory! {
-    ValidatingAdmissionPolicyBinding, super::refs::ValidatingAdmissionPolicyBinding,
+);
+rt::input!(super::refs::ValidatingAdmissionPolicyBinding: super::ValidatingAdmissionPolicyBinding);
+rt::object_factory!(
+    ValidatingAdmissionPolicyBinding,
+    super::refs::ValidatingAdmissionPolicyBinding,
     super::refs::ValidatingAdmissionPolicyBinding
-}
-rt::validate! {
+);
+rt::validate!(
     factory ValidatingAdmissionPolicyBinding,
     super::refs::ValidatingAdmissionPolicyBinding
-}
+);
 impl ValidatingAdmissionPolicyBinding {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`validating_admission_policy_binding_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ValidatingAdmissionPolicyBindingSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.matchResources`.
+    /// Start one with [`match_resources()`].
     pub fn match_resources(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["spec", "matchResources"], value))
     }
-    /// Sets `spec.paramRef`.
+    /// Start one with [`param_ref()`].
     pub fn param_ref(self, value: impl rt::Input<super::refs::ParamRef>) -> Self {
         Self(self.0.put(&["spec", "paramRef"], value))
     }
-    /// Sets `spec.policyName`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn policy_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "policyName"], value))
     }
-    /// Sets `spec.validationActions`. Required. Items are unique. For each item: One of `Audit`, `Deny`, `Warn`. Takes text or [`ValidationAction`](super::ValidationAction).
+    /// Required. Items are unique. For each item: One of `Audit`, `Deny`, `Warn`. Takes text or [`ValidationAction`](super::ValidationAction).
     pub fn validation_actions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "validationActions"], value))
     }
 }
 
-/// Starts a new `ValidatingAdmissionPolicyBindingSpec`.
+/// Starts a value for [`ValidatingAdmissionPolicyBinding::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn validating_admission_policy_binding_spec(
     policy_name: impl rt::Input<String>,
@@ -919,122 +850,121 @@ pub fn validating_admission_policy_binding_spec(
         .policy_name(policy_name)
         .validation_actions(validation_actions)
 }
-/// Puts together one `ValidatingAdmissionPolicyBindingSpec`. Start with [`validating_admission_policy_binding_spec()`].
+/// The setters for one [`ValidatingAdmissionPolicyBindingSpec`](super::ValidatingAdmissionPolicyBindingSpec). Start with [`validating_admission_policy_binding_spec()`].
 #[must_use]
 pub struct ValidatingAdmissionPolicyBindingSpec(rt::Draft);
-rt::factory! {
+rt::factory!(
     ValidatingAdmissionPolicyBindingSpec,
     super::refs::ValidatingAdmissionPolicyBindingSpec,
     super::ValidatingAdmissionPolicyBindingSpec
-}
-rt::input! {
-    super::refs::ValidatingAdmissionPolicyBindingSpec :
-    super::ValidatingAdmissionPolicyBindingSpec
-}
+);
+rt::input!(
+    super::refs::ValidatingAdmissionPolicyBindingSpec: super::ValidatingAdmissionPolicyBindingSpec
+);
 impl ValidatingAdmissionPolicyBindingSpec {
-    /// Sets `matchResources`.
+    /// Start one with [`match_resources()`].
     pub fn match_resources(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["matchResources"], value))
     }
-    /// Sets `paramRef`.
+    /// Start one with [`param_ref()`].
     pub fn param_ref(self, value: impl rt::Input<super::refs::ParamRef>) -> Self {
         Self(self.0.put(&["paramRef"], value))
     }
-    /// Sets `policyName`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn policy_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["policyName"], value))
     }
-    /// Sets `validationActions`. Required. Items are unique. For each item: One of `Audit`, `Deny`, `Warn`. Takes text or [`ValidationAction`](super::ValidationAction).
+    /// Required. Items are unique. For each item: One of `Audit`, `Deny`, `Warn`. Takes text or [`ValidationAction`](super::ValidationAction).
     pub fn validation_actions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["validationActions"], value))
     }
 }
 
-/// Starts a new `ValidatingAdmissionPolicySpec`.
+/// Starts a value for [`ValidatingAdmissionPolicy::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn validating_admission_policy_spec() -> ValidatingAdmissionPolicySpec {
     ValidatingAdmissionPolicySpec(rt::Draft::empty())
 }
-/// Puts together one `ValidatingAdmissionPolicySpec`. Start with [`validating_admission_policy_spec()`].
+/// The setters for one [`ValidatingAdmissionPolicySpec`](super::ValidatingAdmissionPolicySpec). Start with [`validating_admission_policy_spec()`].
 #[must_use]
 pub struct ValidatingAdmissionPolicySpec(rt::Draft);
-rt::factory! {
-    ValidatingAdmissionPolicySpec, super::refs::ValidatingAdmissionPolicySpec,
+rt::factory!(
+    ValidatingAdmissionPolicySpec,
+    super::refs::ValidatingAdmissionPolicySpec,
     super::ValidatingAdmissionPolicySpec
-}
-rt::input! {
-    super::refs::ValidatingAdmissionPolicySpec : super::ValidatingAdmissionPolicySpec
-}
+);
+rt::input!(super::refs::ValidatingAdmissionPolicySpec: super::ValidatingAdmissionPolicySpec);
 impl ValidatingAdmissionPolicySpec {
-    /// Sets `auditAnnotations`. At most 20 items.
+    /// At most 20 items. Start each with [`audit_annotation()`].
     pub fn audit_annotations(self, value: impl rt::Input<Vec<super::refs::AuditAnnotation>>) -> Self {
         Self(self.0.put(&["auditAnnotations"], value))
     }
-    /// Sets `failurePolicy`. Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
+    /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["failurePolicy"], value))
     }
-    /// Sets `matchConditions`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
     }
-    /// Sets `matchConstraints`. Required.
+    /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["matchConstraints"], value))
     }
-    /// Sets `paramKind`.
+    /// Start one with [`param_kind()`].
     pub fn param_kind(self, value: impl rt::Input<super::refs::ParamKind>) -> Self {
         Self(self.0.put(&["paramKind"], value))
     }
-    /// Sets `validations`.
+    /// Start each with [`validation()`].
     pub fn validations(self, value: impl rt::Input<Vec<super::refs::Validation>>) -> Self {
         Self(self.0.put(&["validations"], value))
     }
-    /// Sets `variables`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`variable()`].
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["variables"], value))
     }
 }
 
-/// Starts a new `ValidatingAdmissionPolicyStatus`.
+/// Starts a value for [`ValidatingAdmissionPolicy::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn validating_admission_policy_status() -> ValidatingAdmissionPolicyStatus {
     ValidatingAdmissionPolicyStatus(rt::Draft::empty())
 }
-/// Puts together one `ValidatingAdmissionPolicyStatus`. Start with [`validating_admission_policy_status()`].
+/// The setters for one [`ValidatingAdmissionPolicyStatus`](super::ValidatingAdmissionPolicyStatus). Start with [`validating_admission_policy_status()`].
 #[must_use]
 pub struct ValidatingAdmissionPolicyStatus(rt::Draft);
-rt::factory! {
-    ValidatingAdmissionPolicyStatus, super::refs::ValidatingAdmissionPolicyStatus,
+rt::factory!(
+    ValidatingAdmissionPolicyStatus,
+    super::refs::ValidatingAdmissionPolicyStatus,
     super::ValidatingAdmissionPolicyStatus
-}
-rt::input! {
-    super::refs::ValidatingAdmissionPolicyStatus : super::ValidatingAdmissionPolicyStatus
-}
+);
+rt::input!(super::refs::ValidatingAdmissionPolicyStatus: super::ValidatingAdmissionPolicyStatus);
 impl ValidatingAdmissionPolicyStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `typeChecking`.
+    /// Start one with [`type_checking()`].
     pub fn type_checking(self, value: impl rt::Input<super::refs::TypeChecking>) -> Self {
         Self(self.0.put(&["typeChecking"], value))
     }
 }
 
-/// Starts a new `ValidatingWebhook`.
+/// Starts a value for [`ValidatingWebhookConfiguration::webhooks()`].
 ///
-/// These setters must be called: `admission_review_versions`, `client_config`, `name`, `side_effects`.
+/// These setters must be called: [`ValidatingWebhook::admission_review_versions()`], [`ValidatingWebhook::client_config()`], [`ValidatingWebhook::name()`], [`ValidatingWebhook::side_effects()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("webhooks"))]
 #[inline]
 pub fn validating_webhook() -> ValidatingWebhook {
     ValidatingWebhook(
@@ -1045,63 +975,59 @@ pub fn validating_webhook() -> ValidatingWebhook {
             .require(&["sideEffects"]),
     )
 }
-/// Puts together one `ValidatingWebhook`. Start with [`validating_webhook()`].
+/// The setters for one [`ValidatingWebhook`](super::ValidatingWebhook). Start with [`validating_webhook()`].
 #[must_use]
 pub struct ValidatingWebhook(rt::Draft);
-rt::factory! {
-    ValidatingWebhook, super::refs::ValidatingWebhook, super::ValidatingWebhook
-}
-rt::input! {
-    super::refs::ValidatingWebhook : super::ValidatingWebhook
-}
+rt::factory!(ValidatingWebhook, super::refs::ValidatingWebhook, super::ValidatingWebhook);
+rt::input!(super::refs::ValidatingWebhook: super::ValidatingWebhook);
 impl ValidatingWebhook {
-    /// Sets `admissionReviewVersions`. Required. Items are unique. For each item: Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Items are unique. For each item: Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
     pub fn admission_review_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["admissionReviewVersions"], value))
     }
-    /// Sets `clientConfig`. Required.
+    /// Required. Start one with [`webhook_client_config()`].
     pub fn client_config(self, value: impl rt::Input<super::refs::WebhookClientConfig>) -> Self {
         Self(self.0.put(&["clientConfig"], value))
     }
-    /// Sets `failurePolicy`. Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
+    /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["failurePolicy"], value))
     }
-    /// Sets `matchConditions`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
     }
-    /// Sets `matchPolicy`. Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
+    /// Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
     pub fn match_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["matchPolicy"], value))
     }
-    /// Sets `name`. Required. Must be a domain name of three or more parts, such as `hook.example.com`.
+    /// Required. Must be a domain name of three or more parts, such as `hook.example.com`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespaceSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
-    /// Sets `objectSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn object_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["objectSelector"], value))
     }
-    /// Sets `rules`.
+    /// Start each with [`rule_with_operations()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::RuleWithOperations>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
-    /// Sets `sideEffects`. Required. One of `None`, `NoneOnDryRun`. Takes text or [`SideEffects`](super::SideEffects).
+    /// Required. One of `None`, `NoneOnDryRun`. Takes text or [`SideEffects`](super::SideEffects).
     pub fn side_effects(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sideEffects"], value))
     }
-    /// Sets `timeoutSeconds`. Default: `10`. At least 1. At most 30.
+    /// Default: `10`. At least 1. At most 30.
     pub fn timeout_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["timeoutSeconds"], value))
     }
 }
 
-/// Starts a new `ValidatingWebhookConfiguration`.
+/// Starts an object of the kind [`ValidatingWebhookConfiguration`](super::ValidatingWebhookConfiguration) in `admissionregistration.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -1115,76 +1041,66 @@ pub fn validating_webhook_configuration(
         ),
     )
 }
-/// Puts together one `ValidatingWebhookConfiguration`. Start with [`validating_webhook_configuration()`].
+/// The setters for one [`ValidatingWebhookConfiguration`](super::ValidatingWebhookConfiguration). Start with [`validating_webhook_configuration()`].
 #[must_use]
 pub struct ValidatingWebhookConfiguration(rt::Draft);
-rt::factory! {
-    ValidatingWebhookConfiguration, super::refs::ValidatingWebhookConfiguration,
+rt::factory!(
+    ValidatingWebhookConfiguration,
+    super::refs::ValidatingWebhookConfiguration,
     super::ValidatingWebhookConfiguration
-}
-rt::input! {
-    super::refs::ValidatingWebhookConfiguration : super::ValidatingWebhookConfiguration
-}
-rt::object_factory! {
-    ValidatingWebhookConfiguration, super::refs::ValidatingWebhookConfiguration,
+);
+rt::input!(super::refs::ValidatingWebhookConfiguration: super::ValidatingWebhookConfiguration);
+rt::object_factory!(
+    ValidatingWebhookConfiguration,
+    super::refs::ValidatingWebhookConfiguration,
     super::refs::ValidatingWebhookConfiguration
-}
-rt::validate! {
-    factory ValidatingWebhookConfiguration, super::refs::ValidatingWebhookConfiguration
-}
+);
+rt::validate!(factory ValidatingWebhookConfiguration, super::refs::ValidatingWebhookConfiguration);
 impl ValidatingWebhookConfiguration {
-    /// Sets `webhooks`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`validating_webhook()`].
     pub fn webhooks(self, value: impl rt::Input<Vec<super::refs::ValidatingWebhook>>) -> Self {
         Self(self.0.put(&["webhooks"], value))
     }
 }
 
-/// Starts a new `Validation`.
+/// Starts a value for [`ValidatingAdmissionPolicy::validations()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("validations"))]
 #[inline]
 pub fn validation(expression: impl rt::Input<String>) -> Validation {
     Validation(rt::Draft::empty()).expression(expression)
 }
-/// Puts together one `Validation`. Start with [`validation()`].
+/// The setters for one [`Validation`](super::Validation). Start with [`validation()`].
 #[must_use]
 pub struct Validation(rt::Draft);
-rt::factory! {
-    Validation, super::refs::Validation, super::Validation
-}
-rt::input! {
-    super::refs::Validation : super::Validation
-}
+rt::factory!(Validation, super::refs::Validation, super::Validation);
+rt::input!(super::refs::Validation: super::Validation);
 impl Validation {
-    /// Sets `expression`. Required.
+    /// Required.
     pub fn expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["expression"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `messageExpression`.
     pub fn message_expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["messageExpression"], value))
     }
-    /// Sets `reason`. One of `Forbidden`, `Invalid`, `RequestEntityTooLarge`. Takes text or [`ValidationReason`](super::ValidationReason).
+    /// One of `Forbidden`, `Invalid`, `RequestEntityTooLarge`. Takes text or [`ValidationReason`](super::ValidationReason).
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
 }
 
-rt::input! {
-    String : super::ValidationAction
-}
+rt::input!(String: super::ValidationAction);
 
-rt::input! {
-    String : super::ValidationReason
-}
+rt::input!(String: super::ValidationReason);
 
-/// Starts a new `Variable`.
+/// Starts a value for [`MutatingAdmissionPolicy::variables()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("variables"))]
 #[inline]
 pub fn variable(
     name: impl rt::Input<String>,
@@ -1192,52 +1108,44 @@ pub fn variable(
 ) -> Variable {
     Variable(rt::Draft::empty()).name(name).expression(expression)
 }
-/// Puts together one `Variable`. Start with [`variable()`].
+/// The setters for one [`Variable`](super::Variable). Start with [`variable()`].
 #[must_use]
 pub struct Variable(rt::Draft);
-rt::factory! {
-    Variable, super::refs::Variable, super::Variable
-}
-rt::input! {
-    super::refs::Variable : super::Variable
-}
+rt::factory!(Variable, super::refs::Variable, super::Variable);
+rt::input!(super::refs::Variable: super::Variable);
 impl Variable {
-    /// Sets `expression`. Required.
+    /// Required.
     pub fn expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["expression"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `WebhookClientConfig`.
+/// Starts a value for [`MutatingWebhook::client_config()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("client_config"))]
 #[inline]
 pub fn webhook_client_config() -> WebhookClientConfig {
     WebhookClientConfig(rt::Draft::empty())
 }
-/// Puts together one `WebhookClientConfig`. Start with [`webhook_client_config()`].
+/// The setters for one [`WebhookClientConfig`](super::WebhookClientConfig). Start with [`webhook_client_config()`].
 #[must_use]
 pub struct WebhookClientConfig(rt::Draft);
-rt::factory! {
-    WebhookClientConfig, super::refs::WebhookClientConfig, super::WebhookClientConfig
-}
-rt::input! {
-    super::refs::WebhookClientConfig : super::WebhookClientConfig
-}
+rt::factory!(WebhookClientConfig, super::refs::WebhookClientConfig, super::WebhookClientConfig);
+rt::input!(super::refs::WebhookClientConfig: super::WebhookClientConfig);
 impl WebhookClientConfig {
-    /// Sets `caBundle`. Format: `byte`.
+    /// Format: `byte`.
     pub fn ca_bundle(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["caBundle"], value))
     }
-    /// Sets `service`.
+    /// Start one with [`service_reference()`].
     pub fn service(self, value: impl rt::Input<super::refs::ServiceReference>) -> Self {
         Self(self.0.put(&["service"], value))
     }
-    /// Sets `url`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }

@@ -5,10 +5,11 @@ pub use super::super::core::v1::{
     Condition, LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, condition,
     label_selector, label_selector_requirement,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     apply_configuration, audit_annotation, expression_warning, json_patch,
     match_condition, match_resources, mutating_admission_policy,
@@ -22,9 +23,7 @@ pub use self::factories::{
     webhook_client_config,
 };
 
-rt::since! {
-    36, ApplyConfiguration, api::admissionregistration::v1::ApplyConfiguration
-}
+rt::since!(36, ApplyConfiguration, api::admissionregistration::v1::ApplyConfiguration);
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::AuditAnnotation;
 
@@ -36,20 +35,17 @@ pub use rt::k8s_openapi::api::admissionregistration::v1::ExpressionWarning;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum FailurePolicy {
-    /// `Fail`
     Fail,
-    /// `Ignore`
     Ignore,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    FailurePolicy { Fail "Fail", Ignore "Ignore" }
-}
+rt::choice!(FailurePolicy {
+    Fail "Fail",
+    Ignore "Ignore",
+});
 
-rt::since! {
-    36, JSONPatch, api::admissionregistration::v1::JSONPatch
-}
+rt::since!(36, JSONPatch, api::admissionregistration::v1::JSONPatch);
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::MatchCondition;
 
@@ -59,68 +55,61 @@ pub use rt::k8s_openapi::api::admissionregistration::v1::MatchCondition;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum MatchPolicy {
-    /// `Equivalent`
     Equivalent,
-    /// `Exact`
     Exact,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    MatchPolicy { Equivalent "Equivalent", Exact "Exact" }
-}
+rt::choice!(MatchPolicy {
+    Equivalent "Equivalent",
+    Exact "Exact",
+});
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::MatchResources;
 
-rt::since! {
-    36, MutatingAdmissionPolicy, api::admissionregistration::v1::MutatingAdmissionPolicy
-}
+rt::since!(36, MutatingAdmissionPolicy, api::admissionregistration::v1::MutatingAdmissionPolicy);
+rt::kind!(
+    refs::MutatingAdmissionPolicy,
+    rt::KindInfo::new("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", "mutatingadmissionpolicies")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::kind! {
-    refs::MutatingAdmissionPolicy, rt::KindInfo::new("admissionregistration.k8s.io/v1",
-    "MutatingAdmissionPolicy", "mutatingadmissionpolicies")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
-
-rt::since! {
-    36, MutatingAdmissionPolicyBinding,
+rt::since!(
+    36,
+    MutatingAdmissionPolicyBinding,
     api::admissionregistration::v1::MutatingAdmissionPolicyBinding
-}
-
-rt::kind! {
+);
+rt::kind!(
     refs::MutatingAdmissionPolicyBinding,
-    rt::KindInfo::new("admissionregistration.k8s.io/v1",
-    "MutatingAdmissionPolicyBinding", "mutatingadmissionpolicybindings")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+    rt::KindInfo::new("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicyBinding", "mutatingadmissionpolicybindings")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::since! {
-    36, MutatingAdmissionPolicyBindingSpec,
+rt::since!(
+    36,
+    MutatingAdmissionPolicyBindingSpec,
     api::admissionregistration::v1::MutatingAdmissionPolicyBindingSpec
-}
+);
 
-rt::since! {
-    36, MutatingAdmissionPolicySpec,
+rt::since!(
+    36,
+    MutatingAdmissionPolicySpec,
     api::admissionregistration::v1::MutatingAdmissionPolicySpec
-}
+);
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::MutatingWebhook;
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::MutatingWebhookConfiguration;
-
-rt::kind! {
+rt::kind!(
     refs::MutatingWebhookConfiguration,
-    rt::KindInfo::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration",
-    "mutatingwebhookconfigurations")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+    rt::KindInfo::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::since! {
-    36, Mutation, api::admissionregistration::v1::Mutation
-}
+rt::since!(36, Mutation, api::admissionregistration::v1::Mutation);
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations;
 
@@ -130,23 +119,26 @@ pub use rt::k8s_openapi::api::admissionregistration::v1::NamedRuleWithOperations
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Operation {
-    /// `*`
+    /// In JSON it is `*`.
     Star,
-    /// `CONNECT`
+    /// In JSON it is `CONNECT`.
     Connect,
-    /// `CREATE`
+    /// In JSON it is `CREATE`.
     Create,
-    /// `DELETE`
+    /// In JSON it is `DELETE`.
     Delete,
-    /// `UPDATE`
+    /// In JSON it is `UPDATE`.
     Update,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    Operation { Star "*", Connect "CONNECT", Create "CREATE", Delete "DELETE", Update
-    "UPDATE" }
-}
+rt::choice!(Operation {
+    Star "*",
+    Connect "CONNECT",
+    Create "CREATE",
+    Delete "DELETE",
+    Update "UPDATE",
+});
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::ParamKind;
 
@@ -158,16 +150,15 @@ pub use rt::k8s_openapi::api::admissionregistration::v1::ParamRef;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ParameterNotFoundAction {
-    /// `Allow`
     Allow,
-    /// `Deny`
     Deny,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ParameterNotFoundAction { Allow "Allow", Deny "Deny" }
-}
+rt::choice!(ParameterNotFoundAction {
+    Allow "Allow",
+    Deny "Deny",
+});
 
 /// The value at `Mutation.patchType`.
 ///
@@ -175,16 +166,16 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum PatchType {
-    /// `ApplyConfiguration`
     ApplyConfiguration,
-    /// `JSONPatch`
+    /// In JSON it is `JSONPatch`.
     JsonPatch,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    PatchType { ApplyConfiguration "ApplyConfiguration", JsonPatch "JSONPatch" }
-}
+rt::choice!(PatchType {
+    ApplyConfiguration "ApplyConfiguration",
+    JsonPatch "JSONPatch",
+});
 
 /// The value at `MutatingAdmissionPolicySpec.reinvocationPolicy`, `MutatingWebhook.reinvocationPolicy`.
 ///
@@ -192,16 +183,15 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ReinvocationPolicy {
-    /// `IfNeeded`
     IfNeeded,
-    /// `Never`
     Never,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ReinvocationPolicy { IfNeeded "IfNeeded", Never "Never" }
-}
+rt::choice!(ReinvocationPolicy {
+    IfNeeded "IfNeeded",
+    Never "Never",
+});
 
 /// The value at `NamedRuleWithOperations.scope`, `RuleWithOperations.scope`.
 ///
@@ -209,18 +199,18 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum RuleScope {
-    /// `*`
+    /// In JSON it is `*`.
     Star,
-    /// `Cluster`
     Cluster,
-    /// `Namespaced`
     Namespaced,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    RuleScope { Star "*", Cluster "Cluster", Namespaced "Namespaced" }
-}
+rt::choice!(RuleScope {
+    Star "*",
+    Cluster "Cluster",
+    Namespaced "Namespaced",
+});
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
 
@@ -232,42 +222,37 @@ pub use rt::k8s_openapi::api::admissionregistration::v1::ServiceReference;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum SideEffects {
-    /// `None`
     None,
-    /// `NoneOnDryRun`
     NoneOnDryRun,
-    /// `Some`
     Some,
-    /// `Unknown`
     Unknown,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    SideEffects { None "None", NoneOnDryRun "NoneOnDryRun", Some "Some", Unknown
-    "Unknown" }
-}
+rt::choice!(SideEffects {
+    None "None",
+    NoneOnDryRun "NoneOnDryRun",
+    Some "Some",
+    Unknown "Unknown",
+});
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::TypeChecking;
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicy;
-
-rt::kind! {
-    refs::ValidatingAdmissionPolicy, rt::KindInfo::new("admissionregistration.k8s.io/v1",
-    "ValidatingAdmissionPolicy", "validatingadmissionpolicies")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::ValidatingAdmissionPolicy,
+    rt::KindInfo::new("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBinding;
-
-rt::kind! {
+rt::kind!(
     refs::ValidatingAdmissionPolicyBinding,
-    rt::KindInfo::new("admissionregistration.k8s.io/v1",
-    "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+    rt::KindInfo::new("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBindingSpec;
 
@@ -278,14 +263,12 @@ pub use rt::k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPoli
 pub use rt::k8s_openapi::api::admissionregistration::v1::ValidatingWebhook;
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
-
-rt::kind! {
+rt::kind!(
     refs::ValidatingWebhookConfiguration,
-    rt::KindInfo::new("admissionregistration.k8s.io/v1",
-    "ValidatingWebhookConfiguration", "validatingwebhookconfigurations")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+    rt::KindInfo::new("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::Validation;
 
@@ -295,18 +278,17 @@ pub use rt::k8s_openapi::api::admissionregistration::v1::Validation;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ValidationAction {
-    /// `Audit`
     Audit,
-    /// `Deny`
     Deny,
-    /// `Warn`
     Warn,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ValidationAction { Audit "Audit", Deny "Deny", Warn "Warn" }
-}
+rt::choice!(ValidationAction {
+    Audit "Audit",
+    Deny "Deny",
+    Warn "Warn",
+});
 
 /// The value at `Validation.reason`.
 ///
@@ -314,19 +296,17 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ValidationReason {
-    /// `Forbidden`
     Forbidden,
-    /// `Invalid`
     Invalid,
-    /// `RequestEntityTooLarge`
     RequestEntityTooLarge,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ValidationReason { Forbidden "Forbidden", Invalid "Invalid", RequestEntityTooLarge
-    "RequestEntityTooLarge" }
-}
+rt::choice!(ValidationReason {
+    Forbidden "Forbidden",
+    Invalid "Invalid",
+    RequestEntityTooLarge "RequestEntityTooLarge",
+});
 
 pub use rt::k8s_openapi::api::admissionregistration::v1::Variable;
 

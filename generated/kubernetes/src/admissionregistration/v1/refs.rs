@@ -5,767 +5,602 @@ pub use super::super::super::core::v1::refs::{
     Condition, LabelSelector, LabelSelectorRequirement,
 };
 
-/// A reference to one `ApplyConfiguration` in a live object.
+/// A reference to one [`ApplyConfiguration`](super::ApplyConfiguration) in a live object. To write one, start with [`apply_configuration()`](super::apply_configuration()).
 pub struct ApplyConfiguration(rt::Template);
-rt::reference! {
-    ApplyConfiguration, ApplyConfiguration
-}
+rt::reference!(ApplyConfiguration, ApplyConfiguration);
 impl ApplyConfiguration {
-    /// `expression`
     #[inline]
     pub fn expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "expression")
     }
 }
 
-/// A reference to one `AuditAnnotation` in a live object.
+/// A reference to one [`AuditAnnotation`](super::AuditAnnotation) in a live object. To write one, start with [`audit_annotation()`](super::audit_annotation()).
 pub struct AuditAnnotation(rt::Template);
-rt::reference! {
-    AuditAnnotation, AuditAnnotation
-}
+rt::reference!(AuditAnnotation, AuditAnnotation);
 impl AuditAnnotation {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `valueExpression`
     #[inline]
     pub fn value_expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "valueExpression")
     }
 }
 
-/// A reference to one `ExpressionWarning` in a live object.
+/// A reference to one [`ExpressionWarning`](super::ExpressionWarning) in a live object. To write one, start with [`expression_warning()`](super::expression_warning()).
 pub struct ExpressionWarning(rt::Template);
-rt::reference! {
-    ExpressionWarning, ExpressionWarning
-}
+rt::reference!(ExpressionWarning, ExpressionWarning);
 impl ExpressionWarning {
-    /// `fieldRef`
     #[inline]
     pub fn field_ref(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fieldRef")
     }
-    /// `warning`
     #[inline]
     pub fn warning(&self) -> rt::Expr<String> {
         rt::field(&self.0, "warning")
     }
 }
 
-/// A reference to one `JSONPatch` in a live object.
+/// A reference to one [`JSONPatch`](super::JSONPatch) in a live object. To write one, start with [`json_patch()`](super::json_patch()).
 pub struct JSONPatch(rt::Template);
-rt::reference! {
-    JSONPatch, JSONPatch
-}
+rt::reference!(JSONPatch, JSONPatch);
 impl JSONPatch {
-    /// `expression`
     #[inline]
     pub fn expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "expression")
     }
 }
 
-/// A reference to one `MatchCondition` in a live object.
+/// A reference to one [`MatchCondition`](super::MatchCondition) in a live object. To write one, start with [`match_condition()`](super::match_condition()).
 pub struct MatchCondition(rt::Template);
-rt::reference! {
-    MatchCondition, MatchCondition
-}
+rt::reference!(MatchCondition, MatchCondition);
 impl MatchCondition {
-    /// `expression`
     #[inline]
     pub fn expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "expression")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `MatchResources` in a live object.
+/// A reference to one [`MatchResources`](super::MatchResources) in a live object. To write one, start with [`match_resources()`](super::match_resources()).
 pub struct MatchResources(rt::Template);
-rt::reference! {
-    MatchResources, MatchResources
-}
+rt::reference!(MatchResources, MatchResources);
 impl MatchResources {
-    /// `excludeResourceRules`
     #[inline]
     pub fn exclude_resource_rules(&self) -> rt::Expr<Vec<NamedRuleWithOperations>> {
         rt::field(&self.0, "excludeResourceRules")
     }
-    /// `matchPolicy`
     #[inline]
     pub fn match_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "matchPolicy")
     }
-    /// `namespaceSelector`
     #[inline]
     pub fn namespace_selector(&self) -> LabelSelector {
         rt::field(&self.0, "namespaceSelector")
     }
-    /// `objectSelector`
     #[inline]
     pub fn object_selector(&self) -> LabelSelector {
         rt::field(&self.0, "objectSelector")
     }
-    /// `resourceRules`
     #[inline]
     pub fn resource_rules(&self) -> rt::Expr<Vec<NamedRuleWithOperations>> {
         rt::field(&self.0, "resourceRules")
     }
 }
 
-/// A reference to one `MutatingAdmissionPolicy` in a live object.
+/// A reference to one [`MutatingAdmissionPolicy`](super::MutatingAdmissionPolicy) in a live object. To write one, start with [`mutating_admission_policy()`](super::mutating_admission_policy()).
 pub struct MutatingAdmissionPolicy(rt::Template);
-rt::reference! {
-    MutatingAdmissionPolicy, MutatingAdmissionPolicy
-}
+rt::reference!(MutatingAdmissionPolicy, MutatingAdmissionPolicy);
 impl MutatingAdmissionPolicy {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> MutatingAdmissionPolicySpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `MutatingAdmissionPolicyBinding` in a live object.
+/// A reference to one [`MutatingAdmissionPolicyBinding`](super::MutatingAdmissionPolicyBinding) in a live object. To write one, start with [`mutating_admission_policy_binding()`](super::mutating_admission_policy_binding()).
 pub struct MutatingAdmissionPolicyBinding(rt::Template);
-rt::reference! {
-    MutatingAdmissionPolicyBinding, MutatingAdmissionPolicyBinding
-}
+rt::reference!(MutatingAdmissionPolicyBinding, MutatingAdmissionPolicyBinding);
 impl MutatingAdmissionPolicyBinding {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> MutatingAdmissionPolicyBindingSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `MutatingAdmissionPolicyBindingSpec` in a live object.
+/// A reference to one [`MutatingAdmissionPolicyBindingSpec`](super::MutatingAdmissionPolicyBindingSpec) in a live object. To write one, start with [`mutating_admission_policy_binding_spec()`](super::mutating_admission_policy_binding_spec()).
 pub struct MutatingAdmissionPolicyBindingSpec(rt::Template);
-rt::reference! {
-    MutatingAdmissionPolicyBindingSpec, MutatingAdmissionPolicyBindingSpec
-}
+rt::reference!(MutatingAdmissionPolicyBindingSpec, MutatingAdmissionPolicyBindingSpec);
 impl MutatingAdmissionPolicyBindingSpec {
-    /// `matchResources`
     #[inline]
     pub fn match_resources(&self) -> MatchResources {
         rt::field(&self.0, "matchResources")
     }
-    /// `paramRef`
     #[inline]
     pub fn param_ref(&self) -> ParamRef {
         rt::field(&self.0, "paramRef")
     }
-    /// `policyName`
     #[inline]
     pub fn policy_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "policyName")
     }
 }
 
-/// A reference to one `MutatingAdmissionPolicySpec` in a live object.
+/// A reference to one [`MutatingAdmissionPolicySpec`](super::MutatingAdmissionPolicySpec) in a live object. To write one, start with [`mutating_admission_policy_spec()`](super::mutating_admission_policy_spec()).
 pub struct MutatingAdmissionPolicySpec(rt::Template);
-rt::reference! {
-    MutatingAdmissionPolicySpec, MutatingAdmissionPolicySpec
-}
+rt::reference!(MutatingAdmissionPolicySpec, MutatingAdmissionPolicySpec);
 impl MutatingAdmissionPolicySpec {
-    /// `failurePolicy`
     #[inline]
     pub fn failure_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "failurePolicy")
     }
-    /// `matchConditions`
     #[inline]
     pub fn match_conditions(&self) -> rt::Expr<Vec<MatchCondition>> {
         rt::field(&self.0, "matchConditions")
     }
-    /// `matchConstraints`
     #[inline]
     pub fn match_constraints(&self) -> MatchResources {
         rt::field(&self.0, "matchConstraints")
     }
-    /// `mutations`
     #[inline]
     pub fn mutations(&self) -> rt::Expr<Vec<Mutation>> {
         rt::field(&self.0, "mutations")
     }
-    /// `paramKind`
     #[inline]
     pub fn param_kind(&self) -> ParamKind {
         rt::field(&self.0, "paramKind")
     }
-    /// `reinvocationPolicy`
     #[inline]
     pub fn reinvocation_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reinvocationPolicy")
     }
-    /// `variables`
     #[inline]
     pub fn variables(&self) -> rt::Expr<Vec<Variable>> {
         rt::field(&self.0, "variables")
     }
 }
 
-/// A reference to one `MutatingWebhook` in a live object.
+/// A reference to one [`MutatingWebhook`](super::MutatingWebhook) in a live object. To write one, start with [`mutating_webhook()`](super::mutating_webhook()).
 pub struct MutatingWebhook(rt::Template);
-rt::reference! {
-    MutatingWebhook, MutatingWebhook
-}
+rt::reference!(MutatingWebhook, MutatingWebhook);
 impl MutatingWebhook {
-    /// `admissionReviewVersions`
     #[inline]
     pub fn admission_review_versions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "admissionReviewVersions")
     }
-    /// `clientConfig`
     #[inline]
     pub fn client_config(&self) -> WebhookClientConfig {
         rt::field(&self.0, "clientConfig")
     }
-    /// `failurePolicy`
     #[inline]
     pub fn failure_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "failurePolicy")
     }
-    /// `matchConditions`
     #[inline]
     pub fn match_conditions(&self) -> rt::Expr<Vec<MatchCondition>> {
         rt::field(&self.0, "matchConditions")
     }
-    /// `matchPolicy`
     #[inline]
     pub fn match_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "matchPolicy")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespaceSelector`
     #[inline]
     pub fn namespace_selector(&self) -> LabelSelector {
         rt::field(&self.0, "namespaceSelector")
     }
-    /// `objectSelector`
     #[inline]
     pub fn object_selector(&self) -> LabelSelector {
         rt::field(&self.0, "objectSelector")
     }
-    /// `reinvocationPolicy`
     #[inline]
     pub fn reinvocation_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reinvocationPolicy")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<RuleWithOperations>> {
         rt::field(&self.0, "rules")
     }
-    /// `sideEffects`
     #[inline]
     pub fn side_effects(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sideEffects")
     }
-    /// `timeoutSeconds`
     #[inline]
     pub fn timeout_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "timeoutSeconds")
     }
 }
 
-/// A reference to one `MutatingWebhookConfiguration` in a live object.
+/// A reference to one [`MutatingWebhookConfiguration`](super::MutatingWebhookConfiguration) in a live object. To write one, start with [`mutating_webhook_configuration()`](super::mutating_webhook_configuration()).
 pub struct MutatingWebhookConfiguration(rt::Template);
-rt::reference! {
-    MutatingWebhookConfiguration, MutatingWebhookConfiguration
-}
+rt::reference!(MutatingWebhookConfiguration, MutatingWebhookConfiguration);
 impl MutatingWebhookConfiguration {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `webhooks`
     #[inline]
     pub fn webhooks(&self) -> rt::Expr<Vec<MutatingWebhook>> {
         rt::field(&self.0, "webhooks")
     }
 }
 
-/// A reference to one `Mutation` in a live object.
+/// A reference to one [`Mutation`](super::Mutation) in a live object. To write one, start with [`mutation()`](super::mutation()).
 pub struct Mutation(rt::Template);
-rt::reference! {
-    Mutation, Mutation
-}
+rt::reference!(Mutation, Mutation);
 impl Mutation {
-    /// `applyConfiguration`
     #[inline]
     pub fn apply_configuration(&self) -> ApplyConfiguration {
         rt::field(&self.0, "applyConfiguration")
     }
-    /// `jsonPatch`
     #[inline]
     pub fn json_patch(&self) -> JSONPatch {
         rt::field(&self.0, "jsonPatch")
     }
-    /// `patchType`
     #[inline]
     pub fn patch_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "patchType")
     }
 }
 
-/// A reference to one `NamedRuleWithOperations` in a live object.
+/// A reference to one [`NamedRuleWithOperations`](super::NamedRuleWithOperations) in a live object. To write one, start with [`named_rule_with_operations()`](super::named_rule_with_operations()).
 pub struct NamedRuleWithOperations(rt::Template);
-rt::reference! {
-    NamedRuleWithOperations, NamedRuleWithOperations
-}
+rt::reference!(NamedRuleWithOperations, NamedRuleWithOperations);
 impl NamedRuleWithOperations {
-    /// `apiGroups`
     #[inline]
     pub fn api_groups(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "apiGroups")
     }
-    /// `apiVersions`
     #[inline]
     pub fn api_versions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "apiVersions")
     }
-    /// `operations`
     #[inline]
     pub fn operations(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "operations")
     }
-    /// `resourceNames`
     #[inline]
     pub fn resource_names(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "resourceNames")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "resources")
     }
-    /// `scope`
     #[inline]
     pub fn scope(&self) -> rt::Expr<String> {
         rt::field(&self.0, "scope")
     }
 }
 
-/// A reference to one `ParamKind` in a live object.
+/// A reference to one [`ParamKind`](super::ParamKind) in a live object. To write one, start with [`param_kind()`](super::param_kind()).
 pub struct ParamKind(rt::Template);
-rt::reference! {
-    ParamKind, ParamKind
-}
+rt::reference!(ParamKind, ParamKind);
 impl ParamKind {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
 }
 
-/// A reference to one `ParamRef` in a live object.
+/// A reference to one [`ParamRef`](super::ParamRef) in a live object. To write one, start with [`param_ref()`](super::param_ref()).
 pub struct ParamRef(rt::Template);
-rt::reference! {
-    ParamRef, ParamRef
-}
+rt::reference!(ParamRef, ParamRef);
 impl ParamRef {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `parameterNotFoundAction`
     #[inline]
     pub fn parameter_not_found_action(&self) -> rt::Expr<String> {
         rt::field(&self.0, "parameterNotFoundAction")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
 }
 
-/// A reference to one `RuleWithOperations` in a live object.
+/// A reference to one [`RuleWithOperations`](super::RuleWithOperations) in a live object. To write one, start with [`rule_with_operations()`](super::rule_with_operations()).
 pub struct RuleWithOperations(rt::Template);
-rt::reference! {
-    RuleWithOperations, RuleWithOperations
-}
+rt::reference!(RuleWithOperations, RuleWithOperations);
 impl RuleWithOperations {
-    /// `apiGroups`
     #[inline]
     pub fn api_groups(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "apiGroups")
     }
-    /// `apiVersions`
     #[inline]
     pub fn api_versions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "apiVersions")
     }
-    /// `operations`
     #[inline]
     pub fn operations(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "operations")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "resources")
     }
-    /// `scope`
     #[inline]
     pub fn scope(&self) -> rt::Expr<String> {
         rt::field(&self.0, "scope")
     }
 }
 
-/// A reference to one `ServiceReference` in a live object.
+/// A reference to one [`ServiceReference`](super::ServiceReference) in a live object. To write one, start with [`service_reference()`](super::service_reference()).
 pub struct ServiceReference(rt::Template);
-rt::reference! {
-    ServiceReference, ServiceReference
-}
+rt::reference!(ServiceReference, ServiceReference);
 impl ServiceReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
 }
 
-/// A reference to one `TypeChecking` in a live object.
+/// A reference to one [`TypeChecking`](super::TypeChecking) in a live object. To write one, start with [`type_checking()`](super::type_checking()).
 pub struct TypeChecking(rt::Template);
-rt::reference! {
-    TypeChecking, TypeChecking
-}
+rt::reference!(TypeChecking, TypeChecking);
 impl TypeChecking {
-    /// `expressionWarnings`
     #[inline]
     pub fn expression_warnings(&self) -> rt::Expr<Vec<ExpressionWarning>> {
         rt::field(&self.0, "expressionWarnings")
     }
 }
 
-/// A reference to one `ValidatingAdmissionPolicy` in a live object.
+/// A reference to one [`ValidatingAdmissionPolicy`](super::ValidatingAdmissionPolicy) in a live object. To write one, start with [`validating_admission_policy()`](super::validating_admission_policy()).
 pub struct ValidatingAdmissionPolicy(rt::Template);
-rt::reference! {
-    ValidatingAdmissionPolicy, ValidatingAdmissionPolicy
-}
+rt::reference!(ValidatingAdmissionPolicy, ValidatingAdmissionPolicy);
 impl ValidatingAdmissionPolicy {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ValidatingAdmissionPolicySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ValidatingAdmissionPolicyStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ValidatingAdmissionPolicyBinding` in a live object.
+/// A reference to one [`ValidatingAdmissionPolicyBinding`](super::ValidatingAdmissionPolicyBinding) in a live object. To write one, start with [`validating_admission_policy_binding()`](super::validating_admission_policy_binding()).
 pub struct ValidatingAdmissionPolicyBinding(rt::Template);
-rt::reference! {
-    ValidatingAdmissionPolicyBinding, ValidatingAdmissionPolicyBinding
-}
+rt::reference!(ValidatingAdmissionPolicyBinding, ValidatingAdmissionPolicyBinding);
 impl ValidatingAdmissionPolicyBinding {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ValidatingAdmissionPolicyBindingSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `ValidatingAdmissionPolicyBindingSpec` in a live object.
+/// A reference to one [`ValidatingAdmissionPolicyBindingSpec`](super::ValidatingAdmissionPolicyBindingSpec) in a live object. To write one, start with [`validating_admission_policy_binding_spec()`](super::validating_admission_policy_binding_spec()).
 pub struct ValidatingAdmissionPolicyBindingSpec(rt::Template);
-rt::reference! {
-    ValidatingAdmissionPolicyBindingSpec, ValidatingAdmissionPolicyBindingSpec
-}
+rt::reference!(ValidatingAdmissionPolicyBindingSpec, ValidatingAdmissionPolicyBindingSpec);
 impl ValidatingAdmissionPolicyBindingSpec {
-    /// `matchResources`
     #[inline]
     pub fn match_resources(&self) -> MatchResources {
         rt::field(&self.0, "matchResources")
     }
-    /// `paramRef`
     #[inline]
     pub fn param_ref(&self) -> ParamRef {
         rt::field(&self.0, "paramRef")
     }
-    /// `policyName`
     #[inline]
     pub fn policy_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "policyName")
     }
-    /// `validationActions`
     #[inline]
     pub fn validation_actions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "validationActions")
     }
 }
 
-/// A reference to one `ValidatingAdmissionPolicySpec` in a live object.
+/// A reference to one [`ValidatingAdmissionPolicySpec`](super::ValidatingAdmissionPolicySpec) in a live object. To write one, start with [`validating_admission_policy_spec()`](super::validating_admission_policy_spec()).
 pub struct ValidatingAdmissionPolicySpec(rt::Template);
-rt::reference! {
-    ValidatingAdmissionPolicySpec, ValidatingAdmissionPolicySpec
-}
+rt::reference!(ValidatingAdmissionPolicySpec, ValidatingAdmissionPolicySpec);
 impl ValidatingAdmissionPolicySpec {
-    /// `auditAnnotations`
     #[inline]
     pub fn audit_annotations(&self) -> rt::Expr<Vec<AuditAnnotation>> {
         rt::field(&self.0, "auditAnnotations")
     }
-    /// `failurePolicy`
     #[inline]
     pub fn failure_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "failurePolicy")
     }
-    /// `matchConditions`
     #[inline]
     pub fn match_conditions(&self) -> rt::Expr<Vec<MatchCondition>> {
         rt::field(&self.0, "matchConditions")
     }
-    /// `matchConstraints`
     #[inline]
     pub fn match_constraints(&self) -> MatchResources {
         rt::field(&self.0, "matchConstraints")
     }
-    /// `paramKind`
     #[inline]
     pub fn param_kind(&self) -> ParamKind {
         rt::field(&self.0, "paramKind")
     }
-    /// `validations`
     #[inline]
     pub fn validations(&self) -> rt::Expr<Vec<Validation>> {
         rt::field(&self.0, "validations")
     }
-    /// `variables`
     #[inline]
     pub fn variables(&self) -> rt::Expr<Vec<Variable>> {
         rt::field(&self.0, "variables")
     }
 }
 
-/// A reference to one `ValidatingAdmissionPolicyStatus` in a live object.
+/// A reference to one [`ValidatingAdmissionPolicyStatus`](super::ValidatingAdmissionPolicyStatus) in a live object. To write one, start with [`validating_admission_policy_status()`](super::validating_admission_policy_status()).
 pub struct ValidatingAdmissionPolicyStatus(rt::Template);
-rt::reference! {
-    ValidatingAdmissionPolicyStatus, ValidatingAdmissionPolicyStatus
-}
+rt::reference!(ValidatingAdmissionPolicyStatus, ValidatingAdmissionPolicyStatus);
 impl ValidatingAdmissionPolicyStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `typeChecking`
     #[inline]
     pub fn type_checking(&self) -> TypeChecking {
         rt::field(&self.0, "typeChecking")
     }
 }
 
-/// A reference to one `ValidatingWebhook` in a live object.
+/// A reference to one [`ValidatingWebhook`](super::ValidatingWebhook) in a live object. To write one, start with [`validating_webhook()`](super::validating_webhook()).
 pub struct ValidatingWebhook(rt::Template);
-rt::reference! {
-    ValidatingWebhook, ValidatingWebhook
-}
+rt::reference!(ValidatingWebhook, ValidatingWebhook);
 impl ValidatingWebhook {
-    /// `admissionReviewVersions`
     #[inline]
     pub fn admission_review_versions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "admissionReviewVersions")
     }
-    /// `clientConfig`
     #[inline]
     pub fn client_config(&self) -> WebhookClientConfig {
         rt::field(&self.0, "clientConfig")
     }
-    /// `failurePolicy`
     #[inline]
     pub fn failure_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "failurePolicy")
     }
-    /// `matchConditions`
     #[inline]
     pub fn match_conditions(&self) -> rt::Expr<Vec<MatchCondition>> {
         rt::field(&self.0, "matchConditions")
     }
-    /// `matchPolicy`
     #[inline]
     pub fn match_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "matchPolicy")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespaceSelector`
     #[inline]
     pub fn namespace_selector(&self) -> LabelSelector {
         rt::field(&self.0, "namespaceSelector")
     }
-    /// `objectSelector`
     #[inline]
     pub fn object_selector(&self) -> LabelSelector {
         rt::field(&self.0, "objectSelector")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<RuleWithOperations>> {
         rt::field(&self.0, "rules")
     }
-    /// `sideEffects`
     #[inline]
     pub fn side_effects(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sideEffects")
     }
-    /// `timeoutSeconds`
     #[inline]
     pub fn timeout_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "timeoutSeconds")
     }
 }
 
-/// A reference to one `ValidatingWebhookConfiguration` in a live object.
+/// A reference to one [`ValidatingWebhookConfiguration`](super::ValidatingWebhookConfiguration) in a live object. To write one, start with [`validating_webhook_configuration()`](super::validating_webhook_configuration()).
 pub struct ValidatingWebhookConfiguration(rt::Template);
-rt::reference! {
-    ValidatingWebhookConfiguration, ValidatingWebhookConfiguration
-}
+rt::reference!(ValidatingWebhookConfiguration, ValidatingWebhookConfiguration);
 impl ValidatingWebhookConfiguration {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `webhooks`
     #[inline]
     pub fn webhooks(&self) -> rt::Expr<Vec<ValidatingWebhook>> {
         rt::field(&self.0, "webhooks")
     }
 }
 
-/// A reference to one `Validation` in a live object.
+/// A reference to one [`Validation`](super::Validation) in a live object. To write one, start with [`validation()`](super::validation()).
 pub struct Validation(rt::Template);
-rt::reference! {
-    Validation, Validation
-}
+rt::reference!(Validation, Validation);
 impl Validation {
-    /// `expression`
     #[inline]
     pub fn expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "expression")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `messageExpression`
     #[inline]
     pub fn message_expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "messageExpression")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
 }
 
-/// A reference to one `Variable` in a live object.
+/// A reference to one [`Variable`](super::Variable) in a live object. To write one, start with [`variable()`](super::variable()).
 pub struct Variable(rt::Template);
-rt::reference! {
-    Variable, Variable
-}
+rt::reference!(Variable, Variable);
 impl Variable {
-    /// `expression`
     #[inline]
     pub fn expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "expression")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `WebhookClientConfig` in a live object.
+/// A reference to one [`WebhookClientConfig`](super::WebhookClientConfig) in a live object. To write one, start with [`webhook_client_config()`](super::webhook_client_config()).
 pub struct WebhookClientConfig(rt::Template);
-rt::reference! {
-    WebhookClientConfig, WebhookClientConfig
-}
+rt::reference!(WebhookClientConfig, WebhookClientConfig);
 impl WebhookClientConfig {
-    /// `caBundle`
     #[inline]
     pub fn ca_bundle(&self) -> rt::Expr<String> {
         rt::field(&self.0, "caBundle")
     }
-    /// `service`
     #[inline]
     pub fn service(&self) -> ServiceReference {
         rt::field(&self.0, "service")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")

@@ -2,13 +2,12 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-rt::input! {
-    String : super::ConversionStrategy
-}
+rt::input!(String: super::ConversionStrategy);
 
-/// Starts a new `CustomResourceColumnDefinition`.
+/// Starts a value for [`CustomResourceDefinitionVersion::additional_printer_columns()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("additional_printer_columns"))]
 #[inline]
 pub fn custom_resource_column_definition(
     name: impl rt::Input<String>,
@@ -20,76 +19,72 @@ pub fn custom_resource_column_definition(
         .json_path(json_path)
         .type_(type_)
 }
-/// Puts together one `CustomResourceColumnDefinition`. Start with [`custom_resource_column_definition()`].
+/// The setters for one [`CustomResourceColumnDefinition`](super::CustomResourceColumnDefinition). Start with [`custom_resource_column_definition()`].
 #[must_use]
 pub struct CustomResourceColumnDefinition(rt::Draft);
-rt::factory! {
-    CustomResourceColumnDefinition, super::refs::CustomResourceColumnDefinition,
+rt::factory!(
+    CustomResourceColumnDefinition,
+    super::refs::CustomResourceColumnDefinition,
     super::CustomResourceColumnDefinition
-}
-rt::input! {
-    super::refs::CustomResourceColumnDefinition : super::CustomResourceColumnDefinition
-}
+);
+rt::input!(super::refs::CustomResourceColumnDefinition: super::CustomResourceColumnDefinition);
 impl CustomResourceColumnDefinition {
-    /// Sets `description`.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
-    /// Sets `format`.
     pub fn format(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["format"], value))
     }
-    /// Sets `jsonPath`. Required.
+    /// Required.
     pub fn json_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["jsonPath"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `priority`.
     pub fn priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["priority"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `CustomResourceConversion`.
+/// Starts a value for [`CustomResourceDefinition::conversion()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conversion"))]
 #[inline]
 pub fn custom_resource_conversion(
     strategy: impl rt::Input<String>,
 ) -> CustomResourceConversion {
     CustomResourceConversion(rt::Draft::empty()).strategy(strategy)
 }
-/// Puts together one `CustomResourceConversion`. Start with [`custom_resource_conversion()`].
+/// The setters for one [`CustomResourceConversion`](super::CustomResourceConversion). Start with [`custom_resource_conversion()`].
 #[must_use]
 pub struct CustomResourceConversion(rt::Draft);
-rt::factory! {
-    CustomResourceConversion, super::refs::CustomResourceConversion,
+rt::factory!(
+    CustomResourceConversion,
+    super::refs::CustomResourceConversion,
     super::CustomResourceConversion
-}
-rt::input! {
-    super::refs::CustomResourceConversion : super::CustomResourceConversion
-}
+);
+rt::input!(super::refs::CustomResourceConversion: super::CustomResourceConversion);
 impl CustomResourceConversion {
-    /// Sets `strategy`. Required. Takes text or [`ConversionStrategy`](super::ConversionStrategy).
+    /// Required. Takes text or [`ConversionStrategy`](super::ConversionStrategy).
     pub fn strategy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["strategy"], value))
     }
-    /// Sets `webhook`.
+    /// Start one with [`webhook_conversion()`].
     pub fn webhook(self, value: impl rt::Input<super::refs::WebhookConversion>) -> Self {
         Self(self.0.put(&["webhook"], value))
     }
 }
 
-/// Starts a new `CustomResourceDefinition`.
+/// Starts an object of the kind [`CustomResourceDefinition`](super::CustomResourceDefinition) in `apiextensions.k8s.io/v1`.
 ///
-/// These setters must be called: `group`, `names`, `scope`, `versions`.
+/// These setters must be called: [`CustomResourceDefinition::group()`], [`CustomResourceDefinition::names()`], [`CustomResourceDefinition::scope()`], [`CustomResourceDefinition::versions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -108,61 +103,59 @@ pub fn custom_resource_definition(
             .require(&["spec", "versions"]),
     )
 }
-/// Puts together one `CustomResourceDefinition`. Start with [`custom_resource_definition()`].
+/// The setters for one [`CustomResourceDefinition`](super::CustomResourceDefinition). Start with [`custom_resource_definition()`].
 #[must_use]
 pub struct CustomResourceDefinition(rt::Draft);
-rt::factory! {
-    CustomResourceDefinition, super::refs::CustomResourceDefinition,
+rt::factory!(
+    CustomResourceDefinition,
+    super::refs::CustomResourceDefinition,
     super::CustomResourceDefinition
-}
-rt::input! {
-    super::refs::CustomResourceDefinition : super::CustomResourceDefinition
-}
-rt::object_factory! {
-    CustomResourceDefinition, super::refs::CustomResourceDefinition,
+);
+rt::input!(super::refs::CustomResourceDefinition: super::CustomResourceDefinition);
+rt::object_factory!(
+    CustomResourceDefinition,
+    super::refs::CustomResourceDefinition,
     super::refs::CustomResourceDefinition
-}
-rt::validate! {
-    factory CustomResourceDefinition, super::refs::CustomResourceDefinition
-}
+);
+rt::validate!(factory CustomResourceDefinition, super::refs::CustomResourceDefinition);
 impl CustomResourceDefinition {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`custom_resource_definition_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::CustomResourceDefinitionSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`custom_resource_definition_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::CustomResourceDefinitionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.conversion`.
+    /// Start one with [`custom_resource_conversion()`].
     pub fn conversion(self, value: impl rt::Input<super::refs::CustomResourceConversion>) -> Self {
         Self(self.0.put(&["spec", "conversion"], value))
     }
-    /// Sets `spec.group`. Required.
+    /// Required.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "group"], value))
     }
-    /// Sets `spec.names`. Required.
+    /// Required. Start one with [`custom_resource_definition_names()`].
     pub fn names(self, value: impl rt::Input<super::refs::CustomResourceDefinitionNames>) -> Self {
         Self(self.0.put(&["spec", "names"], value))
     }
-    /// Sets `spec.preserveUnknownFields`.
     pub fn preserve_unknown_fields(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "preserveUnknownFields"], value))
     }
-    /// Sets `spec.scope`. Required. Takes text or [`ResourceScope`](super::ResourceScope).
+    /// Required. Takes text or [`ResourceScope`](super::ResourceScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "scope"], value))
     }
-    /// Sets `spec.versions`. Required.
+    /// Required. Start each with [`custom_resource_definition_version()`].
     pub fn versions(self, value: impl rt::Input<Vec<super::refs::CustomResourceDefinitionVersion>>) -> Self {
         Self(self.0.put(&["spec", "versions"], value))
     }
 }
 
-/// Starts a new `CustomResourceDefinitionCondition`.
+/// Starts a value for [`CustomResourceDefinitionStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn custom_resource_definition_condition(
     status: impl rt::Input<String>,
@@ -170,47 +163,45 @@ pub fn custom_resource_definition_condition(
 ) -> CustomResourceDefinitionCondition {
     CustomResourceDefinitionCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `CustomResourceDefinitionCondition`. Start with [`custom_resource_definition_condition()`].
+/// The setters for one [`CustomResourceDefinitionCondition`](super::CustomResourceDefinitionCondition). Start with [`custom_resource_definition_condition()`].
 #[must_use]
 pub struct CustomResourceDefinitionCondition(rt::Draft);
-rt::factory! {
-    CustomResourceDefinitionCondition, super::refs::CustomResourceDefinitionCondition,
+rt::factory!(
+    CustomResourceDefinitionCondition,
+    super::refs::CustomResourceDefinitionCondition,
     super::CustomResourceDefinitionCondition
-}
-rt::input! {
-    super::refs::CustomResourceDefinitionCondition :
-    super::CustomResourceDefinitionCondition
-}
+);
+rt::input!(
+    super::refs::CustomResourceDefinitionCondition: super::CustomResourceDefinitionCondition
+);
 impl CustomResourceDefinitionCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. Since Kubernetes 1.35.
+    /// Since Kubernetes 1.35.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `CustomResourceDefinitionNames`.
+/// Starts a value for [`CustomResourceDefinition::names()`], [`CustomResourceDefinitionStatus::accepted_names()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("accepted_names", "names"))]
 #[inline]
 pub fn custom_resource_definition_names(
     kind: impl rt::Input<String>,
@@ -218,48 +209,44 @@ pub fn custom_resource_definition_names(
 ) -> CustomResourceDefinitionNames {
     CustomResourceDefinitionNames(rt::Draft::empty()).kind(kind).plural(plural)
 }
-/// Puts together one `CustomResourceDefinitionNames`. Start with [`custom_resource_definition_names()`].
+/// The setters for one [`CustomResourceDefinitionNames`](super::CustomResourceDefinitionNames). Start with [`custom_resource_definition_names()`].
 #[must_use]
 pub struct CustomResourceDefinitionNames(rt::Draft);
-rt::factory! {
-    CustomResourceDefinitionNames, super::refs::CustomResourceDefinitionNames,
+rt::factory!(
+    CustomResourceDefinitionNames,
+    super::refs::CustomResourceDefinitionNames,
     super::CustomResourceDefinitionNames
-}
-rt::input! {
-    super::refs::CustomResourceDefinitionNames : super::CustomResourceDefinitionNames
-}
+);
+rt::input!(super::refs::CustomResourceDefinitionNames: super::CustomResourceDefinitionNames);
 impl CustomResourceDefinitionNames {
-    /// Sets `categories`.
     pub fn categories(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["categories"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `listKind`.
     pub fn list_kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["listKind"], value))
     }
-    /// Sets `plural`. Required.
+    /// Required.
     pub fn plural(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["plural"], value))
     }
-    /// Sets `shortNames`.
     pub fn short_names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["shortNames"], value))
     }
-    /// Sets `singular`.
     pub fn singular(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["singular"], value))
     }
 }
 
-/// Starts a new `CustomResourceDefinitionSpec`.
+/// Starts a value for [`CustomResourceDefinition::spec()`].
 ///
-/// These setters must be called: `group`, `names`, `scope`, `versions`.
+/// These setters must be called: [`CustomResourceDefinitionSpec::group()`], [`CustomResourceDefinitionSpec::names()`], [`CustomResourceDefinitionSpec::scope()`], [`CustomResourceDefinitionSpec::versions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn custom_resource_definition_spec() -> CustomResourceDefinitionSpec {
     CustomResourceDefinitionSpec(
@@ -270,82 +257,80 @@ pub fn custom_resource_definition_spec() -> CustomResourceDefinitionSpec {
             .require(&["versions"]),
     )
 }
-/// Puts together one `CustomResourceDefinitionSpec`. Start with [`custom_resource_definition_spec()`].
+/// The setters for one [`CustomResourceDefinitionSpec`](super::CustomResourceDefinitionSpec). Start with [`custom_resource_definition_spec()`].
 #[must_use]
 pub struct CustomResourceDefinitionSpec(rt::Draft);
-rt::factory! {
-    CustomResourceDefinitionSpec, super::refs::CustomResourceDefinitionSpec,
+rt::factory!(
+    CustomResourceDefinitionSpec,
+    super::refs::CustomResourceDefinitionSpec,
     super::CustomResourceDefinitionSpec
-}
-rt::input! {
-    super::refs::CustomResourceDefinitionSpec : super::CustomResourceDefinitionSpec
-}
+);
+rt::input!(super::refs::CustomResourceDefinitionSpec: super::CustomResourceDefinitionSpec);
 impl CustomResourceDefinitionSpec {
-    /// Sets `conversion`.
+    /// Start one with [`custom_resource_conversion()`].
     pub fn conversion(self, value: impl rt::Input<super::refs::CustomResourceConversion>) -> Self {
         Self(self.0.put(&["conversion"], value))
     }
-    /// Sets `group`. Required.
+    /// Required.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `names`. Required.
+    /// Required. Start one with [`custom_resource_definition_names()`].
     pub fn names(self, value: impl rt::Input<super::refs::CustomResourceDefinitionNames>) -> Self {
         Self(self.0.put(&["names"], value))
     }
-    /// Sets `preserveUnknownFields`.
     pub fn preserve_unknown_fields(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["preserveUnknownFields"], value))
     }
-    /// Sets `scope`. Required. Takes text or [`ResourceScope`](super::ResourceScope).
+    /// Required. Takes text or [`ResourceScope`](super::ResourceScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scope"], value))
     }
-    /// Sets `versions`. Required.
+    /// Required. Start each with [`custom_resource_definition_version()`].
     pub fn versions(self, value: impl rt::Input<Vec<super::refs::CustomResourceDefinitionVersion>>) -> Self {
         Self(self.0.put(&["versions"], value))
     }
 }
 
-/// Starts a new `CustomResourceDefinitionStatus`.
+/// Starts a value for [`CustomResourceDefinition::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn custom_resource_definition_status() -> CustomResourceDefinitionStatus {
     CustomResourceDefinitionStatus(rt::Draft::empty())
 }
-/// Puts together one `CustomResourceDefinitionStatus`. Start with [`custom_resource_definition_status()`].
+/// The setters for one [`CustomResourceDefinitionStatus`](super::CustomResourceDefinitionStatus). Start with [`custom_resource_definition_status()`].
 #[must_use]
 pub struct CustomResourceDefinitionStatus(rt::Draft);
-rt::factory! {
-    CustomResourceDefinitionStatus, super::refs::CustomResourceDefinitionStatus,
+rt::factory!(
+    CustomResourceDefinitionStatus,
+    super::refs::CustomResourceDefinitionStatus,
     super::CustomResourceDefinitionStatus
-}
-rt::input! {
-    super::refs::CustomResourceDefinitionStatus : super::CustomResourceDefinitionStatus
-}
+);
+rt::input!(super::refs::CustomResourceDefinitionStatus: super::CustomResourceDefinitionStatus);
 impl CustomResourceDefinitionStatus {
-    /// Sets `acceptedNames`.
+    /// Start one with [`custom_resource_definition_names()`].
     pub fn accepted_names(self, value: impl rt::Input<super::refs::CustomResourceDefinitionNames>) -> Self {
         Self(self.0.put(&["acceptedNames"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`custom_resource_definition_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::CustomResourceDefinitionCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `observedGeneration`. Since Kubernetes 1.35.
+    /// Since Kubernetes 1.35.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `storedVersions`.
     pub fn stored_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["storedVersions"], value))
     }
 }
 
-/// Starts a new `CustomResourceDefinitionVersion`.
+/// Starts a value for [`CustomResourceDefinition::versions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("versions"))]
 #[inline]
 pub fn custom_resource_definition_version(
     name: impl rt::Input<String>,
@@ -357,58 +342,56 @@ pub fn custom_resource_definition_version(
         .served(served)
         .storage(storage)
 }
-/// Puts together one `CustomResourceDefinitionVersion`. Start with [`custom_resource_definition_version()`].
+/// The setters for one [`CustomResourceDefinitionVersion`](super::CustomResourceDefinitionVersion). Start with [`custom_resource_definition_version()`].
 #[must_use]
 pub struct CustomResourceDefinitionVersion(rt::Draft);
-rt::factory! {
-    CustomResourceDefinitionVersion, super::refs::CustomResourceDefinitionVersion,
+rt::factory!(
+    CustomResourceDefinitionVersion,
+    super::refs::CustomResourceDefinitionVersion,
     super::CustomResourceDefinitionVersion
-}
-rt::input! {
-    super::refs::CustomResourceDefinitionVersion : super::CustomResourceDefinitionVersion
-}
+);
+rt::input!(super::refs::CustomResourceDefinitionVersion: super::CustomResourceDefinitionVersion);
 impl CustomResourceDefinitionVersion {
-    /// Sets `additionalPrinterColumns`.
+    /// Start each with [`custom_resource_column_definition()`].
     pub fn additional_printer_columns(self, value: impl rt::Input<Vec<super::refs::CustomResourceColumnDefinition>>) -> Self {
         Self(self.0.put(&["additionalPrinterColumns"], value))
     }
-    /// Sets `deprecated`.
     pub fn deprecated(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["deprecated"], value))
     }
-    /// Sets `deprecationWarning`.
     pub fn deprecation_warning(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["deprecationWarning"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `schema`.
+    /// Start one with [`custom_resource_validation()`].
     pub fn schema(self, value: impl rt::Input<super::refs::CustomResourceValidation>) -> Self {
         Self(self.0.put(&["schema"], value))
     }
-    /// Sets `selectableFields`.
+    /// Start each with [`selectable_field()`].
     pub fn selectable_fields(self, value: impl rt::Input<Vec<super::refs::SelectableField>>) -> Self {
         Self(self.0.put(&["selectableFields"], value))
     }
-    /// Sets `served`. Required.
+    /// Required.
     pub fn served(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["served"], value))
     }
-    /// Sets `storage`. Required.
+    /// Required.
     pub fn storage(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["storage"], value))
     }
-    /// Sets `subresources`.
+    /// Start one with [`custom_resource_subresources()`].
     pub fn subresources(self, value: impl rt::Input<super::refs::CustomResourceSubresources>) -> Self {
         Self(self.0.put(&["subresources"], value))
     }
 }
 
-/// Starts a new `CustomResourceSubresourceScale`.
+/// Starts a value for [`CustomResourceSubresources::scale()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scale"))]
 #[inline]
 pub fn custom_resource_subresource_scale(
     spec_replicas_path: impl rt::Input<String>,
@@ -418,336 +401,311 @@ pub fn custom_resource_subresource_scale(
         .spec_replicas_path(spec_replicas_path)
         .status_replicas_path(status_replicas_path)
 }
-/// Puts together one `CustomResourceSubresourceScale`. Start with [`custom_resource_subresource_scale()`].
+/// The setters for one [`CustomResourceSubresourceScale`](super::CustomResourceSubresourceScale). Start with [`custom_resource_subresource_scale()`].
 #[must_use]
 pub struct CustomResourceSubresourceScale(rt::Draft);
-rt::factory! {
-    CustomResourceSubresourceScale, super::refs::CustomResourceSubresourceScale,
+rt::factory!(
+    CustomResourceSubresourceScale,
+    super::refs::CustomResourceSubresourceScale,
     super::CustomResourceSubresourceScale
-}
-rt::input! {
-    super::refs::CustomResourceSubresourceScale : super::CustomResourceSubresourceScale
-}
+);
+rt::input!(super::refs::CustomResourceSubresourceScale: super::CustomResourceSubresourceScale);
 impl CustomResourceSubresourceScale {
-    /// Sets `labelSelectorPath`.
     pub fn label_selector_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["labelSelectorPath"], value))
     }
-    /// Sets `specReplicasPath`. Required.
+    /// Required.
     pub fn spec_replicas_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["specReplicasPath"], value))
     }
-    /// Sets `statusReplicasPath`. Required.
+    /// Required.
     pub fn status_replicas_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["statusReplicasPath"], value))
     }
 }
 
-/// Starts a new `CustomResourceSubresources`.
+/// Starts a value for [`CustomResourceDefinitionVersion::subresources()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("subresources"))]
 #[inline]
 pub fn custom_resource_subresources() -> CustomResourceSubresources {
     CustomResourceSubresources(rt::Draft::empty())
 }
-/// Puts together one `CustomResourceSubresources`. Start with [`custom_resource_subresources()`].
+/// The setters for one [`CustomResourceSubresources`](super::CustomResourceSubresources). Start with [`custom_resource_subresources()`].
 #[must_use]
 pub struct CustomResourceSubresources(rt::Draft);
-rt::factory! {
-    CustomResourceSubresources, super::refs::CustomResourceSubresources,
+rt::factory!(
+    CustomResourceSubresources,
+    super::refs::CustomResourceSubresources,
     super::CustomResourceSubresources
-}
-rt::input! {
-    super::refs::CustomResourceSubresources : super::CustomResourceSubresources
-}
+);
+rt::input!(super::refs::CustomResourceSubresources: super::CustomResourceSubresources);
 impl CustomResourceSubresources {
-    /// Sets `scale`.
+    /// Start one with [`custom_resource_subresource_scale()`].
     pub fn scale(self, value: impl rt::Input<super::refs::CustomResourceSubresourceScale>) -> Self {
         Self(self.0.put(&["scale"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["status"], value))
     }
 }
 
-/// Starts a new `CustomResourceValidation`.
+/// Starts a value for [`CustomResourceDefinitionVersion::schema()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("schema"))]
 #[inline]
 pub fn custom_resource_validation() -> CustomResourceValidation {
     CustomResourceValidation(rt::Draft::empty())
 }
-/// Puts together one `CustomResourceValidation`. Start with [`custom_resource_validation()`].
+/// The setters for one [`CustomResourceValidation`](super::CustomResourceValidation). Start with [`custom_resource_validation()`].
 #[must_use]
 pub struct CustomResourceValidation(rt::Draft);
-rt::factory! {
-    CustomResourceValidation, super::refs::CustomResourceValidation,
+rt::factory!(
+    CustomResourceValidation,
+    super::refs::CustomResourceValidation,
     super::CustomResourceValidation
-}
-rt::input! {
-    super::refs::CustomResourceValidation : super::CustomResourceValidation
-}
+);
+rt::input!(super::refs::CustomResourceValidation: super::CustomResourceValidation);
 impl CustomResourceValidation {
-    /// Sets `openAPIV3Schema`.
+    /// Start one with [`json_schema_props()`].
     pub fn open_apiv3_schema(self, value: impl rt::Input<super::refs::JSONSchemaProps>) -> Self {
         Self(self.0.put(&["openAPIV3Schema"], value))
     }
 }
 
-/// Starts a new `ExternalDocumentation`.
+/// Starts a value for [`JSONSchemaProps::external_docs()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("external_docs"))]
 #[inline]
 pub fn external_documentation() -> ExternalDocumentation {
     ExternalDocumentation(rt::Draft::empty())
 }
-/// Puts together one `ExternalDocumentation`. Start with [`external_documentation()`].
+/// The setters for one [`ExternalDocumentation`](super::ExternalDocumentation). Start with [`external_documentation()`].
 #[must_use]
 pub struct ExternalDocumentation(rt::Draft);
-rt::factory! {
-    ExternalDocumentation, super::refs::ExternalDocumentation,
+rt::factory!(
+    ExternalDocumentation,
+    super::refs::ExternalDocumentation,
     super::ExternalDocumentation
-}
-rt::input! {
-    super::refs::ExternalDocumentation : super::ExternalDocumentation
-}
+);
+rt::input!(super::refs::ExternalDocumentation: super::ExternalDocumentation);
 impl ExternalDocumentation {
-    /// Sets `description`.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
-    /// Sets `url`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-/// Starts a new `JSONSchemaProps`.
+/// Starts a value for [`CustomResourceValidation::open_apiv3_schema()`], [`JSONSchemaProps::all_of()`], [`JSONSchemaProps::any_of()`] and 5 more.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(
+    alias(
+        "all_of",
+        "any_of",
+        "definitions",
+        "not",
+        "one_of",
+        "open_apiv3_schema",
+        "pattern_properties",
+        "properties"
+    )
+)]
 #[inline]
 pub fn json_schema_props() -> JSONSchemaProps {
     JSONSchemaProps(rt::Draft::empty())
 }
-/// Puts together one `JSONSchemaProps`. Start with [`json_schema_props()`].
+/// The setters for one [`JSONSchemaProps`](super::JSONSchemaProps). Start with [`json_schema_props()`].
 #[must_use]
 pub struct JSONSchemaProps(rt::Draft);
-rt::factory! {
-    JSONSchemaProps, super::refs::JSONSchemaProps, super::JSONSchemaProps
-}
-rt::input! {
-    super::refs::JSONSchemaProps : super::JSONSchemaProps
-}
+rt::factory!(JSONSchemaProps, super::refs::JSONSchemaProps, super::JSONSchemaProps);
+rt::input!(super::refs::JSONSchemaProps: super::JSONSchemaProps);
 impl JSONSchemaProps {
-    /// Sets `$ref`.
+    /// In JSON it is `$ref`.
     pub fn ref_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["$ref"], value))
     }
-    /// Sets `$schema`.
+    /// In JSON it is `$schema`.
     pub fn schema(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["$schema"], value))
     }
-    /// Sets `additionalItems`.
     pub fn additional_items(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["additionalItems"], value))
     }
-    /// Sets `additionalProperties`.
     pub fn additional_properties(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["additionalProperties"], value))
     }
-    /// Sets `allOf`.
+    /// Start each with [`json_schema_props()`].
     pub fn all_of(self, value: impl rt::Input<Vec<super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["allOf"], value))
     }
-    /// Sets `anyOf`.
+    /// Start each with [`json_schema_props()`].
     pub fn any_of(self, value: impl rt::Input<Vec<super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["anyOf"], value))
     }
-    /// Sets `default`.
     pub fn default(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["default"], value))
     }
-    /// Sets `definitions`.
+    /// Start each with [`json_schema_props()`].
     pub fn definitions(self, value: impl rt::Input<rt::BTreeMap<String, super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["definitions"], value))
     }
-    /// Sets `dependencies`.
     pub fn dependencies(self, value: impl rt::Input<rt::BTreeMap<String, rt::Value>>) -> Self {
         Self(self.0.put(&["dependencies"], value))
     }
-    /// Sets `description`.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
-    /// Sets `enum`.
     pub fn enum_(self, value: impl rt::Input<Vec<rt::Value>>) -> Self {
         Self(self.0.put(&["enum"], value))
     }
-    /// Sets `example`.
     pub fn example(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["example"], value))
     }
-    /// Sets `exclusiveMaximum`.
     pub fn exclusive_maximum(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["exclusiveMaximum"], value))
     }
-    /// Sets `exclusiveMinimum`.
     pub fn exclusive_minimum(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["exclusiveMinimum"], value))
     }
-    /// Sets `externalDocs`.
+    /// Start one with [`external_documentation()`].
     pub fn external_docs(self, value: impl rt::Input<super::refs::ExternalDocumentation>) -> Self {
         Self(self.0.put(&["externalDocs"], value))
     }
-    /// Sets `format`.
     pub fn format(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["format"], value))
     }
-    /// Sets `id`.
     pub fn id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["id"], value))
     }
-    /// Sets `items`.
     pub fn items(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `maxItems`.
     pub fn max_items(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["maxItems"], value))
     }
-    /// Sets `maxLength`.
     pub fn max_length(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["maxLength"], value))
     }
-    /// Sets `maxProperties`.
     pub fn max_properties(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["maxProperties"], value))
     }
-    /// Sets `maximum`. Format: `double`.
+    /// Format: `double`.
     pub fn maximum(self, value: impl rt::Input<f64>) -> Self {
         Self(self.0.put(&["maximum"], value))
     }
-    /// Sets `minItems`.
     pub fn min_items(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["minItems"], value))
     }
-    /// Sets `minLength`.
     pub fn min_length(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["minLength"], value))
     }
-    /// Sets `minProperties`.
     pub fn min_properties(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["minProperties"], value))
     }
-    /// Sets `minimum`. Format: `double`.
+    /// Format: `double`.
     pub fn minimum(self, value: impl rt::Input<f64>) -> Self {
         Self(self.0.put(&["minimum"], value))
     }
-    /// Sets `multipleOf`. Format: `double`.
+    /// Format: `double`.
     pub fn multiple_of(self, value: impl rt::Input<f64>) -> Self {
         Self(self.0.put(&["multipleOf"], value))
     }
-    /// Sets `not`.
+    /// Start one with [`json_schema_props()`].
     pub fn not(self, value: impl rt::Input<super::refs::JSONSchemaProps>) -> Self {
         Self(self.0.put(&["not"], value))
     }
-    /// Sets `nullable`.
     pub fn nullable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["nullable"], value))
     }
-    /// Sets `oneOf`.
+    /// Start each with [`json_schema_props()`].
     pub fn one_of(self, value: impl rt::Input<Vec<super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["oneOf"], value))
     }
-    /// Sets `pattern`.
     pub fn pattern(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pattern"], value))
     }
-    /// Sets `patternProperties`.
+    /// Start each with [`json_schema_props()`].
     pub fn pattern_properties(self, value: impl rt::Input<rt::BTreeMap<String, super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["patternProperties"], value))
     }
-    /// Sets `properties`.
+    /// Start each with [`json_schema_props()`].
     pub fn properties(self, value: impl rt::Input<rt::BTreeMap<String, super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["properties"], value))
     }
-    /// Sets `required`.
     pub fn required(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["required"], value))
     }
-    /// Sets `title`.
     pub fn title(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["title"], value))
     }
-    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `uniqueItems`.
     pub fn unique_items(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["uniqueItems"], value))
     }
-    /// Sets `x-kubernetes-embedded-resource`.
+    /// In JSON it is `x-kubernetes-embedded-resource`.
     pub fn x_kubernetes_embedded_resource(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["x-kubernetes-embedded-resource"], value))
     }
-    /// Sets `x-kubernetes-int-or-string`.
+    /// In JSON it is `x-kubernetes-int-or-string`.
     pub fn x_kubernetes_int_or_string(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["x-kubernetes-int-or-string"], value))
     }
-    /// Sets `x-kubernetes-list-map-keys`.
+    /// In JSON it is `x-kubernetes-list-map-keys`.
     pub fn x_kubernetes_list_map_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["x-kubernetes-list-map-keys"], value))
     }
-    /// Sets `x-kubernetes-list-type`.
+    /// In JSON it is `x-kubernetes-list-type`.
     pub fn x_kubernetes_list_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["x-kubernetes-list-type"], value))
     }
-    /// Sets `x-kubernetes-map-type`.
+    /// In JSON it is `x-kubernetes-map-type`.
     pub fn x_kubernetes_map_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["x-kubernetes-map-type"], value))
     }
-    /// Sets `x-kubernetes-preserve-unknown-fields`.
+    /// In JSON it is `x-kubernetes-preserve-unknown-fields`.
     pub fn x_kubernetes_preserve_unknown_fields(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["x-kubernetes-preserve-unknown-fields"], value))
     }
-    /// Sets `x-kubernetes-validations`. Items are unique by `rule`.
+    /// In JSON it is `x-kubernetes-validations`. Items are unique by `rule`. Start each with [`validation_rule()`].
     pub fn x_kubernetes_validations(self, value: impl rt::Input<Vec<super::refs::ValidationRule>>) -> Self {
         Self(self.0.put(&["x-kubernetes-validations"], value))
     }
 }
 
-rt::input! {
-    String : super::ResourceScope
-}
+rt::input!(String: super::ResourceScope);
 
-/// Starts a new `SelectableField`.
+/// Starts a value for [`CustomResourceDefinitionVersion::selectable_fields()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("selectable_fields"))]
 #[inline]
 pub fn selectable_field(json_path: impl rt::Input<String>) -> SelectableField {
     SelectableField(rt::Draft::empty()).json_path(json_path)
 }
-/// Puts together one `SelectableField`. Start with [`selectable_field()`].
+/// The setters for one [`SelectableField`](super::SelectableField). Start with [`selectable_field()`].
 #[must_use]
 pub struct SelectableField(rt::Draft);
-rt::factory! {
-    SelectableField, super::refs::SelectableField, super::SelectableField
-}
-rt::input! {
-    super::refs::SelectableField : super::SelectableField
-}
+rt::factory!(SelectableField, super::refs::SelectableField, super::SelectableField);
+rt::input!(super::refs::SelectableField: super::SelectableField);
 impl SelectableField {
-    /// Sets `jsonPath`. Required.
+    /// Required.
     pub fn json_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["jsonPath"], value))
     }
 }
 
-/// Starts a new `ServiceReference`.
+/// Starts a value for [`WebhookClientConfig::service()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("service"))]
 #[inline]
 pub fn service_reference(
     name: impl rt::Input<String>,
@@ -755,115 +713,97 @@ pub fn service_reference(
 ) -> ServiceReference {
     ServiceReference(rt::Draft::empty()).name(name).namespace(namespace)
 }
-/// Puts together one `ServiceReference`. Start with [`service_reference()`].
+/// The setters for one [`ServiceReference`](super::ServiceReference). Start with [`service_reference()`].
 #[must_use]
 pub struct ServiceReference(rt::Draft);
-rt::factory! {
-    ServiceReference, super::refs::ServiceReference, super::ServiceReference
-}
-rt::input! {
-    super::refs::ServiceReference : super::ServiceReference
-}
+rt::factory!(ServiceReference, super::refs::ServiceReference, super::ServiceReference);
+rt::input!(super::refs::ServiceReference: super::ServiceReference);
 impl ServiceReference {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Required.
+    /// Required.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `path`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `port`.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
 }
 
-/// Starts a new `ValidationRule`.
+/// Starts a value for [`JSONSchemaProps::x_kubernetes_validations()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("x_kubernetes_validations"))]
 #[inline]
 pub fn validation_rule(rule: impl rt::Input<String>) -> ValidationRule {
     ValidationRule(rt::Draft::empty()).rule(rule)
 }
-/// Puts together one `ValidationRule`. Start with [`validation_rule()`].
+/// The setters for one [`ValidationRule`](super::ValidationRule). Start with [`validation_rule()`].
 #[must_use]
 pub struct ValidationRule(rt::Draft);
-rt::factory! {
-    ValidationRule, super::refs::ValidationRule, super::ValidationRule
-}
-rt::input! {
-    super::refs::ValidationRule : super::ValidationRule
-}
+rt::factory!(ValidationRule, super::refs::ValidationRule, super::ValidationRule);
+rt::input!(super::refs::ValidationRule: super::ValidationRule);
 impl ValidationRule {
-    /// Sets `fieldPath`.
     pub fn field_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fieldPath"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `messageExpression`.
     pub fn message_expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["messageExpression"], value))
     }
-    /// Sets `optionalOldSelf`.
     pub fn optional_old_self(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optionalOldSelf"], value))
     }
-    /// Sets `reason`. One of `FieldValueDuplicate`, `FieldValueForbidden`, `FieldValueInvalid`, `FieldValueRequired`. Takes text or [`ValidationRuleReason`](super::ValidationRuleReason).
+    /// One of `FieldValueDuplicate`, `FieldValueForbidden`, `FieldValueInvalid`, `FieldValueRequired`. Takes text or [`ValidationRuleReason`](super::ValidationRuleReason).
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `rule`. Required.
+    /// Required.
     pub fn rule(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["rule"], value))
     }
 }
 
-rt::input! {
-    String : super::ValidationRuleReason
-}
+rt::input!(String: super::ValidationRuleReason);
 
-/// Starts a new `WebhookClientConfig`.
+/// Starts a value for [`WebhookConversion::client_config()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("client_config"))]
 #[inline]
 pub fn webhook_client_config() -> WebhookClientConfig {
     WebhookClientConfig(rt::Draft::empty())
 }
-/// Puts together one `WebhookClientConfig`. Start with [`webhook_client_config()`].
+/// The setters for one [`WebhookClientConfig`](super::WebhookClientConfig). Start with [`webhook_client_config()`].
 #[must_use]
 pub struct WebhookClientConfig(rt::Draft);
-rt::factory! {
-    WebhookClientConfig, super::refs::WebhookClientConfig, super::WebhookClientConfig
-}
-rt::input! {
-    super::refs::WebhookClientConfig : super::WebhookClientConfig
-}
+rt::factory!(WebhookClientConfig, super::refs::WebhookClientConfig, super::WebhookClientConfig);
+rt::input!(super::refs::WebhookClientConfig: super::WebhookClientConfig);
 impl WebhookClientConfig {
-    /// Sets `caBundle`. Format: `byte`.
+    /// Format: `byte`.
     pub fn ca_bundle(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["caBundle"], value))
     }
-    /// Sets `service`.
+    /// Start one with [`service_reference()`].
     pub fn service(self, value: impl rt::Input<super::refs::ServiceReference>) -> Self {
         Self(self.0.put(&["service"], value))
     }
-    /// Sets `url`.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }
 }
 
-/// Starts a new `WebhookConversion`.
+/// Starts a value for [`CustomResourceConversion::webhook()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("webhook"))]
 #[inline]
 pub fn webhook_conversion(
     conversion_review_versions: impl rt::Input<Vec<String>>,
@@ -871,21 +811,17 @@ pub fn webhook_conversion(
     WebhookConversion(rt::Draft::empty())
         .conversion_review_versions(conversion_review_versions)
 }
-/// Puts together one `WebhookConversion`. Start with [`webhook_conversion()`].
+/// The setters for one [`WebhookConversion`](super::WebhookConversion). Start with [`webhook_conversion()`].
 #[must_use]
 pub struct WebhookConversion(rt::Draft);
-rt::factory! {
-    WebhookConversion, super::refs::WebhookConversion, super::WebhookConversion
-}
-rt::input! {
-    super::refs::WebhookConversion : super::WebhookConversion
-}
+rt::factory!(WebhookConversion, super::refs::WebhookConversion, super::WebhookConversion);
+rt::input!(super::refs::WebhookConversion: super::WebhookConversion);
 impl WebhookConversion {
-    /// Sets `clientConfig`.
+    /// Start one with [`webhook_client_config()`].
     pub fn client_config(self, value: impl rt::Input<super::refs::WebhookClientConfig>) -> Self {
         Self(self.0.put(&["clientConfig"], value))
     }
-    /// Sets `conversionReviewVersions`. Required.
+    /// Required.
     pub fn conversion_review_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["conversionReviewVersions"], value))
     }

@@ -2,694 +2,557 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `CustomResourceColumnDefinition` in a live object.
+/// A reference to one [`CustomResourceColumnDefinition`](super::CustomResourceColumnDefinition) in a live object. To write one, start with [`custom_resource_column_definition()`](super::custom_resource_column_definition()).
 pub struct CustomResourceColumnDefinition(rt::Template);
-rt::reference! {
-    CustomResourceColumnDefinition, CustomResourceColumnDefinition
-}
+rt::reference!(CustomResourceColumnDefinition, CustomResourceColumnDefinition);
 impl CustomResourceColumnDefinition {
-    /// `description`
     #[inline]
     pub fn description(&self) -> rt::Expr<String> {
         rt::field(&self.0, "description")
     }
-    /// `format`
     #[inline]
     pub fn format(&self) -> rt::Expr<String> {
         rt::field(&self.0, "format")
     }
-    /// `jsonPath`
     #[inline]
     pub fn json_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "jsonPath")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `priority`
     #[inline]
     pub fn priority(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "priority")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `CustomResourceConversion` in a live object.
+/// A reference to one [`CustomResourceConversion`](super::CustomResourceConversion) in a live object. To write one, start with [`custom_resource_conversion()`](super::custom_resource_conversion()).
 pub struct CustomResourceConversion(rt::Template);
-rt::reference! {
-    CustomResourceConversion, CustomResourceConversion
-}
+rt::reference!(CustomResourceConversion, CustomResourceConversion);
 impl CustomResourceConversion {
-    /// `strategy`
     #[inline]
     pub fn strategy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "strategy")
     }
-    /// `webhook`
     #[inline]
     pub fn webhook(&self) -> WebhookConversion {
         rt::field(&self.0, "webhook")
     }
 }
 
-/// A reference to one `CustomResourceDefinition` in a live object.
+/// A reference to one [`CustomResourceDefinition`](super::CustomResourceDefinition) in a live object. To write one, start with [`custom_resource_definition()`](super::custom_resource_definition()).
 pub struct CustomResourceDefinition(rt::Template);
-rt::reference! {
-    CustomResourceDefinition, CustomResourceDefinition
-}
+rt::reference!(CustomResourceDefinition, CustomResourceDefinition);
 impl CustomResourceDefinition {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> CustomResourceDefinitionSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> CustomResourceDefinitionStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `CustomResourceDefinitionCondition` in a live object.
+/// A reference to one [`CustomResourceDefinitionCondition`](super::CustomResourceDefinitionCondition) in a live object. To write one, start with [`custom_resource_definition_condition()`](super::custom_resource_definition_condition()).
 pub struct CustomResourceDefinitionCondition(rt::Template);
-rt::reference! {
-    CustomResourceDefinitionCondition, CustomResourceDefinitionCondition
-}
+rt::reference!(CustomResourceDefinitionCondition, CustomResourceDefinitionCondition);
 impl CustomResourceDefinitionCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `CustomResourceDefinitionNames` in a live object.
+/// A reference to one [`CustomResourceDefinitionNames`](super::CustomResourceDefinitionNames) in a live object. To write one, start with [`custom_resource_definition_names()`](super::custom_resource_definition_names()).
 pub struct CustomResourceDefinitionNames(rt::Template);
-rt::reference! {
-    CustomResourceDefinitionNames, CustomResourceDefinitionNames
-}
+rt::reference!(CustomResourceDefinitionNames, CustomResourceDefinitionNames);
 impl CustomResourceDefinitionNames {
-    /// `categories`
     #[inline]
     pub fn categories(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "categories")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `listKind`
     #[inline]
     pub fn list_kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "listKind")
     }
-    /// `plural`
     #[inline]
     pub fn plural(&self) -> rt::Expr<String> {
         rt::field(&self.0, "plural")
     }
-    /// `shortNames`
     #[inline]
     pub fn short_names(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "shortNames")
     }
-    /// `singular`
     #[inline]
     pub fn singular(&self) -> rt::Expr<String> {
         rt::field(&self.0, "singular")
     }
 }
 
-/// A reference to one `CustomResourceDefinitionSpec` in a live object.
+/// A reference to one [`CustomResourceDefinitionSpec`](super::CustomResourceDefinitionSpec) in a live object. To write one, start with [`custom_resource_definition_spec()`](super::custom_resource_definition_spec()).
 pub struct CustomResourceDefinitionSpec(rt::Template);
-rt::reference! {
-    CustomResourceDefinitionSpec, CustomResourceDefinitionSpec
-}
+rt::reference!(CustomResourceDefinitionSpec, CustomResourceDefinitionSpec);
 impl CustomResourceDefinitionSpec {
-    /// `conversion`
     #[inline]
     pub fn conversion(&self) -> CustomResourceConversion {
         rt::field(&self.0, "conversion")
     }
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `names`
     #[inline]
     pub fn names(&self) -> CustomResourceDefinitionNames {
         rt::field(&self.0, "names")
     }
-    /// `preserveUnknownFields`
     #[inline]
     pub fn preserve_unknown_fields(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "preserveUnknownFields")
     }
-    /// `scope`
     #[inline]
     pub fn scope(&self) -> rt::Expr<String> {
         rt::field(&self.0, "scope")
     }
-    /// `versions`
     #[inline]
     pub fn versions(&self) -> rt::Expr<Vec<CustomResourceDefinitionVersion>> {
         rt::field(&self.0, "versions")
     }
 }
 
-/// A reference to one `CustomResourceDefinitionStatus` in a live object.
+/// A reference to one [`CustomResourceDefinitionStatus`](super::CustomResourceDefinitionStatus) in a live object. To write one, start with [`custom_resource_definition_status()`](super::custom_resource_definition_status()).
 pub struct CustomResourceDefinitionStatus(rt::Template);
-rt::reference! {
-    CustomResourceDefinitionStatus, CustomResourceDefinitionStatus
-}
+rt::reference!(CustomResourceDefinitionStatus, CustomResourceDefinitionStatus);
 impl CustomResourceDefinitionStatus {
-    /// `acceptedNames`
     #[inline]
     pub fn accepted_names(&self) -> CustomResourceDefinitionNames {
         rt::field(&self.0, "acceptedNames")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<CustomResourceDefinitionCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `storedVersions`
     #[inline]
     pub fn stored_versions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "storedVersions")
     }
 }
 
-/// A reference to one `CustomResourceDefinitionVersion` in a live object.
+/// A reference to one [`CustomResourceDefinitionVersion`](super::CustomResourceDefinitionVersion) in a live object. To write one, start with [`custom_resource_definition_version()`](super::custom_resource_definition_version()).
 pub struct CustomResourceDefinitionVersion(rt::Template);
-rt::reference! {
-    CustomResourceDefinitionVersion, CustomResourceDefinitionVersion
-}
+rt::reference!(CustomResourceDefinitionVersion, CustomResourceDefinitionVersion);
 impl CustomResourceDefinitionVersion {
-    /// `additionalPrinterColumns`
     #[inline]
     pub fn additional_printer_columns(&self) -> rt::Expr<Vec<CustomResourceColumnDefinition>> {
         rt::field(&self.0, "additionalPrinterColumns")
     }
-    /// `deprecated`
     #[inline]
     pub fn deprecated(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "deprecated")
     }
-    /// `deprecationWarning`
     #[inline]
     pub fn deprecation_warning(&self) -> rt::Expr<String> {
         rt::field(&self.0, "deprecationWarning")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `schema`
     #[inline]
     pub fn schema(&self) -> CustomResourceValidation {
         rt::field(&self.0, "schema")
     }
-    /// `selectableFields`
     #[inline]
     pub fn selectable_fields(&self) -> rt::Expr<Vec<SelectableField>> {
         rt::field(&self.0, "selectableFields")
     }
-    /// `served`
     #[inline]
     pub fn served(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "served")
     }
-    /// `storage`
     #[inline]
     pub fn storage(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "storage")
     }
-    /// `subresources`
     #[inline]
     pub fn subresources(&self) -> CustomResourceSubresources {
         rt::field(&self.0, "subresources")
     }
 }
 
-/// A reference to one `CustomResourceSubresourceScale` in a live object.
+/// A reference to one [`CustomResourceSubresourceScale`](super::CustomResourceSubresourceScale) in a live object. To write one, start with [`custom_resource_subresource_scale()`](super::custom_resource_subresource_scale()).
 pub struct CustomResourceSubresourceScale(rt::Template);
-rt::reference! {
-    CustomResourceSubresourceScale, CustomResourceSubresourceScale
-}
+rt::reference!(CustomResourceSubresourceScale, CustomResourceSubresourceScale);
 impl CustomResourceSubresourceScale {
-    /// `labelSelectorPath`
     #[inline]
     pub fn label_selector_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "labelSelectorPath")
     }
-    /// `specReplicasPath`
     #[inline]
     pub fn spec_replicas_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "specReplicasPath")
     }
-    /// `statusReplicasPath`
     #[inline]
     pub fn status_replicas_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "statusReplicasPath")
     }
 }
 
-/// A reference to one `CustomResourceSubresources` in a live object.
+/// A reference to one [`CustomResourceSubresources`](super::CustomResourceSubresources) in a live object. To write one, start with [`custom_resource_subresources()`](super::custom_resource_subresources()).
 pub struct CustomResourceSubresources(rt::Template);
-rt::reference! {
-    CustomResourceSubresources, CustomResourceSubresources
-}
+rt::reference!(CustomResourceSubresources, CustomResourceSubresources);
 impl CustomResourceSubresources {
-    /// `scale`
     #[inline]
     pub fn scale(&self) -> CustomResourceSubresourceScale {
         rt::field(&self.0, "scale")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `CustomResourceValidation` in a live object.
+/// A reference to one [`CustomResourceValidation`](super::CustomResourceValidation) in a live object. To write one, start with [`custom_resource_validation()`](super::custom_resource_validation()).
 pub struct CustomResourceValidation(rt::Template);
-rt::reference! {
-    CustomResourceValidation, CustomResourceValidation
-}
+rt::reference!(CustomResourceValidation, CustomResourceValidation);
 impl CustomResourceValidation {
-    /// `openAPIV3Schema`
     #[inline]
     pub fn open_apiv3_schema(&self) -> JSONSchemaProps {
         rt::field(&self.0, "openAPIV3Schema")
     }
 }
 
-/// A reference to one `ExternalDocumentation` in a live object.
+/// A reference to one [`ExternalDocumentation`](super::ExternalDocumentation) in a live object. To write one, start with [`external_documentation()`](super::external_documentation()).
 pub struct ExternalDocumentation(rt::Template);
-rt::reference! {
-    ExternalDocumentation, ExternalDocumentation
-}
+rt::reference!(ExternalDocumentation, ExternalDocumentation);
 impl ExternalDocumentation {
-    /// `description`
     #[inline]
     pub fn description(&self) -> rt::Expr<String> {
         rt::field(&self.0, "description")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-/// A reference to one `JSONSchemaProps` in a live object.
+/// A reference to one [`JSONSchemaProps`](super::JSONSchemaProps) in a live object. To write one, start with [`json_schema_props()`](super::json_schema_props()).
 pub struct JSONSchemaProps(rt::Template);
-rt::reference! {
-    JSONSchemaProps, JSONSchemaProps
-}
+rt::reference!(JSONSchemaProps, JSONSchemaProps);
 impl JSONSchemaProps {
-    /// `$ref`
+    /// In JSON it is `$ref`.
     #[inline]
     pub fn ref_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "$ref")
     }
-    /// `$schema`
+    /// In JSON it is `$schema`.
     #[inline]
     pub fn schema(&self) -> rt::Expr<String> {
         rt::field(&self.0, "$schema")
     }
-    /// `additionalItems`
     #[inline]
     pub fn additional_items(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "additionalItems")
     }
-    /// `additionalProperties`
     #[inline]
     pub fn additional_properties(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "additionalProperties")
     }
-    /// `allOf`
     #[inline]
     pub fn all_of(&self) -> rt::Expr<Vec<JSONSchemaProps>> {
         rt::field(&self.0, "allOf")
     }
-    /// `anyOf`
     #[inline]
     pub fn any_of(&self) -> rt::Expr<Vec<JSONSchemaProps>> {
         rt::field(&self.0, "anyOf")
     }
-    /// `default`
     #[inline]
     pub fn default(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "default")
     }
-    /// `definitions`
     #[inline]
     pub fn definitions(&self) -> rt::Expr<rt::BTreeMap<String, JSONSchemaProps>> {
         rt::field(&self.0, "definitions")
     }
-    /// `dependencies`
     #[inline]
     pub fn dependencies(&self) -> rt::Expr<rt::BTreeMap<String, rt::Value>> {
         rt::field(&self.0, "dependencies")
     }
-    /// `description`
     #[inline]
     pub fn description(&self) -> rt::Expr<String> {
         rt::field(&self.0, "description")
     }
-    /// `enum`
     #[inline]
     pub fn enum_(&self) -> rt::Expr<Vec<rt::Value>> {
         rt::field(&self.0, "enum")
     }
-    /// `example`
     #[inline]
     pub fn example(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "example")
     }
-    /// `exclusiveMaximum`
     #[inline]
     pub fn exclusive_maximum(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "exclusiveMaximum")
     }
-    /// `exclusiveMinimum`
     #[inline]
     pub fn exclusive_minimum(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "exclusiveMinimum")
     }
-    /// `externalDocs`
     #[inline]
     pub fn external_docs(&self) -> ExternalDocumentation {
         rt::field(&self.0, "externalDocs")
     }
-    /// `format`
     #[inline]
     pub fn format(&self) -> rt::Expr<String> {
         rt::field(&self.0, "format")
     }
-    /// `id`
     #[inline]
     pub fn id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "id")
     }
-    /// `items`
     #[inline]
     pub fn items(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "items")
     }
-    /// `maxItems`
     #[inline]
     pub fn max_items(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "maxItems")
     }
-    /// `maxLength`
     #[inline]
     pub fn max_length(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "maxLength")
     }
-    /// `maxProperties`
     #[inline]
     pub fn max_properties(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "maxProperties")
     }
-    /// `maximum`
     #[inline]
     pub fn maximum(&self) -> rt::Expr<f64> {
         rt::field(&self.0, "maximum")
     }
-    /// `minItems`
     #[inline]
     pub fn min_items(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "minItems")
     }
-    /// `minLength`
     #[inline]
     pub fn min_length(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "minLength")
     }
-    /// `minProperties`
     #[inline]
     pub fn min_properties(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "minProperties")
     }
-    /// `minimum`
     #[inline]
     pub fn minimum(&self) -> rt::Expr<f64> {
         rt::field(&self.0, "minimum")
     }
-    /// `multipleOf`
     #[inline]
     pub fn multiple_of(&self) -> rt::Expr<f64> {
         rt::field(&self.0, "multipleOf")
     }
-    /// `not`
     #[inline]
     pub fn not(&self) -> JSONSchemaProps {
         rt::field(&self.0, "not")
     }
-    /// `nullable`
     #[inline]
     pub fn nullable(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "nullable")
     }
-    /// `oneOf`
     #[inline]
     pub fn one_of(&self) -> rt::Expr<Vec<JSONSchemaProps>> {
         rt::field(&self.0, "oneOf")
     }
-    /// `pattern`
     #[inline]
     pub fn pattern(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pattern")
     }
-    /// `patternProperties`
     #[inline]
     pub fn pattern_properties(&self) -> rt::Expr<rt::BTreeMap<String, JSONSchemaProps>> {
         rt::field(&self.0, "patternProperties")
     }
-    /// `properties`
     #[inline]
     pub fn properties(&self) -> rt::Expr<rt::BTreeMap<String, JSONSchemaProps>> {
         rt::field(&self.0, "properties")
     }
-    /// `required`
     #[inline]
     pub fn required(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "required")
     }
-    /// `title`
     #[inline]
     pub fn title(&self) -> rt::Expr<String> {
         rt::field(&self.0, "title")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
-    /// `uniqueItems`
     #[inline]
     pub fn unique_items(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "uniqueItems")
     }
-    /// `x-kubernetes-embedded-resource`
+    /// In JSON it is `x-kubernetes-embedded-resource`.
     #[inline]
     pub fn x_kubernetes_embedded_resource(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "x-kubernetes-embedded-resource")
     }
-    /// `x-kubernetes-int-or-string`
+    /// In JSON it is `x-kubernetes-int-or-string`.
     #[inline]
     pub fn x_kubernetes_int_or_string(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "x-kubernetes-int-or-string")
     }
-    /// `x-kubernetes-list-map-keys`
+    /// In JSON it is `x-kubernetes-list-map-keys`.
     #[inline]
     pub fn x_kubernetes_list_map_keys(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "x-kubernetes-list-map-keys")
     }
-    /// `x-kubernetes-list-type`
+    /// In JSON it is `x-kubernetes-list-type`.
     #[inline]
     pub fn x_kubernetes_list_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "x-kubernetes-list-type")
     }
-    /// `x-kubernetes-map-type`
+    /// In JSON it is `x-kubernetes-map-type`.
     #[inline]
     pub fn x_kubernetes_map_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "x-kubernetes-map-type")
     }
-    /// `x-kubernetes-preserve-unknown-fields`
+    /// In JSON it is `x-kubernetes-preserve-unknown-fields`.
     #[inline]
     pub fn x_kubernetes_preserve_unknown_fields(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "x-kubernetes-preserve-unknown-fields")
     }
-    /// `x-kubernetes-validations`
+    /// In JSON it is `x-kubernetes-validations`.
     #[inline]
     pub fn x_kubernetes_validations(&self) -> rt::Expr<Vec<ValidationRule>> {
         rt::field(&self.0, "x-kubernetes-validations")
     }
 }
 
-/// A reference to one `SelectableField` in a live object.
+/// A reference to one [`SelectableField`](super::SelectableField) in a live object. To write one, start with [`selectable_field()`](super::selectable_field()).
 pub struct SelectableField(rt::Template);
-rt::reference! {
-    SelectableField, SelectableField
-}
+rt::reference!(SelectableField, SelectableField);
 impl SelectableField {
-    /// `jsonPath`
     #[inline]
     pub fn json_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "jsonPath")
     }
 }
 
-/// A reference to one `ServiceReference` in a live object.
+/// A reference to one [`ServiceReference`](super::ServiceReference) in a live object. To write one, start with [`service_reference()`](super::service_reference()).
 pub struct ServiceReference(rt::Template);
-rt::reference! {
-    ServiceReference, ServiceReference
-}
+rt::reference!(ServiceReference, ServiceReference);
 impl ServiceReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
 }
 
-/// A reference to one `ValidationRule` in a live object.
+/// A reference to one [`ValidationRule`](super::ValidationRule) in a live object. To write one, start with [`validation_rule()`](super::validation_rule()).
 pub struct ValidationRule(rt::Template);
-rt::reference! {
-    ValidationRule, ValidationRule
-}
+rt::reference!(ValidationRule, ValidationRule);
 impl ValidationRule {
-    /// `fieldPath`
     #[inline]
     pub fn field_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fieldPath")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `messageExpression`
     #[inline]
     pub fn message_expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "messageExpression")
     }
-    /// `optionalOldSelf`
     #[inline]
     pub fn optional_old_self(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optionalOldSelf")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `rule`
     #[inline]
     pub fn rule(&self) -> rt::Expr<String> {
         rt::field(&self.0, "rule")
     }
 }
 
-/// A reference to one `WebhookClientConfig` in a live object.
+/// A reference to one [`WebhookClientConfig`](super::WebhookClientConfig) in a live object. To write one, start with [`webhook_client_config()`](super::webhook_client_config()).
 pub struct WebhookClientConfig(rt::Template);
-rt::reference! {
-    WebhookClientConfig, WebhookClientConfig
-}
+rt::reference!(WebhookClientConfig, WebhookClientConfig);
 impl WebhookClientConfig {
-    /// `caBundle`
     #[inline]
     pub fn ca_bundle(&self) -> rt::Expr<String> {
         rt::field(&self.0, "caBundle")
     }
-    /// `service`
     #[inline]
     pub fn service(&self) -> ServiceReference {
         rt::field(&self.0, "service")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")
     }
 }
 
-/// A reference to one `WebhookConversion` in a live object.
+/// A reference to one [`WebhookConversion`](super::WebhookConversion) in a live object. To write one, start with [`webhook_conversion()`](super::webhook_conversion()).
 pub struct WebhookConversion(rt::Template);
-rt::reference! {
-    WebhookConversion, WebhookConversion
-}
+rt::reference!(WebhookConversion, WebhookConversion);
 impl WebhookConversion {
-    /// `clientConfig`
     #[inline]
     pub fn client_config(&self) -> WebhookClientConfig {
         rt::field(&self.0, "clientConfig")
     }
-    /// `conversionReviewVersions`
     #[inline]
     pub fn conversion_review_versions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "conversionReviewVersions")

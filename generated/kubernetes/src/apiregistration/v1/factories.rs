@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `APIService`.
+/// Starts an object of the kind [`APIService`](super::APIService) in `apiregistration.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -21,63 +21,55 @@ pub fn api_service(
         .group_priority_minimum(group_priority_minimum)
         .version_priority(version_priority)
 }
-/// Puts together one `APIService`. Start with [`api_service()`].
+/// The setters for one [`APIService`](super::APIService). Start with [`api_service()`].
 #[must_use]
 pub struct APIService(rt::Draft);
-rt::factory! {
-    APIService, super::refs::APIService, super::APIService
-}
-rt::input! {
-    super::refs::APIService : super::APIService
-}
-rt::object_factory! {
-    APIService, super::refs::APIService, super::refs::APIService
-}
-rt::validate! {
-    factory APIService, super::refs::APIService
-}
+rt::factory!(APIService, super::refs::APIService, super::APIService);
+rt::input!(super::refs::APIService: super::APIService);
+rt::object_factory!(APIService, super::refs::APIService, super::refs::APIService);
+rt::validate!(factory APIService, super::refs::APIService);
 impl APIService {
-    /// Sets `spec`.
+    /// Start one with [`api_service_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::APIServiceSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`api_service_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::APIServiceStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.caBundle`. Format: `byte`.
+    /// Format: `byte`.
     pub fn ca_bundle(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "caBundle"], value))
     }
-    /// Sets `spec.group`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "group"], value))
     }
-    /// Sets `spec.groupPriorityMinimum`. Required. At least 1. At most 20000.
+    /// Required. At least 1. At most 20000.
     pub fn group_priority_minimum(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "groupPriorityMinimum"], value))
     }
-    /// Sets `spec.insecureSkipTLSVerify`.
     pub fn insecure_skip_tls_verify(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "insecureSkipTLSVerify"], value))
     }
-    /// Sets `spec.service`.
+    /// Start one with [`service_reference()`].
     pub fn service(self, value: impl rt::Input<super::refs::ServiceReference>) -> Self {
         Self(self.0.put(&["spec", "service"], value))
     }
-    /// Sets `spec.version`. Required. Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
     pub fn version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "version"], value))
     }
-    /// Sets `spec.versionPriority`. Required. At least 1. At most 1000.
+    /// Required. At least 1. At most 1000.
     pub fn version_priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "versionPriority"], value))
     }
 }
 
-/// Starts a new `APIServiceCondition`.
+/// Starts a value for [`APIServiceStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn api_service_condition(
     status: impl rt::Input<String>,
@@ -85,41 +77,35 @@ pub fn api_service_condition(
 ) -> APIServiceCondition {
     APIServiceCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `APIServiceCondition`. Start with [`api_service_condition()`].
+/// The setters for one [`APIServiceCondition`](super::APIServiceCondition). Start with [`api_service_condition()`].
 #[must_use]
 pub struct APIServiceCondition(rt::Draft);
-rt::factory! {
-    APIServiceCondition, super::refs::APIServiceCondition, super::APIServiceCondition
-}
-rt::input! {
-    super::refs::APIServiceCondition : super::APIServiceCondition
-}
+rt::factory!(APIServiceCondition, super::refs::APIServiceCondition, super::APIServiceCondition);
+rt::input!(super::refs::APIServiceCondition: super::APIServiceCondition);
 impl APIServiceCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `APIServiceSpec`.
+/// Starts a value for [`APIService::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn api_service_spec(
     group_priority_minimum: impl rt::Input<i32>,
@@ -129,95 +115,84 @@ pub fn api_service_spec(
         .group_priority_minimum(group_priority_minimum)
         .version_priority(version_priority)
 }
-/// Puts together one `APIServiceSpec`. Start with [`api_service_spec()`].
+/// The setters for one [`APIServiceSpec`](super::APIServiceSpec). Start with [`api_service_spec()`].
 #[must_use]
 pub struct APIServiceSpec(rt::Draft);
-rt::factory! {
-    APIServiceSpec, super::refs::APIServiceSpec, super::APIServiceSpec
-}
-rt::input! {
-    super::refs::APIServiceSpec : super::APIServiceSpec
-}
+rt::factory!(APIServiceSpec, super::refs::APIServiceSpec, super::APIServiceSpec);
+rt::input!(super::refs::APIServiceSpec: super::APIServiceSpec);
 impl APIServiceSpec {
-    /// Sets `caBundle`. Format: `byte`.
+    /// Format: `byte`.
     pub fn ca_bundle(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["caBundle"], value))
     }
-    /// Sets `group`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `groupPriorityMinimum`. Required. At least 1. At most 20000.
+    /// Required. At least 1. At most 20000.
     pub fn group_priority_minimum(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["groupPriorityMinimum"], value))
     }
-    /// Sets `insecureSkipTLSVerify`.
     pub fn insecure_skip_tls_verify(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["insecureSkipTLSVerify"], value))
     }
-    /// Sets `service`.
+    /// Start one with [`service_reference()`].
     pub fn service(self, value: impl rt::Input<super::refs::ServiceReference>) -> Self {
         Self(self.0.put(&["service"], value))
     }
-    /// Sets `version`. Required. Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
     pub fn version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["version"], value))
     }
-    /// Sets `versionPriority`. Required. At least 1. At most 1000.
+    /// Required. At least 1. At most 1000.
     pub fn version_priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["versionPriority"], value))
     }
 }
 
-/// Starts a new `APIServiceStatus`.
+/// Starts a value for [`APIService::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn api_service_status() -> APIServiceStatus {
     APIServiceStatus(rt::Draft::empty())
 }
-/// Puts together one `APIServiceStatus`. Start with [`api_service_status()`].
+/// The setters for one [`APIServiceStatus`](super::APIServiceStatus). Start with [`api_service_status()`].
 #[must_use]
 pub struct APIServiceStatus(rt::Draft);
-rt::factory! {
-    APIServiceStatus, super::refs::APIServiceStatus, super::APIServiceStatus
-}
-rt::input! {
-    super::refs::APIServiceStatus : super::APIServiceStatus
-}
+rt::factory!(APIServiceStatus, super::refs::APIServiceStatus, super::APIServiceStatus);
+rt::input!(super::refs::APIServiceStatus: super::APIServiceStatus);
 impl APIServiceStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`api_service_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::APIServiceCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
 }
 
-/// Starts a new `ServiceReference`.
+/// Starts a value for [`APIService::service()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("service"))]
 #[inline]
 pub fn service_reference() -> ServiceReference {
     ServiceReference(rt::Draft::empty())
 }
-/// Puts together one `ServiceReference`. Start with [`service_reference()`].
+/// The setters for one [`ServiceReference`](super::ServiceReference). Start with [`service_reference()`].
 #[must_use]
 pub struct ServiceReference(rt::Draft);
-rt::factory! {
-    ServiceReference, super::refs::ServiceReference, super::ServiceReference
-}
-rt::input! {
-    super::refs::ServiceReference : super::ServiceReference
-}
+rt::factory!(ServiceReference, super::refs::ServiceReference, super::ServiceReference);
+rt::input!(super::refs::ServiceReference: super::ServiceReference);
 impl ServiceReference {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Required.
+    /// Required.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `port`. Default: `443`. At least 1. At most 65535.
+    /// Default: `443`. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }

@@ -2,135 +2,106 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `APIService` in a live object.
+/// A reference to one [`APIService`](super::APIService) in a live object. To write one, start with [`api_service()`](super::api_service()).
 pub struct APIService(rt::Template);
-rt::reference! {
-    APIService, APIService
-}
+rt::reference!(APIService, APIService);
 impl APIService {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> APIServiceSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> APIServiceStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `APIServiceCondition` in a live object.
+/// A reference to one [`APIServiceCondition`](super::APIServiceCondition) in a live object. To write one, start with [`api_service_condition()`](super::api_service_condition()).
 pub struct APIServiceCondition(rt::Template);
-rt::reference! {
-    APIServiceCondition, APIServiceCondition
-}
+rt::reference!(APIServiceCondition, APIServiceCondition);
 impl APIServiceCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `APIServiceSpec` in a live object.
+/// A reference to one [`APIServiceSpec`](super::APIServiceSpec) in a live object. To write one, start with [`api_service_spec()`](super::api_service_spec()).
 pub struct APIServiceSpec(rt::Template);
-rt::reference! {
-    APIServiceSpec, APIServiceSpec
-}
+rt::reference!(APIServiceSpec, APIServiceSpec);
 impl APIServiceSpec {
-    /// `caBundle`
     #[inline]
     pub fn ca_bundle(&self) -> rt::Expr<String> {
         rt::field(&self.0, "caBundle")
     }
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `groupPriorityMinimum`
     #[inline]
     pub fn group_priority_minimum(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "groupPriorityMinimum")
     }
-    /// `insecureSkipTLSVerify`
     #[inline]
     pub fn insecure_skip_tls_verify(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "insecureSkipTLSVerify")
     }
-    /// `service`
     #[inline]
     pub fn service(&self) -> ServiceReference {
         rt::field(&self.0, "service")
     }
-    /// `version`
     #[inline]
     pub fn version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "version")
     }
-    /// `versionPriority`
     #[inline]
     pub fn version_priority(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "versionPriority")
     }
 }
 
-/// A reference to one `APIServiceStatus` in a live object.
+/// A reference to one [`APIServiceStatus`](super::APIServiceStatus) in a live object. To write one, start with [`api_service_status()`](super::api_service_status()).
 pub struct APIServiceStatus(rt::Template);
-rt::reference! {
-    APIServiceStatus, APIServiceStatus
-}
+rt::reference!(APIServiceStatus, APIServiceStatus);
 impl APIServiceStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<APIServiceCondition>> {
         rt::field(&self.0, "conditions")
     }
 }
 
-/// A reference to one `ServiceReference` in a live object.
+/// A reference to one [`ServiceReference`](super::ServiceReference) in a live object. To write one, start with [`service_reference()`](super::service_reference()).
 pub struct ServiceReference(rt::Template);
-rt::reference! {
-    ServiceReference, ServiceReference
-}
+rt::reference!(ServiceReference, ServiceReference);
 impl ServiceReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")

@@ -35,11 +35,13 @@ pub use super::super::super::core::v1::factories::{
     WindowsSecurityContextOptions, WorkloadReference,
 };
 
-rt::input! {
-    String : super::ClaimRetention
-}
+rt::input!(String: super::ClaimRetention);
 
-/// Starts a new `DaemonSet`.
+/// Starts an object of the kind [`DaemonSet`](super::DaemonSet) in `apps/v1`.
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -55,55 +57,48 @@ pub fn daemon_set(
         .selector(selector)
         .template(template)
 }
-/// Puts together one `DaemonSet`. Start with [`daemon_set()`].
+/// The setters for one [`DaemonSet`](super::DaemonSet). Start with [`daemon_set()`].
 #[must_use]
 pub struct DaemonSet(rt::Draft);
-rt::factory! {
-    DaemonSet, super::refs::DaemonSet, super::DaemonSet
-}
-rt::input! {
-    super::refs::DaemonSet : super::DaemonSet
-}
-rt::object_factory! {
-    DaemonSet, super::refs::DaemonSet, super::refs::DaemonSet
-}
-rt::validate! {
-    factory DaemonSet, super::refs::DaemonSet
-}
+rt::factory!(DaemonSet, super::refs::DaemonSet, super::DaemonSet);
+rt::input!(super::refs::DaemonSet: super::DaemonSet);
+rt::object_factory!(DaemonSet, super::refs::DaemonSet, super::refs::DaemonSet);
+rt::validate!(factory DaemonSet, super::refs::DaemonSet);
 impl DaemonSet {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`daemon_set_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::DaemonSetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`daemon_set_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::DaemonSetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
-    /// Sets `spec.revisionHistoryLimit`. Default: `10`. At least 0.
+    /// Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "revisionHistoryLimit"], value))
     }
-    /// Sets `spec.selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "template"], value))
     }
-    /// Sets `spec.updateStrategy`.
+    /// Start one with [`daemon_set_update_strategy()`].
     pub fn update_strategy(self, value: impl rt::Input<super::refs::DaemonSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["spec", "updateStrategy"], value))
     }
 }
 
-/// Starts a new `DaemonSetCondition`.
+/// Starts a value for [`DaemonSetStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn daemon_set_condition(
     status: impl rt::Input<String>,
@@ -111,41 +106,37 @@ pub fn daemon_set_condition(
 ) -> DaemonSetCondition {
     DaemonSetCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `DaemonSetCondition`. Start with [`daemon_set_condition()`].
+/// The setters for one [`DaemonSetCondition`](super::DaemonSetCondition). Start with [`daemon_set_condition()`].
 #[must_use]
 pub struct DaemonSetCondition(rt::Draft);
-rt::factory! {
-    DaemonSetCondition, super::refs::DaemonSetCondition, super::DaemonSetCondition
-}
-rt::input! {
-    super::refs::DaemonSetCondition : super::DaemonSetCondition
-}
+rt::factory!(DaemonSetCondition, super::refs::DaemonSetCondition, super::DaemonSetCondition);
+rt::input!(super::refs::DaemonSetCondition: super::DaemonSetCondition);
 impl DaemonSetCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `DaemonSetSpec`.
+/// Starts a value for [`DaemonSet::spec()`].
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn daemon_set_spec(
     selector: impl rt::Input<super::refs::LabelSelector>,
@@ -153,130 +144,120 @@ pub fn daemon_set_spec(
 ) -> DaemonSetSpec {
     DaemonSetSpec(rt::Draft::empty()).selector(selector).template(template)
 }
-/// Puts together one `DaemonSetSpec`. Start with [`daemon_set_spec()`].
+/// The setters for one [`DaemonSetSpec`](super::DaemonSetSpec). Start with [`daemon_set_spec()`].
 #[must_use]
 pub struct DaemonSetSpec(rt::Draft);
-rt::factory! {
-    DaemonSetSpec, super::refs::DaemonSetSpec, super::DaemonSetSpec
-}
-rt::input! {
-    super::refs::DaemonSetSpec : super::DaemonSetSpec
-}
+rt::factory!(DaemonSetSpec, super::refs::DaemonSetSpec, super::DaemonSetSpec);
+rt::input!(super::refs::DaemonSetSpec: super::DaemonSetSpec);
 impl DaemonSetSpec {
-    /// Sets `minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
-    /// Sets `revisionHistoryLimit`. Default: `10`. At least 0.
+    /// Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["revisionHistoryLimit"], value))
     }
-    /// Sets `selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
-    /// Sets `updateStrategy`.
+    /// Start one with [`daemon_set_update_strategy()`].
     pub fn update_strategy(self, value: impl rt::Input<super::refs::DaemonSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["updateStrategy"], value))
     }
 }
 
-/// Starts a new `DaemonSetStatus`.
+/// Starts a value for [`DaemonSet::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn daemon_set_status() -> DaemonSetStatus {
     DaemonSetStatus(rt::Draft::empty())
 }
-/// Puts together one `DaemonSetStatus`. Start with [`daemon_set_status()`].
+/// The setters for one [`DaemonSetStatus`](super::DaemonSetStatus). Start with [`daemon_set_status()`].
 #[must_use]
 pub struct DaemonSetStatus(rt::Draft);
-rt::factory! {
-    DaemonSetStatus, super::refs::DaemonSetStatus, super::DaemonSetStatus
-}
-rt::input! {
-    super::refs::DaemonSetStatus : super::DaemonSetStatus
-}
+rt::factory!(DaemonSetStatus, super::refs::DaemonSetStatus, super::DaemonSetStatus);
+rt::input!(super::refs::DaemonSetStatus: super::DaemonSetStatus);
 impl DaemonSetStatus {
-    /// Sets `collisionCount`.
     pub fn collision_count(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["collisionCount"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`daemon_set_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::DaemonSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `currentNumberScheduled`. Required.
+    /// Required.
     pub fn current_number_scheduled(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentNumberScheduled"], value))
     }
-    /// Sets `desiredNumberScheduled`. Required.
+    /// Required.
     pub fn desired_number_scheduled(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["desiredNumberScheduled"], value))
     }
-    /// Sets `numberAvailable`.
     pub fn number_available(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numberAvailable"], value))
     }
-    /// Sets `numberMisscheduled`. Required.
+    /// Required.
     pub fn number_misscheduled(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numberMisscheduled"], value))
     }
-    /// Sets `numberReady`. Required.
+    /// Required.
     pub fn number_ready(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numberReady"], value))
     }
-    /// Sets `numberUnavailable`.
     pub fn number_unavailable(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["numberUnavailable"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `updatedNumberScheduled`.
     pub fn updated_number_scheduled(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["updatedNumberScheduled"], value))
     }
 }
 
-/// Starts a new `DaemonSetUpdateStrategy`.
+/// Starts a value for [`DaemonSet::update_strategy()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("update_strategy"))]
 #[inline]
 pub fn daemon_set_update_strategy() -> DaemonSetUpdateStrategy {
     DaemonSetUpdateStrategy(rt::Draft::empty())
 }
-/// Puts together one `DaemonSetUpdateStrategy`. Start with [`daemon_set_update_strategy()`].
+/// The setters for one [`DaemonSetUpdateStrategy`](super::DaemonSetUpdateStrategy). Start with [`daemon_set_update_strategy()`].
 #[must_use]
 pub struct DaemonSetUpdateStrategy(rt::Draft);
-rt::factory! {
-    DaemonSetUpdateStrategy, super::refs::DaemonSetUpdateStrategy,
+rt::factory!(
+    DaemonSetUpdateStrategy,
+    super::refs::DaemonSetUpdateStrategy,
     super::DaemonSetUpdateStrategy
-}
-rt::input! {
-    super::refs::DaemonSetUpdateStrategy : super::DaemonSetUpdateStrategy
-}
+);
+rt::input!(super::refs::DaemonSetUpdateStrategy: super::DaemonSetUpdateStrategy);
 impl DaemonSetUpdateStrategy {
-    /// Sets `rollingUpdate`.
+    /// Start one with [`rolling_update_daemon_set()`].
     pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateDaemonSet>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
-    /// Sets `type`. Default: `"RollingUpdate"`. One of `OnDelete`, `RollingUpdate`. Takes text or [`DaemonSetUpdateStrategyType`](super::DaemonSetUpdateStrategyType).
+    /// Default: `"RollingUpdate"`. One of `OnDelete`, `RollingUpdate`. Takes text or [`DaemonSetUpdateStrategyType`](super::DaemonSetUpdateStrategyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    String : super::DaemonSetUpdateStrategyType
-}
+rt::input!(String: super::DaemonSetUpdateStrategyType);
 
-/// Starts a new `Deployment`.
+/// Starts an object of the kind [`Deployment`](super::Deployment) in `apps/v1`.
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -295,67 +276,59 @@ pub fn deployment(
         .selector(selector)
         .template(template)
 }
-/// Puts together one `Deployment`. Start with [`deployment()`].
+/// The setters for one [`Deployment`](super::Deployment). Start with [`deployment()`].
 #[must_use]
 pub struct Deployment(rt::Draft);
-rt::factory! {
-    Deployment, super::refs::Deployment, super::Deployment
-}
-rt::input! {
-    super::refs::Deployment : super::Deployment
-}
-rt::object_factory! {
-    Deployment, super::refs::Deployment, super::refs::Deployment
-}
-rt::validate! {
-    factory Deployment, super::refs::Deployment
-}
+rt::factory!(Deployment, super::refs::Deployment, super::Deployment);
+rt::input!(super::refs::Deployment: super::Deployment);
+rt::object_factory!(Deployment, super::refs::Deployment, super::refs::Deployment);
+rt::validate!(factory Deployment, super::refs::Deployment);
 impl Deployment {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`deployment_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::DeploymentSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`deployment_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::DeploymentStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
-    /// Sets `spec.paused`.
     pub fn paused(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "paused"], value))
     }
-    /// Sets `spec.progressDeadlineSeconds`. Default: `600`. At least 0.
+    /// Default: `600`. At least 0.
     pub fn progress_deadline_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "progressDeadlineSeconds"], value))
     }
-    /// Sets `spec.replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.revisionHistoryLimit`. Default: `10`. At least 0.
+    /// Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "revisionHistoryLimit"], value))
     }
-    /// Sets `spec.selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.strategy`.
+    /// Start one with [`deployment_strategy()`].
     pub fn strategy(self, value: impl rt::Input<super::refs::DeploymentStrategy>) -> Self {
         Self(self.0.put(&["spec", "strategy"], value))
     }
-    /// Sets `spec.template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "template"], value))
     }
 }
 
-/// Starts a new `DeploymentCondition`.
+/// Starts a value for [`DeploymentStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn deployment_condition(
     status: impl rt::Input<String>,
@@ -363,45 +336,40 @@ pub fn deployment_condition(
 ) -> DeploymentCondition {
     DeploymentCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `DeploymentCondition`. Start with [`deployment_condition()`].
+/// The setters for one [`DeploymentCondition`](super::DeploymentCondition). Start with [`deployment_condition()`].
 #[must_use]
 pub struct DeploymentCondition(rt::Draft);
-rt::factory! {
-    DeploymentCondition, super::refs::DeploymentCondition, super::DeploymentCondition
-}
-rt::input! {
-    super::refs::DeploymentCondition : super::DeploymentCondition
-}
+rt::factory!(DeploymentCondition, super::refs::DeploymentCondition, super::DeploymentCondition);
+rt::input!(super::refs::DeploymentCondition: super::DeploymentCondition);
 impl DeploymentCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `lastUpdateTime`.
     pub fn last_update_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastUpdateTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `DeploymentSpec`.
+/// Starts a value for [`Deployment::spec()`].
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn deployment_spec(
     selector: impl rt::Input<super::refs::LabelSelector>,
@@ -409,141 +377,120 @@ pub fn deployment_spec(
 ) -> DeploymentSpec {
     DeploymentSpec(rt::Draft::empty()).selector(selector).template(template)
 }
-/// Puts together one `DeploymentSpec`. Start with [`deployment_spec()`].
+/// The setters for one [`DeploymentSpec`](super::DeploymentSpec). Start with [`deployment_spec()`].
 #[must_use]
 pub struct DeploymentSpec(rt::Draft);
-rt::factory! {
-    DeploymentSpec, super::refs::DeploymentSpec, super::DeploymentSpec
-}
-rt::input! {
-    super::refs::DeploymentSpec : super::DeploymentSpec
-}
+rt::factory!(DeploymentSpec, super::refs::DeploymentSpec, super::DeploymentSpec);
+rt::input!(super::refs::DeploymentSpec: super::DeploymentSpec);
 impl DeploymentSpec {
-    /// Sets `minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
-    /// Sets `paused`.
     pub fn paused(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["paused"], value))
     }
-    /// Sets `progressDeadlineSeconds`. Default: `600`. At least 0.
+    /// Default: `600`. At least 0.
     pub fn progress_deadline_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["progressDeadlineSeconds"], value))
     }
-    /// Sets `replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `revisionHistoryLimit`. Default: `10`. At least 0.
+    /// Default: `10`. At least 0.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["revisionHistoryLimit"], value))
     }
-    /// Sets `selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `strategy`.
+    /// Start one with [`deployment_strategy()`].
     pub fn strategy(self, value: impl rt::Input<super::refs::DeploymentStrategy>) -> Self {
         Self(self.0.put(&["strategy"], value))
     }
-    /// Sets `template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
 }
 
-/// Starts a new `DeploymentStatus`.
+/// Starts a value for [`Deployment::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn deployment_status() -> DeploymentStatus {
     DeploymentStatus(rt::Draft::empty())
 }
-/// Puts together one `DeploymentStatus`. Start with [`deployment_status()`].
+/// The setters for one [`DeploymentStatus`](super::DeploymentStatus). Start with [`deployment_status()`].
 #[must_use]
 pub struct DeploymentStatus(rt::Draft);
-rt::factory! {
-    DeploymentStatus, super::refs::DeploymentStatus, super::DeploymentStatus
-}
-rt::input! {
-    super::refs::DeploymentStatus : super::DeploymentStatus
-}
+rt::factory!(DeploymentStatus, super::refs::DeploymentStatus, super::DeploymentStatus);
+rt::input!(super::refs::DeploymentStatus: super::DeploymentStatus);
 impl DeploymentStatus {
-    /// Sets `availableReplicas`.
     pub fn available_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["availableReplicas"], value))
     }
-    /// Sets `collisionCount`.
     pub fn collision_count(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["collisionCount"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`deployment_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::DeploymentCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `readyReplicas`.
     pub fn ready_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["readyReplicas"], value))
     }
-    /// Sets `replicas`.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `terminatingReplicas`.
     pub fn terminating_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["terminatingReplicas"], value))
     }
-    /// Sets `unavailableReplicas`.
     pub fn unavailable_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["unavailableReplicas"], value))
     }
-    /// Sets `updatedReplicas`.
     pub fn updated_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["updatedReplicas"], value))
     }
 }
 
-/// Starts a new `DeploymentStrategy`.
+/// Starts a value for [`Deployment::strategy()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("strategy"))]
 #[inline]
 pub fn deployment_strategy() -> DeploymentStrategy {
     DeploymentStrategy(rt::Draft::empty())
 }
-/// Puts together one `DeploymentStrategy`. Start with [`deployment_strategy()`].
+/// The setters for one [`DeploymentStrategy`](super::DeploymentStrategy). Start with [`deployment_strategy()`].
 #[must_use]
 pub struct DeploymentStrategy(rt::Draft);
-rt::factory! {
-    DeploymentStrategy, super::refs::DeploymentStrategy, super::DeploymentStrategy
-}
-rt::input! {
-    super::refs::DeploymentStrategy : super::DeploymentStrategy
-}
+rt::factory!(DeploymentStrategy, super::refs::DeploymentStrategy, super::DeploymentStrategy);
+rt::input!(super::refs::DeploymentStrategy: super::DeploymentStrategy);
 impl DeploymentStrategy {
-    /// Sets `rollingUpdate`.
+    /// Start one with [`rolling_update_deployment()`].
     pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateDeployment>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
-    /// Sets `type`. Default: `"RollingUpdate"`. One of `Recreate`, `RollingUpdate`. Takes text or [`DeploymentStrategyType`](super::DeploymentStrategyType).
+    /// Default: `"RollingUpdate"`. One of `Recreate`, `RollingUpdate`. Takes text or [`DeploymentStrategyType`](super::DeploymentStrategyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    String : super::DeploymentStrategyType
-}
+rt::input!(String: super::DeploymentStrategyType);
 
-rt::input! {
-    String : super::PodManagementPolicy
-}
+rt::input!(String: super::PodManagementPolicy);
 
-/// Starts a new `ReplicaSet`.
+/// Starts an object of the kind [`ReplicaSet`](super::ReplicaSet) in `apps/v1`.
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -560,51 +507,44 @@ pub fn replica_set(
         )
         .selector(selector)
 }
-/// Puts together one `ReplicaSet`. Start with [`replica_set()`].
+/// The setters for one [`ReplicaSet`](super::ReplicaSet). Start with [`replica_set()`].
 #[must_use]
 pub struct ReplicaSet(rt::Draft);
-rt::factory! {
-    ReplicaSet, super::refs::ReplicaSet, super::ReplicaSet
-}
-rt::input! {
-    super::refs::ReplicaSet : super::ReplicaSet
-}
-rt::object_factory! {
-    ReplicaSet, super::refs::ReplicaSet, super::refs::ReplicaSet
-}
-rt::validate! {
-    factory ReplicaSet, super::refs::ReplicaSet
-}
+rt::factory!(ReplicaSet, super::refs::ReplicaSet, super::ReplicaSet);
+rt::input!(super::refs::ReplicaSet: super::ReplicaSet);
+rt::object_factory!(ReplicaSet, super::refs::ReplicaSet, super::refs::ReplicaSet);
+rt::validate!(factory ReplicaSet, super::refs::ReplicaSet);
 impl ReplicaSet {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`replica_set_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ReplicaSetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`replica_set_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::ReplicaSetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
-    /// Sets `spec.replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.template`.
+    /// Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "template"], value))
     }
 }
 
-/// Starts a new `ReplicaSetCondition`.
+/// Starts a value for [`ReplicaSetStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn replica_set_condition(
     status: impl rt::Input<String>,
@@ -612,208 +552,193 @@ pub fn replica_set_condition(
 ) -> ReplicaSetCondition {
     ReplicaSetCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `ReplicaSetCondition`. Start with [`replica_set_condition()`].
+/// The setters for one [`ReplicaSetCondition`](super::ReplicaSetCondition). Start with [`replica_set_condition()`].
 #[must_use]
 pub struct ReplicaSetCondition(rt::Draft);
-rt::factory! {
-    ReplicaSetCondition, super::refs::ReplicaSetCondition, super::ReplicaSetCondition
-}
-rt::input! {
-    super::refs::ReplicaSetCondition : super::ReplicaSetCondition
-}
+rt::factory!(ReplicaSetCondition, super::refs::ReplicaSetCondition, super::ReplicaSetCondition);
+rt::input!(super::refs::ReplicaSetCondition: super::ReplicaSetCondition);
 impl ReplicaSetCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `ReplicaSetSpec`.
+/// Starts a value for [`ReplicaSet::spec()`].
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn replica_set_spec(
     selector: impl rt::Input<super::refs::LabelSelector>,
 ) -> ReplicaSetSpec {
     ReplicaSetSpec(rt::Draft::empty()).selector(selector)
 }
-/// Puts together one `ReplicaSetSpec`. Start with [`replica_set_spec()`].
+/// The setters for one [`ReplicaSetSpec`](super::ReplicaSetSpec). Start with [`replica_set_spec()`].
 #[must_use]
 pub struct ReplicaSetSpec(rt::Draft);
-rt::factory! {
-    ReplicaSetSpec, super::refs::ReplicaSetSpec, super::ReplicaSetSpec
-}
-rt::input! {
-    super::refs::ReplicaSetSpec : super::ReplicaSetSpec
-}
+rt::factory!(ReplicaSetSpec, super::refs::ReplicaSetSpec, super::ReplicaSetSpec);
+rt::input!(super::refs::ReplicaSetSpec: super::ReplicaSetSpec);
 impl ReplicaSetSpec {
-    /// Sets `minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
-    /// Sets `replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `template`.
+    /// Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
 }
 
-/// Starts a new `ReplicaSetStatus`.
+/// Starts a value for [`ReplicaSet::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn replica_set_status() -> ReplicaSetStatus {
     ReplicaSetStatus(rt::Draft::empty())
 }
-/// Puts together one `ReplicaSetStatus`. Start with [`replica_set_status()`].
+/// The setters for one [`ReplicaSetStatus`](super::ReplicaSetStatus). Start with [`replica_set_status()`].
 #[must_use]
 pub struct ReplicaSetStatus(rt::Draft);
-rt::factory! {
-    ReplicaSetStatus, super::refs::ReplicaSetStatus, super::ReplicaSetStatus
-}
-rt::input! {
-    super::refs::ReplicaSetStatus : super::ReplicaSetStatus
-}
+rt::factory!(ReplicaSetStatus, super::refs::ReplicaSetStatus, super::ReplicaSetStatus);
+rt::input!(super::refs::ReplicaSetStatus: super::ReplicaSetStatus);
 impl ReplicaSetStatus {
-    /// Sets `availableReplicas`.
     pub fn available_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["availableReplicas"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`replica_set_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::ReplicaSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `fullyLabeledReplicas`.
     pub fn fully_labeled_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["fullyLabeledReplicas"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `readyReplicas`.
     pub fn ready_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["readyReplicas"], value))
     }
-    /// Sets `replicas`. Required.
+    /// Required.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `terminatingReplicas`.
     pub fn terminating_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["terminatingReplicas"], value))
     }
 }
 
-/// Starts a new `RollingUpdateDaemonSet`.
+/// Starts a value for [`DaemonSetUpdateStrategy::rolling_update()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rolling_update"))]
 #[inline]
 pub fn rolling_update_daemon_set() -> RollingUpdateDaemonSet {
     RollingUpdateDaemonSet(rt::Draft::empty())
 }
-/// Puts together one `RollingUpdateDaemonSet`. Start with [`rolling_update_daemon_set()`].
+/// The setters for one [`RollingUpdateDaemonSet`](super::RollingUpdateDaemonSet). Start with [`rolling_update_daemon_set()`].
 #[must_use]
 pub struct RollingUpdateDaemonSet(rt::Draft);
-rt::factory! {
-    RollingUpdateDaemonSet, super::refs::RollingUpdateDaemonSet,
+rt::factory!(
+    RollingUpdateDaemonSet,
+    super::refs::RollingUpdateDaemonSet,
     super::RollingUpdateDaemonSet
-}
-rt::input! {
-    super::refs::RollingUpdateDaemonSet : super::RollingUpdateDaemonSet
-}
+);
+rt::input!(super::refs::RollingUpdateDaemonSet: super::RollingUpdateDaemonSet);
 impl RollingUpdateDaemonSet {
-    /// Sets `maxSurge`. Default: `0`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Default: `0`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_surge(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxSurge"], value))
     }
-    /// Sets `maxUnavailable`. Default: `1`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Default: `1`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
 }
 
-/// Starts a new `RollingUpdateDeployment`.
+/// Starts a value for [`DeploymentStrategy::rolling_update()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rolling_update"))]
 #[inline]
 pub fn rolling_update_deployment() -> RollingUpdateDeployment {
     RollingUpdateDeployment(rt::Draft::empty())
 }
-/// Puts together one `RollingUpdateDeployment`. Start with [`rolling_update_deployment()`].
+/// The setters for one [`RollingUpdateDeployment`](super::RollingUpdateDeployment). Start with [`rolling_update_deployment()`].
 #[must_use]
 pub struct RollingUpdateDeployment(rt::Draft);
-rt::factory! {
-    RollingUpdateDeployment, super::refs::RollingUpdateDeployment,
+rt::factory!(
+    RollingUpdateDeployment,
+    super::refs::RollingUpdateDeployment,
     super::RollingUpdateDeployment
-}
-rt::input! {
-    super::refs::RollingUpdateDeployment : super::RollingUpdateDeployment
-}
+);
+rt::input!(super::refs::RollingUpdateDeployment: super::RollingUpdateDeployment);
 impl RollingUpdateDeployment {
-    /// Sets `maxSurge`. Default: `"25%"`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Default: `"25%"`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_surge(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxSurge"], value))
     }
-    /// Sets `maxUnavailable`. Default: `"25%"`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Default: `"25%"`. Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
 }
 
-/// Starts a new `RollingUpdateStatefulSetStrategy`.
+/// Starts a value for [`StatefulSetUpdateStrategy::rolling_update()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rolling_update"))]
 #[inline]
 pub fn rolling_update_stateful_set_strategy() -> RollingUpdateStatefulSetStrategy {
     RollingUpdateStatefulSetStrategy(rt::Draft::empty())
 }
-/// Puts together one `RollingUpdateStatefulSetStrategy`. Start with [`rolling_update_stateful_set_strategy()`].
+/// The setters for one [`RollingUpdateStatefulSetStrategy`](super::RollingUpdateStatefulSetStrategy). Start with [`rolling_update_stateful_set_strategy()`].
 #[must_use]
 pub struct RollingUpdateStatefulSetStrategy(rt::Draft);
-rt::factory! {
-    RollingUpdateStatefulSetStrategy, super::refs::RollingUpdateStatefulSetStrategy,
+rt::factory!(
+    RollingUpdateStatefulSetStrategy,
+    super::refs::RollingUpdateStatefulSetStrategy,
     super::RollingUpdateStatefulSetStrategy
-}
-rt::input! {
-    super::refs::RollingUpdateStatefulSetStrategy :
-    super::RollingUpdateStatefulSetStrategy
-}
+);
+rt::input!(super::refs::RollingUpdateStatefulSetStrategy: super::RollingUpdateStatefulSetStrategy);
 impl RollingUpdateStatefulSetStrategy {
-    /// Sets `maxUnavailable`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
-    /// Sets `partition`. Default: `0`. At least 0.
+    /// Default: `0`. At least 0.
     pub fn partition(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["partition"], value))
     }
 }
 
-/// Starts a new `StatefulSet`.
+/// Starts an object of the kind [`StatefulSet`](super::StatefulSet) in `apps/v1`.
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -832,79 +757,72 @@ pub fn stateful_set(
         .selector(selector)
         .template(template)
 }
-/// Puts together one `StatefulSet`. Start with [`stateful_set()`].
+/// The setters for one [`StatefulSet`](super::StatefulSet). Start with [`stateful_set()`].
 #[must_use]
 pub struct StatefulSet(rt::Draft);
-rt::factory! {
-    StatefulSet, super::refs::StatefulSet, super::StatefulSet
-}
-rt::input! {
-    super::refs::StatefulSet : super::StatefulSet
-}
-rt::object_factory! {
-    StatefulSet, super::refs::StatefulSet, super::refs::StatefulSet
-}
-rt::validate! {
-    factory StatefulSet, super::refs::StatefulSet
-}
+rt::factory!(StatefulSet, super::refs::StatefulSet, super::StatefulSet);
+rt::input!(super::refs::StatefulSet: super::StatefulSet);
+rt::object_factory!(StatefulSet, super::refs::StatefulSet, super::refs::StatefulSet);
+rt::validate!(factory StatefulSet, super::refs::StatefulSet);
 impl StatefulSet {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`stateful_set_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::StatefulSetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`stateful_set_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::StatefulSetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
-    /// Sets `spec.ordinals`.
+    /// Start one with [`stateful_set_ordinals()`].
     pub fn ordinals(self, value: impl rt::Input<super::refs::StatefulSetOrdinals>) -> Self {
         Self(self.0.put(&["spec", "ordinals"], value))
     }
-    /// Sets `spec.persistentVolumeClaimRetentionPolicy`. Default: `{}`.
+    /// Default: `{}`. Start one with [`stateful_set_persistent_volume_claim_retention_policy()`].
     pub fn persistent_volume_claim_retention_policy(self, value: impl rt::Input<super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy>) -> Self {
         Self(self.0.put(&["spec", "persistentVolumeClaimRetentionPolicy"], value))
     }
-    /// Sets `spec.podManagementPolicy`. Default: `"OrderedReady"`. One of `OrderedReady`, `Parallel`. An update cannot change it. Takes text or [`PodManagementPolicy`](super::PodManagementPolicy).
+    /// Default: `"OrderedReady"`. One of `OrderedReady`, `Parallel`. An update cannot change it. Takes text or [`PodManagementPolicy`](super::PodManagementPolicy).
     pub fn pod_management_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "podManagementPolicy"], value))
     }
-    /// Sets `spec.replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.revisionHistoryLimit`. Default: `10`.
+    /// Default: `10`.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "revisionHistoryLimit"], value))
     }
-    /// Sets `spec.selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.serviceName`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
     pub fn service_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceName"], value))
     }
-    /// Sets `spec.template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "template"], value))
     }
-    /// Sets `spec.updateStrategy`.
+    /// Start one with [`stateful_set_update_strategy()`].
     pub fn update_strategy(self, value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["spec", "updateStrategy"], value))
     }
-    /// Sets `spec.volumeClaimTemplates`. An update cannot change it.
+    /// An update cannot change it. Start each with [`embedded_persistent_volume_claim()`](super::embedded_persistent_volume_claim()).
     pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["spec", "volumeClaimTemplates"], value))
     }
 }
 
-/// Starts a new `StatefulSetCondition`.
+/// Starts a value for [`StatefulSetStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn stateful_set_condition(
     status: impl rt::Input<String>,
@@ -912,94 +830,87 @@ pub fn stateful_set_condition(
 ) -> StatefulSetCondition {
     StatefulSetCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `StatefulSetCondition`. Start with [`stateful_set_condition()`].
+/// The setters for one [`StatefulSetCondition`](super::StatefulSetCondition). Start with [`stateful_set_condition()`].
 #[must_use]
 pub struct StatefulSetCondition(rt::Draft);
-rt::factory! {
-    StatefulSetCondition, super::refs::StatefulSetCondition, super::StatefulSetCondition
-}
-rt::input! {
-    super::refs::StatefulSetCondition : super::StatefulSetCondition
-}
+rt::factory!(StatefulSetCondition, super::refs::StatefulSetCondition, super::StatefulSetCondition);
+rt::input!(super::refs::StatefulSetCondition: super::StatefulSetCondition);
 impl StatefulSetCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `StatefulSetOrdinals`.
+/// Starts a value for [`StatefulSet::ordinals()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ordinals"))]
 #[inline]
 pub fn stateful_set_ordinals() -> StatefulSetOrdinals {
     StatefulSetOrdinals(rt::Draft::empty())
 }
-/// Puts together one `StatefulSetOrdinals`. Start with [`stateful_set_ordinals()`].
+/// The setters for one [`StatefulSetOrdinals`](super::StatefulSetOrdinals). Start with [`stateful_set_ordinals()`].
 #[must_use]
 pub struct StatefulSetOrdinals(rt::Draft);
-rt::factory! {
-    StatefulSetOrdinals, super::refs::StatefulSetOrdinals, super::StatefulSetOrdinals
-}
-rt::input! {
-    super::refs::StatefulSetOrdinals : super::StatefulSetOrdinals
-}
+rt::factory!(StatefulSetOrdinals, super::refs::StatefulSetOrdinals, super::StatefulSetOrdinals);
+rt::input!(super::refs::StatefulSetOrdinals: super::StatefulSetOrdinals);
 impl StatefulSetOrdinals {
-    /// Sets `start`. At least 0.
+    /// At least 0.
     pub fn start(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["start"], value))
     }
 }
 
-/// Starts a new `StatefulSetPersistentVolumeClaimRetentionPolicy`.
+/// Starts a value for [`StatefulSet::persistent_volume_claim_retention_policy()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("persistent_volume_claim_retention_policy"))]
 #[inline]
 pub fn stateful_set_persistent_volume_claim_retention_policy() -> StatefulSetPersistentVolumeClaimRetentionPolicy {
     StatefulSetPersistentVolumeClaimRetentionPolicy(rt::Draft::empty())
 }
-/// Puts together one `StatefulSetPersistentVolumeClaimRetentionPolicy`. Start with [`stateful_set_persistent_volume_claim_retention_policy()`].
+/// The setters for one [`StatefulSetPersistentVolumeClaimRetentionPolicy`](super::StatefulSetPersistentVolumeClaimRetentionPolicy). Start with [`stateful_set_persistent_volume_claim_retention_policy()`].
 #[must_use]
 pub struct StatefulSetPersistentVolumeClaimRetentionPolicy(rt::Draft);
-rt::factory! {
+rt::factory!(
     StatefulSetPersistentVolumeClaimRetentionPolicy,
     super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy,
     super::StatefulSetPersistentVolumeClaimRetentionPolicy
-}
-rt::input! {
-    super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy :
-    super::StatefulSetPersistentVolumeClaimRetentionPolicy
-}
+);
+rt::input!(
+    super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy: super::StatefulSetPersistentVolumeClaimRetentionPolicy
+);
 impl StatefulSetPersistentVolumeClaimRetentionPolicy {
-    /// Sets `whenDeleted`. Default: `"Retain"`. One of `Delete`, `Retain`. Takes text or [`ClaimRetention`](super::ClaimRetention).
+    /// Default: `"Retain"`. One of `Delete`, `Retain`. Takes text or [`ClaimRetention`](super::ClaimRetention).
     pub fn when_deleted(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["whenDeleted"], value))
     }
-    /// Sets `whenScaled`. Default: `"Retain"`. One of `Delete`, `Retain`. Takes text or [`ClaimRetention`](super::ClaimRetention).
+    /// Default: `"Retain"`. One of `Delete`, `Retain`. Takes text or [`ClaimRetention`](super::ClaimRetention).
     pub fn when_scaled(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["whenScaled"], value))
     }
 }
 
-/// Starts a new `StatefulSetSpec`.
+/// Starts a value for [`StatefulSet::spec()`].
+///
+/// For `selector`, start one with [`label_selector()`](super::label_selector()).
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn stateful_set_spec(
     selector: impl rt::Input<super::refs::LabelSelector>,
@@ -1007,149 +918,132 @@ pub fn stateful_set_spec(
 ) -> StatefulSetSpec {
     StatefulSetSpec(rt::Draft::empty()).selector(selector).template(template)
 }
-/// Puts together one `StatefulSetSpec`. Start with [`stateful_set_spec()`].
+/// The setters for one [`StatefulSetSpec`](super::StatefulSetSpec). Start with [`stateful_set_spec()`].
 #[must_use]
 pub struct StatefulSetSpec(rt::Draft);
-rt::factory! {
-    StatefulSetSpec, super::refs::StatefulSetSpec, super::StatefulSetSpec
-}
-rt::input! {
-    super::refs::StatefulSetSpec : super::StatefulSetSpec
-}
+rt::factory!(StatefulSetSpec, super::refs::StatefulSetSpec, super::StatefulSetSpec);
+rt::input!(super::refs::StatefulSetSpec: super::StatefulSetSpec);
 impl StatefulSetSpec {
-    /// Sets `minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
-    /// Sets `ordinals`.
+    /// Start one with [`stateful_set_ordinals()`].
     pub fn ordinals(self, value: impl rt::Input<super::refs::StatefulSetOrdinals>) -> Self {
         Self(self.0.put(&["ordinals"], value))
     }
-    /// Sets `persistentVolumeClaimRetentionPolicy`. Default: `{}`.
+    /// Default: `{}`. Start one with [`stateful_set_persistent_volume_claim_retention_policy()`].
     pub fn persistent_volume_claim_retention_policy(self, value: impl rt::Input<super::refs::StatefulSetPersistentVolumeClaimRetentionPolicy>) -> Self {
         Self(self.0.put(&["persistentVolumeClaimRetentionPolicy"], value))
     }
-    /// Sets `podManagementPolicy`. Default: `"OrderedReady"`. One of `OrderedReady`, `Parallel`. An update cannot change it. Takes text or [`PodManagementPolicy`](super::PodManagementPolicy).
+    /// Default: `"OrderedReady"`. One of `OrderedReady`, `Parallel`. An update cannot change it. Takes text or [`PodManagementPolicy`](super::PodManagementPolicy).
     pub fn pod_management_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podManagementPolicy"], value))
     }
-    /// Sets `replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `revisionHistoryLimit`. Default: `10`.
+    /// Default: `10`.
     pub fn revision_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["revisionHistoryLimit"], value))
     }
-    /// Sets `selector`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `serviceName`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
     pub fn service_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceName"], value))
     }
-    /// Sets `template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
-    /// Sets `updateStrategy`.
+    /// Start one with [`stateful_set_update_strategy()`].
     pub fn update_strategy(self, value: impl rt::Input<super::refs::StatefulSetUpdateStrategy>) -> Self {
         Self(self.0.put(&["updateStrategy"], value))
     }
-    /// Sets `volumeClaimTemplates`. An update cannot change it.
+    /// An update cannot change it. Start each with [`embedded_persistent_volume_claim()`](super::embedded_persistent_volume_claim()).
     pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["volumeClaimTemplates"], value))
     }
 }
 
-/// Starts a new `StatefulSetStatus`.
+/// Starts a value for [`StatefulSet::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn stateful_set_status() -> StatefulSetStatus {
     StatefulSetStatus(rt::Draft::empty())
 }
-/// Puts together one `StatefulSetStatus`. Start with [`stateful_set_status()`].
+/// The setters for one [`StatefulSetStatus`](super::StatefulSetStatus). Start with [`stateful_set_status()`].
 #[must_use]
 pub struct StatefulSetStatus(rt::Draft);
-rt::factory! {
-    StatefulSetStatus, super::refs::StatefulSetStatus, super::StatefulSetStatus
-}
-rt::input! {
-    super::refs::StatefulSetStatus : super::StatefulSetStatus
-}
+rt::factory!(StatefulSetStatus, super::refs::StatefulSetStatus, super::StatefulSetStatus);
+rt::input!(super::refs::StatefulSetStatus: super::StatefulSetStatus);
 impl StatefulSetStatus {
-    /// Sets `availableReplicas`.
     pub fn available_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["availableReplicas"], value))
     }
-    /// Sets `collisionCount`.
     pub fn collision_count(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["collisionCount"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`stateful_set_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::StatefulSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `currentReplicas`.
     pub fn current_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentReplicas"], value))
     }
-    /// Sets `currentRevision`.
     pub fn current_revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentRevision"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `readyReplicas`.
     pub fn ready_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["readyReplicas"], value))
     }
-    /// Sets `replicas`. Required.
+    /// Required.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `updateRevision`.
     pub fn update_revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["updateRevision"], value))
     }
-    /// Sets `updatedReplicas`.
     pub fn updated_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["updatedReplicas"], value))
     }
 }
 
-/// Starts a new `StatefulSetUpdateStrategy`.
+/// Starts a value for [`StatefulSet::update_strategy()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("update_strategy"))]
 #[inline]
 pub fn stateful_set_update_strategy() -> StatefulSetUpdateStrategy {
     StatefulSetUpdateStrategy(rt::Draft::empty())
 }
-/// Puts together one `StatefulSetUpdateStrategy`. Start with [`stateful_set_update_strategy()`].
+/// The setters for one [`StatefulSetUpdateStrategy`](super::StatefulSetUpdateStrategy). Start with [`stateful_set_update_strategy()`].
 #[must_use]
 pub struct StatefulSetUpdateStrategy(rt::Draft);
-rt::factory! {
-    StatefulSetUpdateStrategy, super::refs::StatefulSetUpdateStrategy,
+rt::factory!(
+    StatefulSetUpdateStrategy,
+    super::refs::StatefulSetUpdateStrategy,
     super::StatefulSetUpdateStrategy
-}
-rt::input! {
-    super::refs::StatefulSetUpdateStrategy : super::StatefulSetUpdateStrategy
-}
+);
+rt::input!(super::refs::StatefulSetUpdateStrategy: super::StatefulSetUpdateStrategy);
 impl StatefulSetUpdateStrategy {
-    /// Sets `rollingUpdate`.
+    /// Start one with [`rolling_update_stateful_set_strategy()`].
     pub fn rolling_update(self, value: impl rt::Input<super::refs::RollingUpdateStatefulSetStrategy>) -> Self {
         Self(self.0.put(&["rollingUpdate"], value))
     }
-    /// Sets `type`. Default: `"RollingUpdate"`. One of `OnDelete`, `RollingUpdate`. Takes text or [`StatefulSetUpdateStrategyType`](super::StatefulSetUpdateStrategyType).
+    /// Default: `"RollingUpdate"`. One of `OnDelete`, `RollingUpdate`. Takes text or [`StatefulSetUpdateStrategyType`](super::StatefulSetUpdateStrategyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    String : super::StatefulSetUpdateStrategyType
-}
+rt::input!(String: super::StatefulSetUpdateStrategyType);

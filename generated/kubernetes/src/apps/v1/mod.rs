@@ -75,10 +75,11 @@ pub use super::super::core::v1::{
     volume_resource_requirements, vsphere_virtual_disk_volume_source,
     weighted_pod_affinity_term, windows_security_context_options, workload_reference,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     daemon_set, daemon_set_condition, daemon_set_spec, daemon_set_status,
     daemon_set_update_strategy, deployment, deployment_condition, deployment_spec,
@@ -96,24 +97,24 @@ pub use self::factories::{
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ClaimRetention {
-    /// `Delete`
     Delete,
-    /// `Retain`
     Retain,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ClaimRetention { Delete "Delete", Retain "Retain" }
-}
+rt::choice!(ClaimRetention {
+    Delete "Delete",
+    Retain "Retain",
+});
 
 pub use rt::k8s_openapi::api::apps::v1::DaemonSet;
-
-rt::kind! {
-    refs::DaemonSet, rt::KindInfo::new("apps/v1", "DaemonSet", "daemonsets").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"DaemonSet\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::DaemonSet,
+    rt::KindInfo::new("apps/v1", "DaemonSet", "daemonsets")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"DaemonSet\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::apps::v1::DaemonSetCondition;
 
@@ -129,25 +130,24 @@ pub use rt::k8s_openapi::api::apps::v1::DaemonSetUpdateStrategy;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum DaemonSetUpdateStrategyType {
-    /// `OnDelete`
     OnDelete,
-    /// `RollingUpdate`
     RollingUpdate,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    DaemonSetUpdateStrategyType { OnDelete "OnDelete", RollingUpdate "RollingUpdate" }
-}
+rt::choice!(DaemonSetUpdateStrategyType {
+    OnDelete "OnDelete",
+    RollingUpdate "RollingUpdate",
+});
 
 pub use rt::k8s_openapi::api::apps::v1::Deployment;
-
-rt::kind! {
-    refs::Deployment, rt::KindInfo::new("apps/v1", "Deployment", "deployments")
-    .namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Deployment\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::Deployment,
+    rt::KindInfo::new("apps/v1", "Deployment", "deployments")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Deployment\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::apps::v1::DeploymentCondition;
 
@@ -163,16 +163,15 @@ pub use rt::k8s_openapi::api::apps::v1::DeploymentStrategy;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum DeploymentStrategyType {
-    /// `Recreate`
     Recreate,
-    /// `RollingUpdate`
     RollingUpdate,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    DeploymentStrategyType { Recreate "Recreate", RollingUpdate "RollingUpdate" }
-}
+rt::choice!(DeploymentStrategyType {
+    Recreate "Recreate",
+    RollingUpdate "RollingUpdate",
+});
 
 /// The value at `StatefulSetSpec.podManagementPolicy`.
 ///
@@ -180,25 +179,24 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum PodManagementPolicy {
-    /// `OrderedReady`
     OrderedReady,
-    /// `Parallel`
     Parallel,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    PodManagementPolicy { OrderedReady "OrderedReady", Parallel "Parallel" }
-}
+rt::choice!(PodManagementPolicy {
+    OrderedReady "OrderedReady",
+    Parallel "Parallel",
+});
 
 pub use rt::k8s_openapi::api::apps::v1::ReplicaSet;
-
-rt::kind! {
-    refs::ReplicaSet, rt::KindInfo::new("apps/v1", "ReplicaSet", "replicasets")
-    .namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"ReplicaSet\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::ReplicaSet,
+    rt::KindInfo::new("apps/v1", "ReplicaSet", "replicasets")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"ReplicaSet\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::apps::v1::ReplicaSetCondition;
 
@@ -213,13 +211,13 @@ pub use rt::k8s_openapi::api::apps::v1::RollingUpdateDeployment;
 pub use rt::k8s_openapi::api::apps::v1::RollingUpdateStatefulSetStrategy;
 
 pub use rt::k8s_openapi::api::apps::v1::StatefulSet;
-
-rt::kind! {
-    refs::StatefulSet, rt::KindInfo::new("apps/v1", "StatefulSet", "statefulsets")
-    .namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"StatefulSet\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::StatefulSet,
+    rt::KindInfo::new("apps/v1", "StatefulSet", "statefulsets")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"StatefulSet\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::apps::v1::StatefulSetCondition;
 
@@ -239,16 +237,14 @@ pub use rt::k8s_openapi::api::apps::v1::StatefulSetUpdateStrategy;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum StatefulSetUpdateStrategyType {
-    /// `OnDelete`
     OnDelete,
-    /// `Recreate`
     Recreate,
-    /// `RollingUpdate`
     RollingUpdate,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    StatefulSetUpdateStrategyType { OnDelete "OnDelete", Recreate "Recreate",
-    RollingUpdate "RollingUpdate" }
-}
+rt::choice!(StatefulSetUpdateStrategyType {
+    OnDelete "OnDelete",
+    Recreate "Recreate",
+    RollingUpdate "RollingUpdate",
+});

@@ -35,753 +35,595 @@ pub use super::super::super::core::v1::refs::{
     WindowsSecurityContextOptions, WorkloadReference,
 };
 
-/// A reference to one `DaemonSet` in a live object.
+/// A reference to one [`DaemonSet`](super::DaemonSet) in a live object. To write one, start with [`daemon_set()`](super::daemon_set()).
 pub struct DaemonSet(rt::Template);
-rt::reference! {
-    DaemonSet, DaemonSet
-}
+rt::reference!(DaemonSet, DaemonSet);
 impl DaemonSet {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> DaemonSetSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> DaemonSetStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `DaemonSetCondition` in a live object.
+/// A reference to one [`DaemonSetCondition`](super::DaemonSetCondition) in a live object. To write one, start with [`daemon_set_condition()`](super::daemon_set_condition()).
 pub struct DaemonSetCondition(rt::Template);
-rt::reference! {
-    DaemonSetCondition, DaemonSetCondition
-}
+rt::reference!(DaemonSetCondition, DaemonSetCondition);
 impl DaemonSetCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `DaemonSetSpec` in a live object.
+/// A reference to one [`DaemonSetSpec`](super::DaemonSetSpec) in a live object. To write one, start with [`daemon_set_spec()`](super::daemon_set_spec()).
 pub struct DaemonSetSpec(rt::Template);
-rt::reference! {
-    DaemonSetSpec, DaemonSetSpec
-}
+rt::reference!(DaemonSetSpec, DaemonSetSpec);
 impl DaemonSetSpec {
-    /// `minReadySeconds`
     #[inline]
     pub fn min_ready_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minReadySeconds")
     }
-    /// `revisionHistoryLimit`
     #[inline]
     pub fn revision_history_limit(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "revisionHistoryLimit")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> PodTemplateSpec {
         rt::field(&self.0, "template")
     }
-    /// `updateStrategy`
     #[inline]
     pub fn update_strategy(&self) -> DaemonSetUpdateStrategy {
         rt::field(&self.0, "updateStrategy")
     }
 }
 
-/// A reference to one `DaemonSetStatus` in a live object.
+/// A reference to one [`DaemonSetStatus`](super::DaemonSetStatus) in a live object. To write one, start with [`daemon_set_status()`](super::daemon_set_status()).
 pub struct DaemonSetStatus(rt::Template);
-rt::reference! {
-    DaemonSetStatus, DaemonSetStatus
-}
+rt::reference!(DaemonSetStatus, DaemonSetStatus);
 impl DaemonSetStatus {
-    /// `collisionCount`
     #[inline]
     pub fn collision_count(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "collisionCount")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<DaemonSetCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `currentNumberScheduled`
     #[inline]
     pub fn current_number_scheduled(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "currentNumberScheduled")
     }
-    /// `desiredNumberScheduled`
     #[inline]
     pub fn desired_number_scheduled(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "desiredNumberScheduled")
     }
-    /// `numberAvailable`
     #[inline]
     pub fn number_available(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "numberAvailable")
     }
-    /// `numberMisscheduled`
     #[inline]
     pub fn number_misscheduled(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "numberMisscheduled")
     }
-    /// `numberReady`
     #[inline]
     pub fn number_ready(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "numberReady")
     }
-    /// `numberUnavailable`
     #[inline]
     pub fn number_unavailable(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "numberUnavailable")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `updatedNumberScheduled`
     #[inline]
     pub fn updated_number_scheduled(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "updatedNumberScheduled")
     }
 }
 
-/// A reference to one `DaemonSetUpdateStrategy` in a live object.
+/// A reference to one [`DaemonSetUpdateStrategy`](super::DaemonSetUpdateStrategy) in a live object. To write one, start with [`daemon_set_update_strategy()`](super::daemon_set_update_strategy()).
 pub struct DaemonSetUpdateStrategy(rt::Template);
-rt::reference! {
-    DaemonSetUpdateStrategy, DaemonSetUpdateStrategy
-}
+rt::reference!(DaemonSetUpdateStrategy, DaemonSetUpdateStrategy);
 impl DaemonSetUpdateStrategy {
-    /// `rollingUpdate`
     #[inline]
     pub fn rolling_update(&self) -> RollingUpdateDaemonSet {
         rt::field(&self.0, "rollingUpdate")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `Deployment` in a live object.
+/// A reference to one [`Deployment`](super::Deployment) in a live object. To write one, start with [`deployment()`](super::deployment()).
 pub struct Deployment(rt::Template);
-rt::reference! {
-    Deployment, Deployment
-}
+rt::reference!(Deployment, Deployment);
 impl Deployment {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> DeploymentSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> DeploymentStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `DeploymentCondition` in a live object.
+/// A reference to one [`DeploymentCondition`](super::DeploymentCondition) in a live object. To write one, start with [`deployment_condition()`](super::deployment_condition()).
 pub struct DeploymentCondition(rt::Template);
-rt::reference! {
-    DeploymentCondition, DeploymentCondition
-}
+rt::reference!(DeploymentCondition, DeploymentCondition);
 impl DeploymentCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `lastUpdateTime`
     #[inline]
     pub fn last_update_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastUpdateTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `DeploymentSpec` in a live object.
+/// A reference to one [`DeploymentSpec`](super::DeploymentSpec) in a live object. To write one, start with [`deployment_spec()`](super::deployment_spec()).
 pub struct DeploymentSpec(rt::Template);
-rt::reference! {
-    DeploymentSpec, DeploymentSpec
-}
+rt::reference!(DeploymentSpec, DeploymentSpec);
 impl DeploymentSpec {
-    /// `minReadySeconds`
     #[inline]
     pub fn min_ready_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minReadySeconds")
     }
-    /// `paused`
     #[inline]
     pub fn paused(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "paused")
     }
-    /// `progressDeadlineSeconds`
     #[inline]
     pub fn progress_deadline_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "progressDeadlineSeconds")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `revisionHistoryLimit`
     #[inline]
     pub fn revision_history_limit(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "revisionHistoryLimit")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `strategy`
     #[inline]
     pub fn strategy(&self) -> DeploymentStrategy {
         rt::field(&self.0, "strategy")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> PodTemplateSpec {
         rt::field(&self.0, "template")
     }
 }
 
-/// A reference to one `DeploymentStatus` in a live object.
+/// A reference to one [`DeploymentStatus`](super::DeploymentStatus) in a live object. To write one, start with [`deployment_status()`](super::deployment_status()).
 pub struct DeploymentStatus(rt::Template);
-rt::reference! {
-    DeploymentStatus, DeploymentStatus
-}
+rt::reference!(DeploymentStatus, DeploymentStatus);
 impl DeploymentStatus {
-    /// `availableReplicas`
     #[inline]
     pub fn available_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "availableReplicas")
     }
-    /// `collisionCount`
     #[inline]
     pub fn collision_count(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "collisionCount")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<DeploymentCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `readyReplicas`
     #[inline]
     pub fn ready_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "readyReplicas")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `terminatingReplicas`
     #[inline]
     pub fn terminating_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "terminatingReplicas")
     }
-    /// `unavailableReplicas`
     #[inline]
     pub fn unavailable_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "unavailableReplicas")
     }
-    /// `updatedReplicas`
     #[inline]
     pub fn updated_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "updatedReplicas")
     }
 }
 
-/// A reference to one `DeploymentStrategy` in a live object.
+/// A reference to one [`DeploymentStrategy`](super::DeploymentStrategy) in a live object. To write one, start with [`deployment_strategy()`](super::deployment_strategy()).
 pub struct DeploymentStrategy(rt::Template);
-rt::reference! {
-    DeploymentStrategy, DeploymentStrategy
-}
+rt::reference!(DeploymentStrategy, DeploymentStrategy);
 impl DeploymentStrategy {
-    /// `rollingUpdate`
     #[inline]
     pub fn rolling_update(&self) -> RollingUpdateDeployment {
         rt::field(&self.0, "rollingUpdate")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `ReplicaSet` in a live object.
+/// A reference to one [`ReplicaSet`](super::ReplicaSet) in a live object. To write one, start with [`replica_set()`](super::replica_set()).
 pub struct ReplicaSet(rt::Template);
-rt::reference! {
-    ReplicaSet, ReplicaSet
-}
+rt::reference!(ReplicaSet, ReplicaSet);
 impl ReplicaSet {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ReplicaSetSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ReplicaSetStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ReplicaSetCondition` in a live object.
+/// A reference to one [`ReplicaSetCondition`](super::ReplicaSetCondition) in a live object. To write one, start with [`replica_set_condition()`](super::replica_set_condition()).
 pub struct ReplicaSetCondition(rt::Template);
-rt::reference! {
-    ReplicaSetCondition, ReplicaSetCondition
-}
+rt::reference!(ReplicaSetCondition, ReplicaSetCondition);
 impl ReplicaSetCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `ReplicaSetSpec` in a live object.
+/// A reference to one [`ReplicaSetSpec`](super::ReplicaSetSpec) in a live object. To write one, start with [`replica_set_spec()`](super::replica_set_spec()).
 pub struct ReplicaSetSpec(rt::Template);
-rt::reference! {
-    ReplicaSetSpec, ReplicaSetSpec
-}
+rt::reference!(ReplicaSetSpec, ReplicaSetSpec);
 impl ReplicaSetSpec {
-    /// `minReadySeconds`
     #[inline]
     pub fn min_ready_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minReadySeconds")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> PodTemplateSpec {
         rt::field(&self.0, "template")
     }
 }
 
-/// A reference to one `ReplicaSetStatus` in a live object.
+/// A reference to one [`ReplicaSetStatus`](super::ReplicaSetStatus) in a live object. To write one, start with [`replica_set_status()`](super::replica_set_status()).
 pub struct ReplicaSetStatus(rt::Template);
-rt::reference! {
-    ReplicaSetStatus, ReplicaSetStatus
-}
+rt::reference!(ReplicaSetStatus, ReplicaSetStatus);
 impl ReplicaSetStatus {
-    /// `availableReplicas`
     #[inline]
     pub fn available_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "availableReplicas")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<ReplicaSetCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `fullyLabeledReplicas`
     #[inline]
     pub fn fully_labeled_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "fullyLabeledReplicas")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `readyReplicas`
     #[inline]
     pub fn ready_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "readyReplicas")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `terminatingReplicas`
     #[inline]
     pub fn terminating_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "terminatingReplicas")
     }
 }
 
-/// A reference to one `RollingUpdateDaemonSet` in a live object.
+/// A reference to one [`RollingUpdateDaemonSet`](super::RollingUpdateDaemonSet) in a live object. To write one, start with [`rolling_update_daemon_set()`](super::rolling_update_daemon_set()).
 pub struct RollingUpdateDaemonSet(rt::Template);
-rt::reference! {
-    RollingUpdateDaemonSet, RollingUpdateDaemonSet
-}
+rt::reference!(RollingUpdateDaemonSet, RollingUpdateDaemonSet);
 impl RollingUpdateDaemonSet {
-    /// `maxSurge`
     #[inline]
     pub fn max_surge(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "maxSurge")
     }
-    /// `maxUnavailable`
     #[inline]
     pub fn max_unavailable(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "maxUnavailable")
     }
 }
 
-/// A reference to one `RollingUpdateDeployment` in a live object.
+/// A reference to one [`RollingUpdateDeployment`](super::RollingUpdateDeployment) in a live object. To write one, start with [`rolling_update_deployment()`](super::rolling_update_deployment()).
 pub struct RollingUpdateDeployment(rt::Template);
-rt::reference! {
-    RollingUpdateDeployment, RollingUpdateDeployment
-}
+rt::reference!(RollingUpdateDeployment, RollingUpdateDeployment);
 impl RollingUpdateDeployment {
-    /// `maxSurge`
     #[inline]
     pub fn max_surge(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "maxSurge")
     }
-    /// `maxUnavailable`
     #[inline]
     pub fn max_unavailable(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "maxUnavailable")
     }
 }
 
-/// A reference to one `RollingUpdateStatefulSetStrategy` in a live object.
+/// A reference to one [`RollingUpdateStatefulSetStrategy`](super::RollingUpdateStatefulSetStrategy) in a live object. To write one, start with [`rolling_update_stateful_set_strategy()`](super::rolling_update_stateful_set_strategy()).
 pub struct RollingUpdateStatefulSetStrategy(rt::Template);
-rt::reference! {
-    RollingUpdateStatefulSetStrategy, RollingUpdateStatefulSetStrategy
-}
+rt::reference!(RollingUpdateStatefulSetStrategy, RollingUpdateStatefulSetStrategy);
 impl RollingUpdateStatefulSetStrategy {
-    /// `maxUnavailable`
     #[inline]
     pub fn max_unavailable(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "maxUnavailable")
     }
-    /// `partition`
     #[inline]
     pub fn partition(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "partition")
     }
 }
 
-/// A reference to one `StatefulSet` in a live object.
+/// A reference to one [`StatefulSet`](super::StatefulSet) in a live object. To write one, start with [`stateful_set()`](super::stateful_set()).
 pub struct StatefulSet(rt::Template);
-rt::reference! {
-    StatefulSet, StatefulSet
-}
+rt::reference!(StatefulSet, StatefulSet);
 impl StatefulSet {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> StatefulSetSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> StatefulSetStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `StatefulSetCondition` in a live object.
+/// A reference to one [`StatefulSetCondition`](super::StatefulSetCondition) in a live object. To write one, start with [`stateful_set_condition()`](super::stateful_set_condition()).
 pub struct StatefulSetCondition(rt::Template);
-rt::reference! {
-    StatefulSetCondition, StatefulSetCondition
-}
+rt::reference!(StatefulSetCondition, StatefulSetCondition);
 impl StatefulSetCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `StatefulSetOrdinals` in a live object.
+/// A reference to one [`StatefulSetOrdinals`](super::StatefulSetOrdinals) in a live object. To write one, start with [`stateful_set_ordinals()`](super::stateful_set_ordinals()).
 pub struct StatefulSetOrdinals(rt::Template);
-rt::reference! {
-    StatefulSetOrdinals, StatefulSetOrdinals
-}
+rt::reference!(StatefulSetOrdinals, StatefulSetOrdinals);
 impl StatefulSetOrdinals {
-    /// `start`
     #[inline]
     pub fn start(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "start")
     }
 }
 
-/// A reference to one `StatefulSetPersistentVolumeClaimRetentionPolicy` in a live object.
+/// A reference to one [`StatefulSetPersistentVolumeClaimRetentionPolicy`](super::StatefulSetPersistentVolumeClaimRetentionPolicy) in a live object. To write one, start with [`stateful_set_persistent_volume_claim_retention_policy()`](super::stateful_set_persistent_volume_claim_retention_policy()).
 pub struct StatefulSetPersistentVolumeClaimRetentionPolicy(rt::Template);
-rt::reference! {
+rt::reference!(
     StatefulSetPersistentVolumeClaimRetentionPolicy,
     StatefulSetPersistentVolumeClaimRetentionPolicy
-}
+);
 impl StatefulSetPersistentVolumeClaimRetentionPolicy {
-    /// `whenDeleted`
     #[inline]
     pub fn when_deleted(&self) -> rt::Expr<String> {
         rt::field(&self.0, "whenDeleted")
     }
-    /// `whenScaled`
     #[inline]
     pub fn when_scaled(&self) -> rt::Expr<String> {
         rt::field(&self.0, "whenScaled")
     }
 }
 
-/// A reference to one `StatefulSetSpec` in a live object.
+/// A reference to one [`StatefulSetSpec`](super::StatefulSetSpec) in a live object. To write one, start with [`stateful_set_spec()`](super::stateful_set_spec()).
 pub struct StatefulSetSpec(rt::Template);
-rt::reference! {
-    StatefulSetSpec, StatefulSetSpec
-}
+rt::reference!(StatefulSetSpec, StatefulSetSpec);
 impl StatefulSetSpec {
-    /// `minReadySeconds`
     #[inline]
     pub fn min_ready_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minReadySeconds")
     }
-    /// `ordinals`
     #[inline]
     pub fn ordinals(&self) -> StatefulSetOrdinals {
         rt::field(&self.0, "ordinals")
     }
-    /// `persistentVolumeClaimRetentionPolicy`
     #[inline]
     pub fn persistent_volume_claim_retention_policy(&self) -> StatefulSetPersistentVolumeClaimRetentionPolicy {
         rt::field(&self.0, "persistentVolumeClaimRetentionPolicy")
     }
-    /// `podManagementPolicy`
     #[inline]
     pub fn pod_management_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podManagementPolicy")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `revisionHistoryLimit`
     #[inline]
     pub fn revision_history_limit(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "revisionHistoryLimit")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `serviceName`
     #[inline]
     pub fn service_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "serviceName")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> PodTemplateSpec {
         rt::field(&self.0, "template")
     }
-    /// `updateStrategy`
     #[inline]
     pub fn update_strategy(&self) -> StatefulSetUpdateStrategy {
         rt::field(&self.0, "updateStrategy")
     }
-    /// `volumeClaimTemplates`
     #[inline]
     pub fn volume_claim_templates(&self) -> rt::Expr<Vec<EmbeddedPersistentVolumeClaim>> {
         rt::field(&self.0, "volumeClaimTemplates")
     }
 }
 
-/// A reference to one `StatefulSetStatus` in a live object.
+/// A reference to one [`StatefulSetStatus`](super::StatefulSetStatus) in a live object. To write one, start with [`stateful_set_status()`](super::stateful_set_status()).
 pub struct StatefulSetStatus(rt::Template);
-rt::reference! {
-    StatefulSetStatus, StatefulSetStatus
-}
+rt::reference!(StatefulSetStatus, StatefulSetStatus);
 impl StatefulSetStatus {
-    /// `availableReplicas`
     #[inline]
     pub fn available_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "availableReplicas")
     }
-    /// `collisionCount`
     #[inline]
     pub fn collision_count(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "collisionCount")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<StatefulSetCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `currentReplicas`
     #[inline]
     pub fn current_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "currentReplicas")
     }
-    /// `currentRevision`
     #[inline]
     pub fn current_revision(&self) -> rt::Expr<String> {
         rt::field(&self.0, "currentRevision")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `readyReplicas`
     #[inline]
     pub fn ready_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "readyReplicas")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `updateRevision`
     #[inline]
     pub fn update_revision(&self) -> rt::Expr<String> {
         rt::field(&self.0, "updateRevision")
     }
-    /// `updatedReplicas`
     #[inline]
     pub fn updated_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "updatedReplicas")
     }
 }
 
-/// A reference to one `StatefulSetUpdateStrategy` in a live object.
+/// A reference to one [`StatefulSetUpdateStrategy`](super::StatefulSetUpdateStrategy) in a live object. To write one, start with [`stateful_set_update_strategy()`](super::stateful_set_update_strategy()).
 pub struct StatefulSetUpdateStrategy(rt::Template);
-rt::reference! {
-    StatefulSetUpdateStrategy, StatefulSetUpdateStrategy
-}
+rt::reference!(StatefulSetUpdateStrategy, StatefulSetUpdateStrategy);
 impl StatefulSetUpdateStrategy {
-    /// `rollingUpdate`
     #[inline]
     pub fn rolling_update(&self) -> RollingUpdateStatefulSetStrategy {
         rt::field(&self.0, "rollingUpdate")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")

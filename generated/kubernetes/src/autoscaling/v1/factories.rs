@@ -2,9 +2,10 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `CrossVersionObjectReference`.
+/// Starts a value for [`HorizontalPodAutoscaler::scale_target_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scale_target_ref"))]
 #[inline]
 pub fn cross_version_object_reference(
     name: impl rt::Input<String>,
@@ -12,32 +13,32 @@ pub fn cross_version_object_reference(
 ) -> CrossVersionObjectReference {
     CrossVersionObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `CrossVersionObjectReference`. Start with [`cross_version_object_reference()`].
+/// The setters for one [`CrossVersionObjectReference`](super::CrossVersionObjectReference). Start with [`cross_version_object_reference()`].
 #[must_use]
 pub struct CrossVersionObjectReference(rt::Draft);
-rt::factory! {
-    CrossVersionObjectReference, super::refs::CrossVersionObjectReference,
+rt::factory!(
+    CrossVersionObjectReference,
+    super::refs::CrossVersionObjectReference,
     super::CrossVersionObjectReference
-}
-rt::input! {
-    super::refs::CrossVersionObjectReference : super::CrossVersionObjectReference
-}
+);
+rt::input!(super::refs::CrossVersionObjectReference: super::CrossVersionObjectReference);
 impl CrossVersionObjectReference {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscaler`.
+/// Starts an object of the kind [`HorizontalPodAutoscaler`](super::HorizontalPodAutoscaler) in `autoscaling/v1`.
+///
+/// For `scale_target_ref`, start one with [`cross_version_object_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -56,53 +57,54 @@ pub fn horizontal_pod_autoscaler(
         .max_replicas(max_replicas)
         .scale_target_ref(scale_target_ref)
 }
-/// Puts together one `HorizontalPodAutoscaler`. Start with [`horizontal_pod_autoscaler()`].
+/// The setters for one [`HorizontalPodAutoscaler`](super::HorizontalPodAutoscaler). Start with [`horizontal_pod_autoscaler()`].
 #[must_use]
 pub struct HorizontalPodAutoscaler(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler,
+rt::factory!(
+    HorizontalPodAutoscaler,
+    super::refs::HorizontalPodAutoscaler,
     super::HorizontalPodAutoscaler
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscaler : super::HorizontalPodAutoscaler
-}
-rt::object_factory! {
-    HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler,
+);
+rt::input!(super::refs::HorizontalPodAutoscaler: super::HorizontalPodAutoscaler);
+rt::object_factory!(
+    HorizontalPodAutoscaler,
+    super::refs::HorizontalPodAutoscaler,
     super::refs::HorizontalPodAutoscaler
-}
-rt::validate! {
-    factory HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler
-}
+);
+rt::validate!(factory HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler);
 impl HorizontalPodAutoscaler {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`horizontal_pod_autoscaler_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`horizontal_pod_autoscaler_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.maxReplicas`. Required. At least 1.
+    /// Required. At least 1.
     pub fn max_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "maxReplicas"], value))
     }
-    /// Sets `spec.minReplicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReplicas"], value))
     }
-    /// Sets `spec.scaleTargetRef`. Required.
+    /// Required. Start one with [`cross_version_object_reference()`].
     pub fn scale_target_ref(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["spec", "scaleTargetRef"], value))
     }
-    /// Sets `spec.targetCPUUtilizationPercentage`. At least 1.
+    /// At least 1.
     pub fn target_cpu_utilization_percentage(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "targetCPUUtilizationPercentage"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscalerSpec`.
+/// Starts a value for [`HorizontalPodAutoscaler::spec()`].
+///
+/// For `scale_target_ref`, start one with [`cross_version_object_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn horizontal_pod_autoscaler_spec(
     max_replicas: impl rt::Input<i32>,
@@ -112,70 +114,66 @@ pub fn horizontal_pod_autoscaler_spec(
         .max_replicas(max_replicas)
         .scale_target_ref(scale_target_ref)
 }
-/// Puts together one `HorizontalPodAutoscalerSpec`. Start with [`horizontal_pod_autoscaler_spec()`].
+/// The setters for one [`HorizontalPodAutoscalerSpec`](super::HorizontalPodAutoscalerSpec). Start with [`horizontal_pod_autoscaler_spec()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerSpec(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscalerSpec, super::refs::HorizontalPodAutoscalerSpec,
+rt::factory!(
+    HorizontalPodAutoscalerSpec,
+    super::refs::HorizontalPodAutoscalerSpec,
     super::HorizontalPodAutoscalerSpec
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscalerSpec : super::HorizontalPodAutoscalerSpec
-}
+);
+rt::input!(super::refs::HorizontalPodAutoscalerSpec: super::HorizontalPodAutoscalerSpec);
 impl HorizontalPodAutoscalerSpec {
-    /// Sets `maxReplicas`. Required. At least 1.
+    /// Required. At least 1.
     pub fn max_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxReplicas"], value))
     }
-    /// Sets `minReplicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReplicas"], value))
     }
-    /// Sets `scaleTargetRef`. Required.
+    /// Required. Start one with [`cross_version_object_reference()`].
     pub fn scale_target_ref(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["scaleTargetRef"], value))
     }
-    /// Sets `targetCPUUtilizationPercentage`. At least 1.
+    /// At least 1.
     pub fn target_cpu_utilization_percentage(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["targetCPUUtilizationPercentage"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscalerStatus`.
+/// Starts a value for [`HorizontalPodAutoscaler::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn horizontal_pod_autoscaler_status() -> HorizontalPodAutoscalerStatus {
     HorizontalPodAutoscalerStatus(rt::Draft::empty())
 }
-/// Puts together one `HorizontalPodAutoscalerStatus`. Start with [`horizontal_pod_autoscaler_status()`].
+/// The setters for one [`HorizontalPodAutoscalerStatus`](super::HorizontalPodAutoscalerStatus). Start with [`horizontal_pod_autoscaler_status()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerStatus(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscalerStatus, super::refs::HorizontalPodAutoscalerStatus,
+rt::factory!(
+    HorizontalPodAutoscalerStatus,
+    super::refs::HorizontalPodAutoscalerStatus,
     super::HorizontalPodAutoscalerStatus
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscalerStatus : super::HorizontalPodAutoscalerStatus
-}
+);
+rt::input!(super::refs::HorizontalPodAutoscalerStatus: super::HorizontalPodAutoscalerStatus);
 impl HorizontalPodAutoscalerStatus {
-    /// Sets `currentCPUUtilizationPercentage`.
     pub fn current_cpu_utilization_percentage(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentCPUUtilizationPercentage"], value))
     }
-    /// Sets `currentReplicas`. Required.
+    /// Required.
     pub fn current_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentReplicas"], value))
     }
-    /// Sets `desiredReplicas`. Required.
+    /// Required.
     pub fn desired_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["desiredReplicas"], value))
     }
-    /// Sets `lastScaleTime`.
     pub fn last_scale_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastScaleTime"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }

@@ -2,107 +2,84 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `CrossVersionObjectReference` in a live object.
+/// A reference to one [`CrossVersionObjectReference`](super::CrossVersionObjectReference) in a live object. To write one, start with [`cross_version_object_reference()`](super::cross_version_object_reference()).
 pub struct CrossVersionObjectReference(rt::Template);
-rt::reference! {
-    CrossVersionObjectReference, CrossVersionObjectReference
-}
+rt::reference!(CrossVersionObjectReference, CrossVersionObjectReference);
 impl CrossVersionObjectReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscaler` in a live object.
+/// A reference to one [`HorizontalPodAutoscaler`](super::HorizontalPodAutoscaler) in a live object. To write one, start with [`horizontal_pod_autoscaler()`](super::horizontal_pod_autoscaler()).
 pub struct HorizontalPodAutoscaler(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscaler, HorizontalPodAutoscaler
-}
+rt::reference!(HorizontalPodAutoscaler, HorizontalPodAutoscaler);
 impl HorizontalPodAutoscaler {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HorizontalPodAutoscalerSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> HorizontalPodAutoscalerStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscalerSpec` in a live object.
+/// A reference to one [`HorizontalPodAutoscalerSpec`](super::HorizontalPodAutoscalerSpec) in a live object. To write one, start with [`horizontal_pod_autoscaler_spec()`](super::horizontal_pod_autoscaler_spec()).
 pub struct HorizontalPodAutoscalerSpec(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscalerSpec, HorizontalPodAutoscalerSpec
-}
+rt::reference!(HorizontalPodAutoscalerSpec, HorizontalPodAutoscalerSpec);
 impl HorizontalPodAutoscalerSpec {
-    /// `maxReplicas`
     #[inline]
     pub fn max_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "maxReplicas")
     }
-    /// `minReplicas`
     #[inline]
     pub fn min_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minReplicas")
     }
-    /// `scaleTargetRef`
     #[inline]
     pub fn scale_target_ref(&self) -> CrossVersionObjectReference {
         rt::field(&self.0, "scaleTargetRef")
     }
-    /// `targetCPUUtilizationPercentage`
     #[inline]
     pub fn target_cpu_utilization_percentage(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "targetCPUUtilizationPercentage")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscalerStatus` in a live object.
+/// A reference to one [`HorizontalPodAutoscalerStatus`](super::HorizontalPodAutoscalerStatus) in a live object. To write one, start with [`horizontal_pod_autoscaler_status()`](super::horizontal_pod_autoscaler_status()).
 pub struct HorizontalPodAutoscalerStatus(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscalerStatus, HorizontalPodAutoscalerStatus
-}
+rt::reference!(HorizontalPodAutoscalerStatus, HorizontalPodAutoscalerStatus);
 impl HorizontalPodAutoscalerStatus {
-    /// `currentCPUUtilizationPercentage`
     #[inline]
     pub fn current_cpu_utilization_percentage(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "currentCPUUtilizationPercentage")
     }
-    /// `currentReplicas`
     #[inline]
     pub fn current_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "currentReplicas")
     }
-    /// `desiredReplicas`
     #[inline]
     pub fn desired_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "desiredReplicas")
     }
-    /// `lastScaleTime`
     #[inline]
     pub fn last_scale_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastScaleTime")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")

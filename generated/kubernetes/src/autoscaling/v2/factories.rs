@@ -5,9 +5,12 @@ pub use super::super::super::core::v1::factories::{
     LabelSelector, LabelSelectorRequirement,
 };
 
-/// Starts a new `ContainerResourceMetricSource`.
+/// Starts a value for [`MetricSpec::container_resource()`].
+///
+/// For `target`, start one with [`metric_target()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("container_resource"))]
 #[inline]
 pub fn container_resource_metric_source(
     name: impl rt::Input<String>,
@@ -19,34 +22,36 @@ pub fn container_resource_metric_source(
         .container(container)
         .target(target)
 }
-/// Puts together one `ContainerResourceMetricSource`. Start with [`container_resource_metric_source()`].
+/// The setters for one [`ContainerResourceMetricSource`](super::ContainerResourceMetricSource). Start with [`container_resource_metric_source()`].
 #[must_use]
 pub struct ContainerResourceMetricSource(rt::Draft);
-rt::factory! {
-    ContainerResourceMetricSource, super::refs::ContainerResourceMetricSource,
+rt::factory!(
+    ContainerResourceMetricSource,
+    super::refs::ContainerResourceMetricSource,
     super::ContainerResourceMetricSource
-}
-rt::input! {
-    super::refs::ContainerResourceMetricSource : super::ContainerResourceMetricSource
-}
+);
+rt::input!(super::refs::ContainerResourceMetricSource: super::ContainerResourceMetricSource);
 impl ContainerResourceMetricSource {
-    /// Sets `container`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn container(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["container"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `target`. Required.
+    /// Required. Start one with [`metric_target()`].
     pub fn target(self, value: impl rt::Input<super::refs::MetricTarget>) -> Self {
         Self(self.0.put(&["target"], value))
     }
 }
 
-/// Starts a new `ContainerResourceMetricStatus`.
+/// Starts a value for [`MetricStatus::container_resource()`].
+///
+/// For `current`, start one with [`metric_value_status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("container_resource"))]
 #[inline]
 pub fn container_resource_metric_status(
     name: impl rt::Input<String>,
@@ -58,34 +63,34 @@ pub fn container_resource_metric_status(
         .container(container)
         .current(current)
 }
-/// Puts together one `ContainerResourceMetricStatus`. Start with [`container_resource_metric_status()`].
+/// The setters for one [`ContainerResourceMetricStatus`](super::ContainerResourceMetricStatus). Start with [`container_resource_metric_status()`].
 #[must_use]
 pub struct ContainerResourceMetricStatus(rt::Draft);
-rt::factory! {
-    ContainerResourceMetricStatus, super::refs::ContainerResourceMetricStatus,
+rt::factory!(
+    ContainerResourceMetricStatus,
+    super::refs::ContainerResourceMetricStatus,
     super::ContainerResourceMetricStatus
-}
-rt::input! {
-    super::refs::ContainerResourceMetricStatus : super::ContainerResourceMetricStatus
-}
+);
+rt::input!(super::refs::ContainerResourceMetricStatus: super::ContainerResourceMetricStatus);
 impl ContainerResourceMetricStatus {
-    /// Sets `container`. Required.
+    /// Required.
     pub fn container(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["container"], value))
     }
-    /// Sets `current`. Required.
+    /// Required. Start one with [`metric_value_status()`].
     pub fn current(self, value: impl rt::Input<super::refs::MetricValueStatus>) -> Self {
         Self(self.0.put(&["current"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `CrossVersionObjectReference`.
+/// Starts a value for [`HorizontalPodAutoscaler::scale_target_ref()`], [`ObjectMetricSource::described_object()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("described_object", "scale_target_ref"))]
 #[inline]
 pub fn cross_version_object_reference(
     name: impl rt::Input<String>,
@@ -93,34 +98,37 @@ pub fn cross_version_object_reference(
 ) -> CrossVersionObjectReference {
     CrossVersionObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `CrossVersionObjectReference`. Start with [`cross_version_object_reference()`].
+/// The setters for one [`CrossVersionObjectReference`](super::CrossVersionObjectReference). Start with [`cross_version_object_reference()`].
 #[must_use]
 pub struct CrossVersionObjectReference(rt::Draft);
-rt::factory! {
-    CrossVersionObjectReference, super::refs::CrossVersionObjectReference,
+rt::factory!(
+    CrossVersionObjectReference,
+    super::refs::CrossVersionObjectReference,
     super::CrossVersionObjectReference
-}
-rt::input! {
-    super::refs::CrossVersionObjectReference : super::CrossVersionObjectReference
-}
+);
+rt::input!(super::refs::CrossVersionObjectReference: super::CrossVersionObjectReference);
 impl CrossVersionObjectReference {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `ExternalMetricSource`.
+/// Starts a value for [`MetricSpec::external()`].
+///
+/// For `metric`, start one with [`metric_identifier()`].
+///
+/// For `target`, start one with [`metric_target()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("external"))]
 #[inline]
 pub fn external_metric_source(
     metric: impl rt::Input<super::refs::MetricIdentifier>,
@@ -128,29 +136,30 @@ pub fn external_metric_source(
 ) -> ExternalMetricSource {
     ExternalMetricSource(rt::Draft::empty()).metric(metric).target(target)
 }
-/// Puts together one `ExternalMetricSource`. Start with [`external_metric_source()`].
+/// The setters for one [`ExternalMetricSource`](super::ExternalMetricSource). Start with [`external_metric_source()`].
 #[must_use]
 pub struct ExternalMetricSource(rt::Draft);
-rt::factory! {
-    ExternalMetricSource, super::refs::ExternalMetricSource, super::ExternalMetricSource
-}
-rt::input! {
-    super::refs::ExternalMetricSource : super::ExternalMetricSource
-}
+rt::factory!(ExternalMetricSource, super::refs::ExternalMetricSource, super::ExternalMetricSource);
+rt::input!(super::refs::ExternalMetricSource: super::ExternalMetricSource);
 impl ExternalMetricSource {
-    /// Sets `metric`. Required.
+    /// Required. Start one with [`metric_identifier()`].
     pub fn metric(self, value: impl rt::Input<super::refs::MetricIdentifier>) -> Self {
         Self(self.0.put(&["metric"], value))
     }
-    /// Sets `target`. Required.
+    /// Required. Start one with [`metric_target()`].
     pub fn target(self, value: impl rt::Input<super::refs::MetricTarget>) -> Self {
         Self(self.0.put(&["target"], value))
     }
 }
 
-/// Starts a new `ExternalMetricStatus`.
+/// Starts a value for [`MetricStatus::external()`].
+///
+/// For `current`, start one with [`metric_value_status()`].
+///
+/// For `metric`, start one with [`metric_identifier()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("external"))]
 #[inline]
 pub fn external_metric_status(
     current: impl rt::Input<super::refs::MetricValueStatus>,
@@ -158,29 +167,26 @@ pub fn external_metric_status(
 ) -> ExternalMetricStatus {
     ExternalMetricStatus(rt::Draft::empty()).current(current).metric(metric)
 }
-/// Puts together one `ExternalMetricStatus`. Start with [`external_metric_status()`].
+/// The setters for one [`ExternalMetricStatus`](super::ExternalMetricStatus). Start with [`external_metric_status()`].
 #[must_use]
 pub struct ExternalMetricStatus(rt::Draft);
-rt::factory! {
-    ExternalMetricStatus, super::refs::ExternalMetricStatus, super::ExternalMetricStatus
-}
-rt::input! {
-    super::refs::ExternalMetricStatus : super::ExternalMetricStatus
-}
+rt::factory!(ExternalMetricStatus, super::refs::ExternalMetricStatus, super::ExternalMetricStatus);
+rt::input!(super::refs::ExternalMetricStatus: super::ExternalMetricStatus);
 impl ExternalMetricStatus {
-    /// Sets `current`. Required.
+    /// Required. Start one with [`metric_value_status()`].
     pub fn current(self, value: impl rt::Input<super::refs::MetricValueStatus>) -> Self {
         Self(self.0.put(&["current"], value))
     }
-    /// Sets `metric`. Required.
+    /// Required. Start one with [`metric_identifier()`].
     pub fn metric(self, value: impl rt::Input<super::refs::MetricIdentifier>) -> Self {
         Self(self.0.put(&["metric"], value))
     }
 }
 
-/// Starts a new `HPAScalingPolicy`.
+/// Starts a value for [`HPAScalingRules::policies()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("policies"))]
 #[inline]
 pub fn hpa_scaling_policy(
     period_seconds: impl rt::Input<i32>,
@@ -192,70 +198,63 @@ pub fn hpa_scaling_policy(
         .type_(type_)
         .value(value)
 }
-/// Puts together one `HPAScalingPolicy`. Start with [`hpa_scaling_policy()`].
+/// The setters for one [`HPAScalingPolicy`](super::HPAScalingPolicy). Start with [`hpa_scaling_policy()`].
 #[must_use]
 pub struct HPAScalingPolicy(rt::Draft);
-rt::factory! {
-    HPAScalingPolicy, super::refs::HPAScalingPolicy, super::HPAScalingPolicy
-}
-rt::input! {
-    super::refs::HPAScalingPolicy : super::HPAScalingPolicy
-}
+rt::factory!(HPAScalingPolicy, super::refs::HPAScalingPolicy, super::HPAScalingPolicy);
+rt::input!(super::refs::HPAScalingPolicy: super::HPAScalingPolicy);
 impl HPAScalingPolicy {
-    /// Sets `periodSeconds`. Required. At least 1. At most 1800.
+    /// Required. At least 1. At most 1800.
     pub fn period_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["periodSeconds"], value))
     }
-    /// Sets `type`. Required. One of `Percent`, `Pods`. Takes text or [`HPAScalingPolicyType`](super::HPAScalingPolicyType).
+    /// Required. One of `Percent`, `Pods`. Takes text or [`HPAScalingPolicyType`](super::HPAScalingPolicyType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`. Required. At least 1.
+    /// Required. At least 1.
     pub fn value(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-rt::input! {
-    String : super::HPAScalingPolicyType
-}
+rt::input!(String: super::HPAScalingPolicyType);
 
-/// Starts a new `HPAScalingRules`.
+/// Starts a value for [`HorizontalPodAutoscalerBehavior::scale_down()`], [`HorizontalPodAutoscalerBehavior::scale_up()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scale_down", "scale_up"))]
 #[inline]
 pub fn hpa_scaling_rules() -> HPAScalingRules {
     HPAScalingRules(rt::Draft::empty())
 }
-/// Puts together one `HPAScalingRules`. Start with [`hpa_scaling_rules()`].
+/// The setters for one [`HPAScalingRules`](super::HPAScalingRules). Start with [`hpa_scaling_rules()`].
 #[must_use]
 pub struct HPAScalingRules(rt::Draft);
-rt::factory! {
-    HPAScalingRules, super::refs::HPAScalingRules, super::HPAScalingRules
-}
-rt::input! {
-    super::refs::HPAScalingRules : super::HPAScalingRules
-}
+rt::factory!(HPAScalingRules, super::refs::HPAScalingRules, super::HPAScalingRules);
+rt::input!(super::refs::HPAScalingRules: super::HPAScalingRules);
 impl HPAScalingRules {
-    /// Sets `policies`. Not empty.
+    /// Not empty. Start each with [`hpa_scaling_policy()`].
     pub fn policies(self, value: impl rt::Input<Vec<super::refs::HPAScalingPolicy>>) -> Self {
         Self(self.0.put(&["policies"], value))
     }
-    /// Sets `selectPolicy`. One of `Disabled`, `Max`, `Min`. Takes text or [`SelectPolicy`](super::SelectPolicy).
+    /// One of `Disabled`, `Max`, `Min`. Takes text or [`SelectPolicy`](super::SelectPolicy).
     pub fn select_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["selectPolicy"], value))
     }
-    /// Sets `stabilizationWindowSeconds`. At least 0. At most 3600.
+    /// At least 0. At most 3600.
     pub fn stabilization_window_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["stabilizationWindowSeconds"], value))
     }
-    /// Sets `tolerance`. At least 0.
+    /// At least 0.
     pub fn tolerance(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["tolerance"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscaler`.
+/// Starts an object of the kind [`HorizontalPodAutoscaler`](super::HorizontalPodAutoscaler) in `autoscaling/v2`.
+///
+/// For `scale_target_ref`, start one with [`cross_version_object_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -274,85 +273,84 @@ pub fn horizontal_pod_autoscaler(
         .max_replicas(max_replicas)
         .scale_target_ref(scale_target_ref)
 }
-/// Puts together one `HorizontalPodAutoscaler`. Start with [`horizontal_pod_autoscaler()`].
+/// The setters for one [`HorizontalPodAutoscaler`](super::HorizontalPodAutoscaler). Start with [`horizontal_pod_autoscaler()`].
 #[must_use]
 pub struct HorizontalPodAutoscaler(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler,
+rt::factory!(
+    HorizontalPodAutoscaler,
+    super::refs::HorizontalPodAutoscaler,
     super::HorizontalPodAutoscaler
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscaler : super::HorizontalPodAutoscaler
-}
-rt::object_factory! {
-    HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler,
+);
+rt::input!(super::refs::HorizontalPodAutoscaler: super::HorizontalPodAutoscaler);
+rt::object_factory!(
+    HorizontalPodAutoscaler,
+    super::refs::HorizontalPodAutoscaler,
     super::refs::HorizontalPodAutoscaler
-}
-rt::validate! {
-    factory HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler
-}
+);
+rt::validate!(factory HorizontalPodAutoscaler, super::refs::HorizontalPodAutoscaler);
 impl HorizontalPodAutoscaler {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`horizontal_pod_autoscaler_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`horizontal_pod_autoscaler_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.behavior`.
+    /// Start one with [`horizontal_pod_autoscaler_behavior()`].
     pub fn behavior(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>) -> Self {
         Self(self.0.put(&["spec", "behavior"], value))
     }
-    /// Sets `spec.maxReplicas`. Required. At least 1.
+    /// Required. At least 1.
     pub fn max_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "maxReplicas"], value))
     }
-    /// Sets `spec.metrics`.
+    /// Start each with [`metric_spec()`].
     pub fn metrics(self, value: impl rt::Input<Vec<super::refs::MetricSpec>>) -> Self {
         Self(self.0.put(&["spec", "metrics"], value))
     }
-    /// Sets `spec.minReplicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReplicas"], value))
     }
-    /// Sets `spec.scaleTargetRef`. Required.
+    /// Required. Start one with [`cross_version_object_reference()`].
     pub fn scale_target_ref(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["spec", "scaleTargetRef"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscalerBehavior`.
+/// Starts a value for [`HorizontalPodAutoscaler::behavior()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("behavior"))]
 #[inline]
 pub fn horizontal_pod_autoscaler_behavior() -> HorizontalPodAutoscalerBehavior {
     HorizontalPodAutoscalerBehavior(rt::Draft::empty())
 }
-/// Puts together one `HorizontalPodAutoscalerBehavior`. Start with [`horizontal_pod_autoscaler_behavior()`].
+/// The setters for one [`HorizontalPodAutoscalerBehavior`](super::HorizontalPodAutoscalerBehavior). Start with [`horizontal_pod_autoscaler_behavior()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerBehavior(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscalerBehavior, super::refs::HorizontalPodAutoscalerBehavior,
+rt::factory!(
+    HorizontalPodAutoscalerBehavior,
+    super::refs::HorizontalPodAutoscalerBehavior,
     super::HorizontalPodAutoscalerBehavior
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscalerBehavior : super::HorizontalPodAutoscalerBehavior
-}
+);
+rt::input!(super::refs::HorizontalPodAutoscalerBehavior: super::HorizontalPodAutoscalerBehavior);
 impl HorizontalPodAutoscalerBehavior {
-    /// Sets `scaleDown`.
+    /// Start one with [`hpa_scaling_rules()`].
     pub fn scale_down(self, value: impl rt::Input<super::refs::HPAScalingRules>) -> Self {
         Self(self.0.put(&["scaleDown"], value))
     }
-    /// Sets `scaleUp`.
+    /// Start one with [`hpa_scaling_rules()`].
     pub fn scale_up(self, value: impl rt::Input<super::refs::HPAScalingRules>) -> Self {
         Self(self.0.put(&["scaleUp"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscalerCondition`.
+/// Starts a value for [`HorizontalPodAutoscalerStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn horizontal_pod_autoscaler_condition(
     status: impl rt::Input<String>,
@@ -360,47 +358,45 @@ pub fn horizontal_pod_autoscaler_condition(
 ) -> HorizontalPodAutoscalerCondition {
     HorizontalPodAutoscalerCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `HorizontalPodAutoscalerCondition`. Start with [`horizontal_pod_autoscaler_condition()`].
+/// The setters for one [`HorizontalPodAutoscalerCondition`](super::HorizontalPodAutoscalerCondition). Start with [`horizontal_pod_autoscaler_condition()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerCondition(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscalerCondition, super::refs::HorizontalPodAutoscalerCondition,
+rt::factory!(
+    HorizontalPodAutoscalerCondition,
+    super::refs::HorizontalPodAutoscalerCondition,
     super::HorizontalPodAutoscalerCondition
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscalerCondition :
-    super::HorizontalPodAutoscalerCondition
-}
+);
+rt::input!(super::refs::HorizontalPodAutoscalerCondition: super::HorizontalPodAutoscalerCondition);
 impl HorizontalPodAutoscalerCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. Since Kubernetes 1.37.
+    /// Since Kubernetes 1.37.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscalerSpec`.
+/// Starts a value for [`HorizontalPodAutoscaler::spec()`].
+///
+/// For `scale_target_ref`, start one with [`cross_version_object_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn horizontal_pod_autoscaler_spec(
     max_replicas: impl rt::Input<i32>,
@@ -410,273 +406,254 @@ pub fn horizontal_pod_autoscaler_spec(
         .max_replicas(max_replicas)
         .scale_target_ref(scale_target_ref)
 }
-/// Puts together one `HorizontalPodAutoscalerSpec`. Start with [`horizontal_pod_autoscaler_spec()`].
+/// The setters for one [`HorizontalPodAutoscalerSpec`](super::HorizontalPodAutoscalerSpec). Start with [`horizontal_pod_autoscaler_spec()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerSpec(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscalerSpec, super::refs::HorizontalPodAutoscalerSpec,
+rt::factory!(
+    HorizontalPodAutoscalerSpec,
+    super::refs::HorizontalPodAutoscalerSpec,
     super::HorizontalPodAutoscalerSpec
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscalerSpec : super::HorizontalPodAutoscalerSpec
-}
+);
+rt::input!(super::refs::HorizontalPodAutoscalerSpec: super::HorizontalPodAutoscalerSpec);
 impl HorizontalPodAutoscalerSpec {
-    /// Sets `behavior`.
+    /// Start one with [`horizontal_pod_autoscaler_behavior()`].
     pub fn behavior(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerBehavior>) -> Self {
         Self(self.0.put(&["behavior"], value))
     }
-    /// Sets `maxReplicas`. Required. At least 1.
+    /// Required. At least 1.
     pub fn max_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxReplicas"], value))
     }
-    /// Sets `metrics`.
+    /// Start each with [`metric_spec()`].
     pub fn metrics(self, value: impl rt::Input<Vec<super::refs::MetricSpec>>) -> Self {
         Self(self.0.put(&["metrics"], value))
     }
-    /// Sets `minReplicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReplicas"], value))
     }
-    /// Sets `scaleTargetRef`. Required.
+    /// Required. Start one with [`cross_version_object_reference()`].
     pub fn scale_target_ref(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["scaleTargetRef"], value))
     }
 }
 
-/// Starts a new `HorizontalPodAutoscalerStatus`.
+/// Starts a value for [`HorizontalPodAutoscaler::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn horizontal_pod_autoscaler_status() -> HorizontalPodAutoscalerStatus {
     HorizontalPodAutoscalerStatus(rt::Draft::empty())
 }
-/// Puts together one `HorizontalPodAutoscalerStatus`. Start with [`horizontal_pod_autoscaler_status()`].
+/// The setters for one [`HorizontalPodAutoscalerStatus`](super::HorizontalPodAutoscalerStatus). Start with [`horizontal_pod_autoscaler_status()`].
 #[must_use]
 pub struct HorizontalPodAutoscalerStatus(rt::Draft);
-rt::factory! {
-    HorizontalPodAutoscalerStatus, super::refs::HorizontalPodAutoscalerStatus,
+rt::factory!(
+    HorizontalPodAutoscalerStatus,
+    super::refs::HorizontalPodAutoscalerStatus,
     super::HorizontalPodAutoscalerStatus
-}
-rt::input! {
-    super::refs::HorizontalPodAutoscalerStatus : super::HorizontalPodAutoscalerStatus
-}
+);
+rt::input!(super::refs::HorizontalPodAutoscalerStatus: super::HorizontalPodAutoscalerStatus);
 impl HorizontalPodAutoscalerStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`horizontal_pod_autoscaler_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::HorizontalPodAutoscalerCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `currentMetrics`.
+    /// Start each with [`metric_status()`].
     pub fn current_metrics(self, value: impl rt::Input<Vec<super::refs::MetricStatus>>) -> Self {
         Self(self.0.put(&["currentMetrics"], value))
     }
-    /// Sets `currentReplicas`.
     pub fn current_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentReplicas"], value))
     }
-    /// Sets `desiredReplicas`. Required.
+    /// Required.
     pub fn desired_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["desiredReplicas"], value))
     }
-    /// Sets `lastScaleTime`.
     pub fn last_scale_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastScaleTime"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
 }
 
-/// Starts a new `MetricIdentifier`.
+/// Starts a value for [`ExternalMetricSource::metric()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("metric"))]
 #[inline]
 pub fn metric_identifier(name: impl rt::Input<String>) -> MetricIdentifier {
     MetricIdentifier(rt::Draft::empty()).name(name)
 }
-/// Puts together one `MetricIdentifier`. Start with [`metric_identifier()`].
+/// The setters for one [`MetricIdentifier`](super::MetricIdentifier). Start with [`metric_identifier()`].
 #[must_use]
 pub struct MetricIdentifier(rt::Draft);
-rt::factory! {
-    MetricIdentifier, super::refs::MetricIdentifier, super::MetricIdentifier
-}
-rt::input! {
-    super::refs::MetricIdentifier : super::MetricIdentifier
-}
+rt::factory!(MetricIdentifier, super::refs::MetricIdentifier, super::MetricIdentifier);
+rt::input!(super::refs::MetricIdentifier: super::MetricIdentifier);
 impl MetricIdentifier {
-    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
 }
 
-rt::input! {
-    String : super::MetricSourceType
-}
+rt::input!(String: super::MetricSourceType);
 
-/// Starts a new `MetricSpec`.
+/// Starts a value for [`HorizontalPodAutoscaler::metrics()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("metrics"))]
 #[inline]
 pub fn metric_spec(type_: impl rt::Input<String>) -> MetricSpec {
     MetricSpec(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `MetricSpec`. Start with [`metric_spec()`].
+/// The setters for one [`MetricSpec`](super::MetricSpec). Start with [`metric_spec()`].
 #[must_use]
 pub struct MetricSpec(rt::Draft);
-rt::factory! {
-    MetricSpec, super::refs::MetricSpec, super::MetricSpec
-}
-rt::input! {
-    super::refs::MetricSpec : super::MetricSpec
-}
+rt::factory!(MetricSpec, super::refs::MetricSpec, super::MetricSpec);
+rt::input!(super::refs::MetricSpec: super::MetricSpec);
 impl MetricSpec {
-    /// Sets `containerResource`.
+    /// Start one with [`container_resource_metric_source()`].
     pub fn container_resource(self, value: impl rt::Input<super::refs::ContainerResourceMetricSource>) -> Self {
         Self(self.0.put(&["containerResource"], value))
     }
-    /// Sets `external`.
+    /// Start one with [`external_metric_source()`].
     pub fn external(self, value: impl rt::Input<super::refs::ExternalMetricSource>) -> Self {
         Self(self.0.put(&["external"], value))
     }
-    /// Sets `object`.
+    /// Start one with [`object_metric_source()`].
     pub fn object(self, value: impl rt::Input<super::refs::ObjectMetricSource>) -> Self {
         Self(self.0.put(&["object"], value))
     }
-    /// Sets `pods`.
+    /// Start one with [`pods_metric_source()`].
     pub fn pods(self, value: impl rt::Input<super::refs::PodsMetricSource>) -> Self {
         Self(self.0.put(&["pods"], value))
     }
-    /// Sets `resource`.
+    /// Start one with [`resource_metric_source()`].
     pub fn resource(self, value: impl rt::Input<super::refs::ResourceMetricSource>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
-    /// Sets `type`. Required. One of `ContainerResource`, `External`, `Object`, `Pods`, `Resource`. Takes text or [`MetricSourceType`](super::MetricSourceType).
+    /// Required. One of `ContainerResource`, `External`, `Object`, `Pods`, `Resource`. Takes text or [`MetricSourceType`](super::MetricSourceType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `MetricStatus`.
+/// Starts a value for [`HorizontalPodAutoscalerStatus::current_metrics()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("current_metrics"))]
 #[inline]
 pub fn metric_status(type_: impl rt::Input<String>) -> MetricStatus {
     MetricStatus(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `MetricStatus`. Start with [`metric_status()`].
+/// The setters for one [`MetricStatus`](super::MetricStatus). Start with [`metric_status()`].
 #[must_use]
 pub struct MetricStatus(rt::Draft);
-rt::factory! {
-    MetricStatus, super::refs::MetricStatus, super::MetricStatus
-}
-rt::input! {
-    super::refs::MetricStatus : super::MetricStatus
-}
+rt::factory!(MetricStatus, super::refs::MetricStatus, super::MetricStatus);
+rt::input!(super::refs::MetricStatus: super::MetricStatus);
 impl MetricStatus {
-    /// Sets `containerResource`.
+    /// Start one with [`container_resource_metric_status()`].
     pub fn container_resource(self, value: impl rt::Input<super::refs::ContainerResourceMetricStatus>) -> Self {
         Self(self.0.put(&["containerResource"], value))
     }
-    /// Sets `external`.
+    /// Start one with [`external_metric_status()`].
     pub fn external(self, value: impl rt::Input<super::refs::ExternalMetricStatus>) -> Self {
         Self(self.0.put(&["external"], value))
     }
-    /// Sets `object`.
+    /// Start one with [`object_metric_status()`].
     pub fn object(self, value: impl rt::Input<super::refs::ObjectMetricStatus>) -> Self {
         Self(self.0.put(&["object"], value))
     }
-    /// Sets `pods`.
+    /// Start one with [`pods_metric_status()`].
     pub fn pods(self, value: impl rt::Input<super::refs::PodsMetricStatus>) -> Self {
         Self(self.0.put(&["pods"], value))
     }
-    /// Sets `resource`.
+    /// Start one with [`resource_metric_status()`].
     pub fn resource(self, value: impl rt::Input<super::refs::ResourceMetricStatus>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `MetricTarget`.
+/// Starts a value for [`ContainerResourceMetricSource::target()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("target"))]
 #[inline]
 pub fn metric_target(type_: impl rt::Input<String>) -> MetricTarget {
     MetricTarget(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `MetricTarget`. Start with [`metric_target()`].
+/// The setters for one [`MetricTarget`](super::MetricTarget). Start with [`metric_target()`].
 #[must_use]
 pub struct MetricTarget(rt::Draft);
-rt::factory! {
-    MetricTarget, super::refs::MetricTarget, super::MetricTarget
-}
-rt::input! {
-    super::refs::MetricTarget : super::MetricTarget
-}
+rt::factory!(MetricTarget, super::refs::MetricTarget, super::MetricTarget);
+rt::input!(super::refs::MetricTarget: super::MetricTarget);
 impl MetricTarget {
-    /// Sets `averageUtilization`. At least 1.
+    /// At least 1.
     pub fn average_utilization(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["averageUtilization"], value))
     }
-    /// Sets `averageValue`. Above 0.
+    /// Above 0.
     pub fn average_value(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["averageValue"], value))
     }
-    /// Sets `type`. Required. One of `AverageValue`, `Utilization`, `Value`. Takes text or [`MetricTargetType`](super::MetricTargetType).
+    /// Required. One of `AverageValue`, `Utilization`, `Value`. Takes text or [`MetricTargetType`](super::MetricTargetType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `value`. Above 0.
+    /// Above 0.
     pub fn value(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-rt::input! {
-    String : super::MetricTargetType
-}
+rt::input!(String: super::MetricTargetType);
 
-/// Starts a new `MetricValueStatus`.
+/// Starts a value for [`ContainerResourceMetricStatus::current()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("current"))]
 #[inline]
 pub fn metric_value_status() -> MetricValueStatus {
     MetricValueStatus(rt::Draft::empty())
 }
-/// Puts together one `MetricValueStatus`. Start with [`metric_value_status()`].
+/// The setters for one [`MetricValueStatus`](super::MetricValueStatus). Start with [`metric_value_status()`].
 #[must_use]
 pub struct MetricValueStatus(rt::Draft);
-rt::factory! {
-    MetricValueStatus, super::refs::MetricValueStatus, super::MetricValueStatus
-}
-rt::input! {
-    super::refs::MetricValueStatus : super::MetricValueStatus
-}
+rt::factory!(MetricValueStatus, super::refs::MetricValueStatus, super::MetricValueStatus);
+rt::input!(super::refs::MetricValueStatus: super::MetricValueStatus);
 impl MetricValueStatus {
-    /// Sets `averageUtilization`.
     pub fn average_utilization(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["averageUtilization"], value))
     }
-    /// Sets `averageValue`.
     pub fn average_value(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["averageValue"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `ObjectMetricSource`.
+/// Starts a value for [`MetricSpec::object()`].
+///
+/// For `described_object`, start one with [`cross_version_object_reference()`].
+///
+/// For `metric`, start one with [`metric_identifier()`].
+///
+/// For `target`, start one with [`metric_target()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("object"))]
 #[inline]
 pub fn object_metric_source(
     described_object: impl rt::Input<super::refs::CrossVersionObjectReference>,
@@ -688,33 +665,36 @@ pub fn object_metric_source(
         .metric(metric)
         .target(target)
 }
-/// Puts together one `ObjectMetricSource`. Start with [`object_metric_source()`].
+/// The setters for one [`ObjectMetricSource`](super::ObjectMetricSource). Start with [`object_metric_source()`].
 #[must_use]
 pub struct ObjectMetricSource(rt::Draft);
-rt::factory! {
-    ObjectMetricSource, super::refs::ObjectMetricSource, super::ObjectMetricSource
-}
-rt::input! {
-    super::refs::ObjectMetricSource : super::ObjectMetricSource
-}
+rt::factory!(ObjectMetricSource, super::refs::ObjectMetricSource, super::ObjectMetricSource);
+rt::input!(super::refs::ObjectMetricSource: super::ObjectMetricSource);
 impl ObjectMetricSource {
-    /// Sets `describedObject`. Required.
+    /// Required. Start one with [`cross_version_object_reference()`].
     pub fn described_object(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["describedObject"], value))
     }
-    /// Sets `metric`. Required.
+    /// Required. Start one with [`metric_identifier()`].
     pub fn metric(self, value: impl rt::Input<super::refs::MetricIdentifier>) -> Self {
         Self(self.0.put(&["metric"], value))
     }
-    /// Sets `target`. Required.
+    /// Required. Start one with [`metric_target()`].
     pub fn target(self, value: impl rt::Input<super::refs::MetricTarget>) -> Self {
         Self(self.0.put(&["target"], value))
     }
 }
 
-/// Starts a new `ObjectMetricStatus`.
+/// Starts a value for [`MetricStatus::object()`].
+///
+/// For `current`, start one with [`metric_value_status()`].
+///
+/// For `described_object`, start one with [`cross_version_object_reference()`].
+///
+/// For `metric`, start one with [`metric_identifier()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("object"))]
 #[inline]
 pub fn object_metric_status(
     current: impl rt::Input<super::refs::MetricValueStatus>,
@@ -726,33 +706,34 @@ pub fn object_metric_status(
         .described_object(described_object)
         .metric(metric)
 }
-/// Puts together one `ObjectMetricStatus`. Start with [`object_metric_status()`].
+/// The setters for one [`ObjectMetricStatus`](super::ObjectMetricStatus). Start with [`object_metric_status()`].
 #[must_use]
 pub struct ObjectMetricStatus(rt::Draft);
-rt::factory! {
-    ObjectMetricStatus, super::refs::ObjectMetricStatus, super::ObjectMetricStatus
-}
-rt::input! {
-    super::refs::ObjectMetricStatus : super::ObjectMetricStatus
-}
+rt::factory!(ObjectMetricStatus, super::refs::ObjectMetricStatus, super::ObjectMetricStatus);
+rt::input!(super::refs::ObjectMetricStatus: super::ObjectMetricStatus);
 impl ObjectMetricStatus {
-    /// Sets `current`. Required.
+    /// Required. Start one with [`metric_value_status()`].
     pub fn current(self, value: impl rt::Input<super::refs::MetricValueStatus>) -> Self {
         Self(self.0.put(&["current"], value))
     }
-    /// Sets `describedObject`. Required.
+    /// Required. Start one with [`cross_version_object_reference()`].
     pub fn described_object(self, value: impl rt::Input<super::refs::CrossVersionObjectReference>) -> Self {
         Self(self.0.put(&["describedObject"], value))
     }
-    /// Sets `metric`. Required.
+    /// Required. Start one with [`metric_identifier()`].
     pub fn metric(self, value: impl rt::Input<super::refs::MetricIdentifier>) -> Self {
         Self(self.0.put(&["metric"], value))
     }
 }
 
-/// Starts a new `PodsMetricSource`.
+/// Starts a value for [`MetricSpec::pods()`].
+///
+/// For `metric`, start one with [`metric_identifier()`].
+///
+/// For `target`, start one with [`metric_target()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("pods"))]
 #[inline]
 pub fn pods_metric_source(
     metric: impl rt::Input<super::refs::MetricIdentifier>,
@@ -760,29 +741,30 @@ pub fn pods_metric_source(
 ) -> PodsMetricSource {
     PodsMetricSource(rt::Draft::empty()).metric(metric).target(target)
 }
-/// Puts together one `PodsMetricSource`. Start with [`pods_metric_source()`].
+/// The setters for one [`PodsMetricSource`](super::PodsMetricSource). Start with [`pods_metric_source()`].
 #[must_use]
 pub struct PodsMetricSource(rt::Draft);
-rt::factory! {
-    PodsMetricSource, super::refs::PodsMetricSource, super::PodsMetricSource
-}
-rt::input! {
-    super::refs::PodsMetricSource : super::PodsMetricSource
-}
+rt::factory!(PodsMetricSource, super::refs::PodsMetricSource, super::PodsMetricSource);
+rt::input!(super::refs::PodsMetricSource: super::PodsMetricSource);
 impl PodsMetricSource {
-    /// Sets `metric`. Required.
+    /// Required. Start one with [`metric_identifier()`].
     pub fn metric(self, value: impl rt::Input<super::refs::MetricIdentifier>) -> Self {
         Self(self.0.put(&["metric"], value))
     }
-    /// Sets `target`. Required.
+    /// Required. Start one with [`metric_target()`].
     pub fn target(self, value: impl rt::Input<super::refs::MetricTarget>) -> Self {
         Self(self.0.put(&["target"], value))
     }
 }
 
-/// Starts a new `PodsMetricStatus`.
+/// Starts a value for [`MetricStatus::pods()`].
+///
+/// For `current`, start one with [`metric_value_status()`].
+///
+/// For `metric`, start one with [`metric_identifier()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("pods"))]
 #[inline]
 pub fn pods_metric_status(
     current: impl rt::Input<super::refs::MetricValueStatus>,
@@ -790,29 +772,28 @@ pub fn pods_metric_status(
 ) -> PodsMetricStatus {
     PodsMetricStatus(rt::Draft::empty()).current(current).metric(metric)
 }
-/// Puts together one `PodsMetricStatus`. Start with [`pods_metric_status()`].
+/// The setters for one [`PodsMetricStatus`](super::PodsMetricStatus). Start with [`pods_metric_status()`].
 #[must_use]
 pub struct PodsMetricStatus(rt::Draft);
-rt::factory! {
-    PodsMetricStatus, super::refs::PodsMetricStatus, super::PodsMetricStatus
-}
-rt::input! {
-    super::refs::PodsMetricStatus : super::PodsMetricStatus
-}
+rt::factory!(PodsMetricStatus, super::refs::PodsMetricStatus, super::PodsMetricStatus);
+rt::input!(super::refs::PodsMetricStatus: super::PodsMetricStatus);
 impl PodsMetricStatus {
-    /// Sets `current`. Required.
+    /// Required. Start one with [`metric_value_status()`].
     pub fn current(self, value: impl rt::Input<super::refs::MetricValueStatus>) -> Self {
         Self(self.0.put(&["current"], value))
     }
-    /// Sets `metric`. Required.
+    /// Required. Start one with [`metric_identifier()`].
     pub fn metric(self, value: impl rt::Input<super::refs::MetricIdentifier>) -> Self {
         Self(self.0.put(&["metric"], value))
     }
 }
 
-/// Starts a new `ResourceMetricSource`.
+/// Starts a value for [`MetricSpec::resource()`].
+///
+/// For `target`, start one with [`metric_target()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource"))]
 #[inline]
 pub fn resource_metric_source(
     name: impl rt::Input<String>,
@@ -820,29 +801,28 @@ pub fn resource_metric_source(
 ) -> ResourceMetricSource {
     ResourceMetricSource(rt::Draft::empty()).name(name).target(target)
 }
-/// Puts together one `ResourceMetricSource`. Start with [`resource_metric_source()`].
+/// The setters for one [`ResourceMetricSource`](super::ResourceMetricSource). Start with [`resource_metric_source()`].
 #[must_use]
 pub struct ResourceMetricSource(rt::Draft);
-rt::factory! {
-    ResourceMetricSource, super::refs::ResourceMetricSource, super::ResourceMetricSource
-}
-rt::input! {
-    super::refs::ResourceMetricSource : super::ResourceMetricSource
-}
+rt::factory!(ResourceMetricSource, super::refs::ResourceMetricSource, super::ResourceMetricSource);
+rt::input!(super::refs::ResourceMetricSource: super::ResourceMetricSource);
 impl ResourceMetricSource {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `target`. Required.
+    /// Required. Start one with [`metric_target()`].
     pub fn target(self, value: impl rt::Input<super::refs::MetricTarget>) -> Self {
         Self(self.0.put(&["target"], value))
     }
 }
 
-/// Starts a new `ResourceMetricStatus`.
+/// Starts a value for [`MetricStatus::resource()`].
+///
+/// For `current`, start one with [`metric_value_status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource"))]
 #[inline]
 pub fn resource_metric_status(
     name: impl rt::Input<String>,
@@ -850,26 +830,20 @@ pub fn resource_metric_status(
 ) -> ResourceMetricStatus {
     ResourceMetricStatus(rt::Draft::empty()).name(name).current(current)
 }
-/// Puts together one `ResourceMetricStatus`. Start with [`resource_metric_status()`].
+/// The setters for one [`ResourceMetricStatus`](super::ResourceMetricStatus). Start with [`resource_metric_status()`].
 #[must_use]
 pub struct ResourceMetricStatus(rt::Draft);
-rt::factory! {
-    ResourceMetricStatus, super::refs::ResourceMetricStatus, super::ResourceMetricStatus
-}
-rt::input! {
-    super::refs::ResourceMetricStatus : super::ResourceMetricStatus
-}
+rt::factory!(ResourceMetricStatus, super::refs::ResourceMetricStatus, super::ResourceMetricStatus);
+rt::input!(super::refs::ResourceMetricStatus: super::ResourceMetricStatus);
 impl ResourceMetricStatus {
-    /// Sets `current`. Required.
+    /// Required. Start one with [`metric_value_status()`].
     pub fn current(self, value: impl rt::Input<super::refs::MetricValueStatus>) -> Self {
         Self(self.0.put(&["current"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-rt::input! {
-    String : super::SelectPolicy
-}
+rt::input!(String: super::SelectPolicy);

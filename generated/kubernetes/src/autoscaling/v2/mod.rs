@@ -5,10 +5,11 @@ pub use super::super::core::v1::{
     LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, label_selector,
     label_selector_requirement,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     container_resource_metric_source, container_resource_metric_status,
     cross_version_object_reference, external_metric_source, external_metric_status,
@@ -38,27 +39,26 @@ pub use rt::k8s_openapi::api::autoscaling::v2::HPAScalingPolicy;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum HPAScalingPolicyType {
-    /// `Percent`
     Percent,
-    /// `Pods`
     Pods,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    HPAScalingPolicyType { Percent "Percent", Pods "Pods" }
-}
+rt::choice!(HPAScalingPolicyType {
+    Percent "Percent",
+    Pods "Pods",
+});
 
 pub use rt::k8s_openapi::api::autoscaling::v2::HPAScalingRules;
 
 pub use rt::k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-
-rt::kind! {
-    refs::HorizontalPodAutoscaler, rt::KindInfo::new("autoscaling/v2",
-    "HorizontalPodAutoscaler", "horizontalpodautoscalers").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::HorizontalPodAutoscaler,
+    rt::KindInfo::new("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscalerBehavior;
 
@@ -76,23 +76,21 @@ pub use rt::k8s_openapi::api::autoscaling::v2::MetricIdentifier;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum MetricSourceType {
-    /// `ContainerResource`
     ContainerResource,
-    /// `External`
     External,
-    /// `Object`
     Object,
-    /// `Pods`
     Pods,
-    /// `Resource`
     Resource,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    MetricSourceType { ContainerResource "ContainerResource", External "External", Object
-    "Object", Pods "Pods", Resource "Resource" }
-}
+rt::choice!(MetricSourceType {
+    ContainerResource "ContainerResource",
+    External "External",
+    Object "Object",
+    Pods "Pods",
+    Resource "Resource",
+});
 
 pub use rt::k8s_openapi::api::autoscaling::v2::MetricSpec;
 
@@ -106,19 +104,17 @@ pub use rt::k8s_openapi::api::autoscaling::v2::MetricTarget;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum MetricTargetType {
-    /// `AverageValue`
     AverageValue,
-    /// `Utilization`
     Utilization,
-    /// `Value`
     Value,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    MetricTargetType { AverageValue "AverageValue", Utilization "Utilization", Value
-    "Value" }
-}
+rt::choice!(MetricTargetType {
+    AverageValue "AverageValue",
+    Utilization "Utilization",
+    Value "Value",
+});
 
 pub use rt::k8s_openapi::api::autoscaling::v2::MetricValueStatus;
 
@@ -140,15 +136,14 @@ pub use rt::k8s_openapi::api::autoscaling::v2::ResourceMetricStatus;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum SelectPolicy {
-    /// `Disabled`
     Disabled,
-    /// `Max`
     Max,
-    /// `Min`
     Min,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    SelectPolicy { Disabled "Disabled", Max "Max", Min "Min" }
-}
+rt::choice!(SelectPolicy {
+    Disabled "Disabled",
+    Max "Max",
+    Min "Min",
+});

@@ -3,569 +3,446 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::{LabelSelector, LabelSelectorRequirement};
 
-/// A reference to one `ContainerResourceMetricSource` in a live object.
+/// A reference to one [`ContainerResourceMetricSource`](super::ContainerResourceMetricSource) in a live object. To write one, start with [`container_resource_metric_source()`](super::container_resource_metric_source()).
 pub struct ContainerResourceMetricSource(rt::Template);
-rt::reference! {
-    ContainerResourceMetricSource, ContainerResourceMetricSource
-}
+rt::reference!(ContainerResourceMetricSource, ContainerResourceMetricSource);
 impl ContainerResourceMetricSource {
-    /// `container`
     #[inline]
     pub fn container(&self) -> rt::Expr<String> {
         rt::field(&self.0, "container")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `target`
     #[inline]
     pub fn target(&self) -> MetricTarget {
         rt::field(&self.0, "target")
     }
 }
 
-/// A reference to one `ContainerResourceMetricStatus` in a live object.
+/// A reference to one [`ContainerResourceMetricStatus`](super::ContainerResourceMetricStatus) in a live object. To write one, start with [`container_resource_metric_status()`](super::container_resource_metric_status()).
 pub struct ContainerResourceMetricStatus(rt::Template);
-rt::reference! {
-    ContainerResourceMetricStatus, ContainerResourceMetricStatus
-}
+rt::reference!(ContainerResourceMetricStatus, ContainerResourceMetricStatus);
 impl ContainerResourceMetricStatus {
-    /// `container`
     #[inline]
     pub fn container(&self) -> rt::Expr<String> {
         rt::field(&self.0, "container")
     }
-    /// `current`
     #[inline]
     pub fn current(&self) -> MetricValueStatus {
         rt::field(&self.0, "current")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `CrossVersionObjectReference` in a live object.
+/// A reference to one [`CrossVersionObjectReference`](super::CrossVersionObjectReference) in a live object. To write one, start with [`cross_version_object_reference()`](super::cross_version_object_reference()).
 pub struct CrossVersionObjectReference(rt::Template);
-rt::reference! {
-    CrossVersionObjectReference, CrossVersionObjectReference
-}
+rt::reference!(CrossVersionObjectReference, CrossVersionObjectReference);
 impl CrossVersionObjectReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `ExternalMetricSource` in a live object.
+/// A reference to one [`ExternalMetricSource`](super::ExternalMetricSource) in a live object. To write one, start with [`external_metric_source()`](super::external_metric_source()).
 pub struct ExternalMetricSource(rt::Template);
-rt::reference! {
-    ExternalMetricSource, ExternalMetricSource
-}
+rt::reference!(ExternalMetricSource, ExternalMetricSource);
 impl ExternalMetricSource {
-    /// `metric`
     #[inline]
     pub fn metric(&self) -> MetricIdentifier {
         rt::field(&self.0, "metric")
     }
-    /// `target`
     #[inline]
     pub fn target(&self) -> MetricTarget {
         rt::field(&self.0, "target")
     }
 }
 
-/// A reference to one `ExternalMetricStatus` in a live object.
+/// A reference to one [`ExternalMetricStatus`](super::ExternalMetricStatus) in a live object. To write one, start with [`external_metric_status()`](super::external_metric_status()).
 pub struct ExternalMetricStatus(rt::Template);
-rt::reference! {
-    ExternalMetricStatus, ExternalMetricStatus
-}
+rt::reference!(ExternalMetricStatus, ExternalMetricStatus);
 impl ExternalMetricStatus {
-    /// `current`
     #[inline]
     pub fn current(&self) -> MetricValueStatus {
         rt::field(&self.0, "current")
     }
-    /// `metric`
     #[inline]
     pub fn metric(&self) -> MetricIdentifier {
         rt::field(&self.0, "metric")
     }
 }
 
-/// A reference to one `HPAScalingPolicy` in a live object.
+/// A reference to one [`HPAScalingPolicy`](super::HPAScalingPolicy) in a live object. To write one, start with [`hpa_scaling_policy()`](super::hpa_scaling_policy()).
 pub struct HPAScalingPolicy(rt::Template);
-rt::reference! {
-    HPAScalingPolicy, HPAScalingPolicy
-}
+rt::reference!(HPAScalingPolicy, HPAScalingPolicy);
 impl HPAScalingPolicy {
-    /// `periodSeconds`
     #[inline]
     pub fn period_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "periodSeconds")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `HPAScalingRules` in a live object.
+/// A reference to one [`HPAScalingRules`](super::HPAScalingRules) in a live object. To write one, start with [`hpa_scaling_rules()`](super::hpa_scaling_rules()).
 pub struct HPAScalingRules(rt::Template);
-rt::reference! {
-    HPAScalingRules, HPAScalingRules
-}
+rt::reference!(HPAScalingRules, HPAScalingRules);
 impl HPAScalingRules {
-    /// `policies`
     #[inline]
     pub fn policies(&self) -> rt::Expr<Vec<HPAScalingPolicy>> {
         rt::field(&self.0, "policies")
     }
-    /// `selectPolicy`
     #[inline]
     pub fn select_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "selectPolicy")
     }
-    /// `stabilizationWindowSeconds`
     #[inline]
     pub fn stabilization_window_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "stabilizationWindowSeconds")
     }
-    /// `tolerance`
     #[inline]
     pub fn tolerance(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "tolerance")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscaler` in a live object.
+/// A reference to one [`HorizontalPodAutoscaler`](super::HorizontalPodAutoscaler) in a live object. To write one, start with [`horizontal_pod_autoscaler()`](super::horizontal_pod_autoscaler()).
 pub struct HorizontalPodAutoscaler(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscaler, HorizontalPodAutoscaler
-}
+rt::reference!(HorizontalPodAutoscaler, HorizontalPodAutoscaler);
 impl HorizontalPodAutoscaler {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> HorizontalPodAutoscalerSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> HorizontalPodAutoscalerStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscalerBehavior` in a live object.
+/// A reference to one [`HorizontalPodAutoscalerBehavior`](super::HorizontalPodAutoscalerBehavior) in a live object. To write one, start with [`horizontal_pod_autoscaler_behavior()`](super::horizontal_pod_autoscaler_behavior()).
 pub struct HorizontalPodAutoscalerBehavior(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscalerBehavior, HorizontalPodAutoscalerBehavior
-}
+rt::reference!(HorizontalPodAutoscalerBehavior, HorizontalPodAutoscalerBehavior);
 impl HorizontalPodAutoscalerBehavior {
-    /// `scaleDown`
     #[inline]
     pub fn scale_down(&self) -> HPAScalingRules {
         rt::field(&self.0, "scaleDown")
     }
-    /// `scaleUp`
     #[inline]
     pub fn scale_up(&self) -> HPAScalingRules {
         rt::field(&self.0, "scaleUp")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscalerCondition` in a live object.
+/// A reference to one [`HorizontalPodAutoscalerCondition`](super::HorizontalPodAutoscalerCondition) in a live object. To write one, start with [`horizontal_pod_autoscaler_condition()`](super::horizontal_pod_autoscaler_condition()).
 pub struct HorizontalPodAutoscalerCondition(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscalerCondition, HorizontalPodAutoscalerCondition
-}
+rt::reference!(HorizontalPodAutoscalerCondition, HorizontalPodAutoscalerCondition);
 impl HorizontalPodAutoscalerCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscalerSpec` in a live object.
+/// A reference to one [`HorizontalPodAutoscalerSpec`](super::HorizontalPodAutoscalerSpec) in a live object. To write one, start with [`horizontal_pod_autoscaler_spec()`](super::horizontal_pod_autoscaler_spec()).
 pub struct HorizontalPodAutoscalerSpec(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscalerSpec, HorizontalPodAutoscalerSpec
-}
+rt::reference!(HorizontalPodAutoscalerSpec, HorizontalPodAutoscalerSpec);
 impl HorizontalPodAutoscalerSpec {
-    /// `behavior`
     #[inline]
     pub fn behavior(&self) -> HorizontalPodAutoscalerBehavior {
         rt::field(&self.0, "behavior")
     }
-    /// `maxReplicas`
     #[inline]
     pub fn max_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "maxReplicas")
     }
-    /// `metrics`
     #[inline]
     pub fn metrics(&self) -> rt::Expr<Vec<MetricSpec>> {
         rt::field(&self.0, "metrics")
     }
-    /// `minReplicas`
     #[inline]
     pub fn min_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minReplicas")
     }
-    /// `scaleTargetRef`
     #[inline]
     pub fn scale_target_ref(&self) -> CrossVersionObjectReference {
         rt::field(&self.0, "scaleTargetRef")
     }
 }
 
-/// A reference to one `HorizontalPodAutoscalerStatus` in a live object.
+/// A reference to one [`HorizontalPodAutoscalerStatus`](super::HorizontalPodAutoscalerStatus) in a live object. To write one, start with [`horizontal_pod_autoscaler_status()`](super::horizontal_pod_autoscaler_status()).
 pub struct HorizontalPodAutoscalerStatus(rt::Template);
-rt::reference! {
-    HorizontalPodAutoscalerStatus, HorizontalPodAutoscalerStatus
-}
+rt::reference!(HorizontalPodAutoscalerStatus, HorizontalPodAutoscalerStatus);
 impl HorizontalPodAutoscalerStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<HorizontalPodAutoscalerCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `currentMetrics`
     #[inline]
     pub fn current_metrics(&self) -> rt::Expr<Vec<MetricStatus>> {
         rt::field(&self.0, "currentMetrics")
     }
-    /// `currentReplicas`
     #[inline]
     pub fn current_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "currentReplicas")
     }
-    /// `desiredReplicas`
     #[inline]
     pub fn desired_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "desiredReplicas")
     }
-    /// `lastScaleTime`
     #[inline]
     pub fn last_scale_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastScaleTime")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
 }
 
-/// A reference to one `MetricIdentifier` in a live object.
+/// A reference to one [`MetricIdentifier`](super::MetricIdentifier) in a live object. To write one, start with [`metric_identifier()`](super::metric_identifier()).
 pub struct MetricIdentifier(rt::Template);
-rt::reference! {
-    MetricIdentifier, MetricIdentifier
-}
+rt::reference!(MetricIdentifier, MetricIdentifier);
 impl MetricIdentifier {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
 }
 
-/// A reference to one `MetricSpec` in a live object.
+/// A reference to one [`MetricSpec`](super::MetricSpec) in a live object. To write one, start with [`metric_spec()`](super::metric_spec()).
 pub struct MetricSpec(rt::Template);
-rt::reference! {
-    MetricSpec, MetricSpec
-}
+rt::reference!(MetricSpec, MetricSpec);
 impl MetricSpec {
-    /// `containerResource`
     #[inline]
     pub fn container_resource(&self) -> ContainerResourceMetricSource {
         rt::field(&self.0, "containerResource")
     }
-    /// `external`
     #[inline]
     pub fn external(&self) -> ExternalMetricSource {
         rt::field(&self.0, "external")
     }
-    /// `object`
     #[inline]
     pub fn object(&self) -> ObjectMetricSource {
         rt::field(&self.0, "object")
     }
-    /// `pods`
     #[inline]
     pub fn pods(&self) -> PodsMetricSource {
         rt::field(&self.0, "pods")
     }
-    /// `resource`
     #[inline]
     pub fn resource(&self) -> ResourceMetricSource {
         rt::field(&self.0, "resource")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `MetricStatus` in a live object.
+/// A reference to one [`MetricStatus`](super::MetricStatus) in a live object. To write one, start with [`metric_status()`](super::metric_status()).
 pub struct MetricStatus(rt::Template);
-rt::reference! {
-    MetricStatus, MetricStatus
-}
+rt::reference!(MetricStatus, MetricStatus);
 impl MetricStatus {
-    /// `containerResource`
     #[inline]
     pub fn container_resource(&self) -> ContainerResourceMetricStatus {
         rt::field(&self.0, "containerResource")
     }
-    /// `external`
     #[inline]
     pub fn external(&self) -> ExternalMetricStatus {
         rt::field(&self.0, "external")
     }
-    /// `object`
     #[inline]
     pub fn object(&self) -> ObjectMetricStatus {
         rt::field(&self.0, "object")
     }
-    /// `pods`
     #[inline]
     pub fn pods(&self) -> PodsMetricStatus {
         rt::field(&self.0, "pods")
     }
-    /// `resource`
     #[inline]
     pub fn resource(&self) -> ResourceMetricStatus {
         rt::field(&self.0, "resource")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `MetricTarget` in a live object.
+/// A reference to one [`MetricTarget`](super::MetricTarget) in a live object. To write one, start with [`metric_target()`](super::metric_target()).
 pub struct MetricTarget(rt::Template);
-rt::reference! {
-    MetricTarget, MetricTarget
-}
+rt::reference!(MetricTarget, MetricTarget);
 impl MetricTarget {
-    /// `averageUtilization`
     #[inline]
     pub fn average_utilization(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "averageUtilization")
     }
-    /// `averageValue`
     #[inline]
     pub fn average_value(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "averageValue")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `MetricValueStatus` in a live object.
+/// A reference to one [`MetricValueStatus`](super::MetricValueStatus) in a live object. To write one, start with [`metric_value_status()`](super::metric_value_status()).
 pub struct MetricValueStatus(rt::Template);
-rt::reference! {
-    MetricValueStatus, MetricValueStatus
-}
+rt::reference!(MetricValueStatus, MetricValueStatus);
 impl MetricValueStatus {
-    /// `averageUtilization`
     #[inline]
     pub fn average_utilization(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "averageUtilization")
     }
-    /// `averageValue`
     #[inline]
     pub fn average_value(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "averageValue")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `ObjectMetricSource` in a live object.
+/// A reference to one [`ObjectMetricSource`](super::ObjectMetricSource) in a live object. To write one, start with [`object_metric_source()`](super::object_metric_source()).
 pub struct ObjectMetricSource(rt::Template);
-rt::reference! {
-    ObjectMetricSource, ObjectMetricSource
-}
+rt::reference!(ObjectMetricSource, ObjectMetricSource);
 impl ObjectMetricSource {
-    /// `describedObject`
     #[inline]
     pub fn described_object(&self) -> CrossVersionObjectReference {
         rt::field(&self.0, "describedObject")
     }
-    /// `metric`
     #[inline]
     pub fn metric(&self) -> MetricIdentifier {
         rt::field(&self.0, "metric")
     }
-    /// `target`
     #[inline]
     pub fn target(&self) -> MetricTarget {
         rt::field(&self.0, "target")
     }
 }
 
-/// A reference to one `ObjectMetricStatus` in a live object.
+/// A reference to one [`ObjectMetricStatus`](super::ObjectMetricStatus) in a live object. To write one, start with [`object_metric_status()`](super::object_metric_status()).
 pub struct ObjectMetricStatus(rt::Template);
-rt::reference! {
-    ObjectMetricStatus, ObjectMetricStatus
-}
+rt::reference!(ObjectMetricStatus, ObjectMetricStatus);
 impl ObjectMetricStatus {
-    /// `current`
     #[inline]
     pub fn current(&self) -> MetricValueStatus {
         rt::field(&self.0, "current")
     }
-    /// `describedObject`
     #[inline]
     pub fn described_object(&self) -> CrossVersionObjectReference {
         rt::field(&self.0, "describedObject")
     }
-    /// `metric`
     #[inline]
     pub fn metric(&self) -> MetricIdentifier {
         rt::field(&self.0, "metric")
     }
 }
 
-/// A reference to one `PodsMetricSource` in a live object.
+/// A reference to one [`PodsMetricSource`](super::PodsMetricSource) in a live object. To write one, start with [`pods_metric_source()`](super::pods_metric_source()).
 pub struct PodsMetricSource(rt::Template);
-rt::reference! {
-    PodsMetricSource, PodsMetricSource
-}
+rt::reference!(PodsMetricSource, PodsMetricSource);
 impl PodsMetricSource {
-    /// `metric`
     #[inline]
     pub fn metric(&self) -> MetricIdentifier {
         rt::field(&self.0, "metric")
     }
-    /// `target`
     #[inline]
     pub fn target(&self) -> MetricTarget {
         rt::field(&self.0, "target")
     }
 }
 
-/// A reference to one `PodsMetricStatus` in a live object.
+/// A reference to one [`PodsMetricStatus`](super::PodsMetricStatus) in a live object. To write one, start with [`pods_metric_status()`](super::pods_metric_status()).
 pub struct PodsMetricStatus(rt::Template);
-rt::reference! {
-    PodsMetricStatus, PodsMetricStatus
-}
+rt::reference!(PodsMetricStatus, PodsMetricStatus);
 impl PodsMetricStatus {
-    /// `current`
     #[inline]
     pub fn current(&self) -> MetricValueStatus {
         rt::field(&self.0, "current")
     }
-    /// `metric`
     #[inline]
     pub fn metric(&self) -> MetricIdentifier {
         rt::field(&self.0, "metric")
     }
 }
 
-/// A reference to one `ResourceMetricSource` in a live object.
+/// A reference to one [`ResourceMetricSource`](super::ResourceMetricSource) in a live object. To write one, start with [`resource_metric_source()`](super::resource_metric_source()).
 pub struct ResourceMetricSource(rt::Template);
-rt::reference! {
-    ResourceMetricSource, ResourceMetricSource
-}
+rt::reference!(ResourceMetricSource, ResourceMetricSource);
 impl ResourceMetricSource {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `target`
     #[inline]
     pub fn target(&self) -> MetricTarget {
         rt::field(&self.0, "target")
     }
 }
 
-/// A reference to one `ResourceMetricStatus` in a live object.
+/// A reference to one [`ResourceMetricStatus`](super::ResourceMetricStatus) in a live object. To write one, start with [`resource_metric_status()`](super::resource_metric_status()).
 pub struct ResourceMetricStatus(rt::Template);
-rt::reference! {
-    ResourceMetricStatus, ResourceMetricStatus
-}
+rt::reference!(ResourceMetricStatus, ResourceMetricStatus);
 impl ResourceMetricStatus {
-    /// `current`
     #[inline]
     pub fn current(&self) -> MetricValueStatus {
         rt::field(&self.0, "current")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")

@@ -33,19 +33,15 @@ pub use super::super::super::core::v1::factories::{
     WeightedPodAffinityTerm, WindowsSecurityContextOptions, WorkloadReference,
 };
 
-rt::input! {
-    String : super::CompletionMode
-}
+rt::input!(String: super::CompletionMode);
 
-rt::input! {
-    String : super::ConcurrencyPolicy
-}
+rt::input!(String: super::ConcurrencyPolicy);
 
-rt::input! {
-    String : super::ConditionStatus
-}
+rt::input!(String: super::ConditionStatus);
 
-/// Starts a new `CronJob`.
+/// Starts an object of the kind [`CronJob`](super::CronJob) in `batch/v1`.
+///
+/// For `job_template`, start one with [`job_template_spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -61,67 +57,62 @@ pub fn cron_job(
         .job_template(job_template)
         .schedule(schedule)
 }
-/// Puts together one `CronJob`. Start with [`cron_job()`].
+/// The setters for one [`CronJob`](super::CronJob). Start with [`cron_job()`].
 #[must_use]
 pub struct CronJob(rt::Draft);
-rt::factory! {
-    CronJob, super::refs::CronJob, super::CronJob
-}
-rt::input! {
-    super::refs::CronJob : super::CronJob
-}
-rt::object_factory! {
-    CronJob, super::refs::CronJob, super::refs::CronJob
-}
-rt::validate! {
-    factory CronJob, super::refs::CronJob
-}
+rt::factory!(CronJob, super::refs::CronJob, super::CronJob);
+rt::input!(super::refs::CronJob: super::CronJob);
+rt::object_factory!(CronJob, super::refs::CronJob, super::refs::CronJob);
+rt::validate!(factory CronJob, super::refs::CronJob);
 impl CronJob {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`cron_job_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::CronJobSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`cron_job_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::CronJobStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.concurrencyPolicy`. Default: `"Allow"`. One of `Allow`, `Forbid`, `Replace`. Takes text or [`ConcurrencyPolicy`](super::ConcurrencyPolicy).
+    /// Default: `"Allow"`. One of `Allow`, `Forbid`, `Replace`. Takes text or [`ConcurrencyPolicy`](super::ConcurrencyPolicy).
     pub fn concurrency_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "concurrencyPolicy"], value))
     }
-    /// Sets `spec.failedJobsHistoryLimit`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn failed_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "failedJobsHistoryLimit"], value))
     }
-    /// Sets `spec.jobTemplate`. Required.
+    /// Required. Start one with [`job_template_spec()`].
     pub fn job_template(self, value: impl rt::Input<super::refs::JobTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "jobTemplate"], value))
     }
-    /// Sets `spec.schedule`. Required. Must be a cron schedule of five fields, such as `*/5 * * * *`, or one such as `@daily`.
+    /// Required. Must be a cron schedule of five fields, such as `*/5 * * * *`, or one such as `@daily`.
     pub fn schedule(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "schedule"], value))
     }
-    /// Sets `spec.startingDeadlineSeconds`. At least 0.
+    /// At least 0.
     pub fn starting_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "startingDeadlineSeconds"], value))
     }
-    /// Sets `spec.successfulJobsHistoryLimit`. Default: `3`. At least 0.
+    /// Default: `3`. At least 0.
     pub fn successful_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "successfulJobsHistoryLimit"], value))
     }
-    /// Sets `spec.suspend`. Default: `false`.
+    /// Default: `false`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.timeZone`. Must be the name of a time zone, such as `Europe/Berlin`.
+    /// Must be the name of a time zone, such as `Europe/Berlin`.
     pub fn time_zone(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "timeZone"], value))
     }
 }
 
-/// Starts a new `CronJobSpec`.
+/// Starts a value for [`CronJob::spec()`].
+///
+/// For `job_template`, start one with [`job_template_spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn cron_job_spec(
     job_template: impl rt::Input<super::refs::JobTemplateSpec>,
@@ -129,86 +120,77 @@ pub fn cron_job_spec(
 ) -> CronJobSpec {
     CronJobSpec(rt::Draft::empty()).job_template(job_template).schedule(schedule)
 }
-/// Puts together one `CronJobSpec`. Start with [`cron_job_spec()`].
+/// The setters for one [`CronJobSpec`](super::CronJobSpec). Start with [`cron_job_spec()`].
 #[must_use]
 pub struct CronJobSpec(rt::Draft);
-rt::factory! {
-    CronJobSpec, super::refs::CronJobSpec, super::CronJobSpec
-}
-rt::input! {
-    super::refs::CronJobSpec : super::CronJobSpec
-}
+rt::factory!(CronJobSpec, super::refs::CronJobSpec, super::CronJobSpec);
+rt::input!(super::refs::CronJobSpec: super::CronJobSpec);
 impl CronJobSpec {
-    /// Sets `concurrencyPolicy`. Default: `"Allow"`. One of `Allow`, `Forbid`, `Replace`. Takes text or [`ConcurrencyPolicy`](super::ConcurrencyPolicy).
+    /// Default: `"Allow"`. One of `Allow`, `Forbid`, `Replace`. Takes text or [`ConcurrencyPolicy`](super::ConcurrencyPolicy).
     pub fn concurrency_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["concurrencyPolicy"], value))
     }
-    /// Sets `failedJobsHistoryLimit`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn failed_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["failedJobsHistoryLimit"], value))
     }
-    /// Sets `jobTemplate`. Required.
+    /// Required. Start one with [`job_template_spec()`].
     pub fn job_template(self, value: impl rt::Input<super::refs::JobTemplateSpec>) -> Self {
         Self(self.0.put(&["jobTemplate"], value))
     }
-    /// Sets `schedule`. Required. Must be a cron schedule of five fields, such as `*/5 * * * *`, or one such as `@daily`.
+    /// Required. Must be a cron schedule of five fields, such as `*/5 * * * *`, or one such as `@daily`.
     pub fn schedule(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["schedule"], value))
     }
-    /// Sets `startingDeadlineSeconds`. At least 0.
+    /// At least 0.
     pub fn starting_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["startingDeadlineSeconds"], value))
     }
-    /// Sets `successfulJobsHistoryLimit`. Default: `3`. At least 0.
+    /// Default: `3`. At least 0.
     pub fn successful_jobs_history_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["successfulJobsHistoryLimit"], value))
     }
-    /// Sets `suspend`. Default: `false`.
+    /// Default: `false`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `timeZone`. Must be the name of a time zone, such as `Europe/Berlin`.
+    /// Must be the name of a time zone, such as `Europe/Berlin`.
     pub fn time_zone(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeZone"], value))
     }
 }
 
-/// Starts a new `CronJobStatus`.
+/// Starts a value for [`CronJob::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn cron_job_status() -> CronJobStatus {
     CronJobStatus(rt::Draft::empty())
 }
-/// Puts together one `CronJobStatus`. Start with [`cron_job_status()`].
+/// The setters for one [`CronJobStatus`](super::CronJobStatus). Start with [`cron_job_status()`].
 #[must_use]
 pub struct CronJobStatus(rt::Draft);
-rt::factory! {
-    CronJobStatus, super::refs::CronJobStatus, super::CronJobStatus
-}
-rt::input! {
-    super::refs::CronJobStatus : super::CronJobStatus
-}
+rt::factory!(CronJobStatus, super::refs::CronJobStatus, super::CronJobStatus);
+rt::input!(super::refs::CronJobStatus: super::CronJobStatus);
 impl CronJobStatus {
-    /// Sets `active`.
+    /// Start each with [`object_reference()`](super::object_reference()).
     pub fn active(self, value: impl rt::Input<Vec<super::refs::ObjectReference>>) -> Self {
         Self(self.0.put(&["active"], value))
     }
-    /// Sets `lastScheduleTime`.
     pub fn last_schedule_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastScheduleTime"], value))
     }
-    /// Sets `lastSuccessfulTime`.
     pub fn last_successful_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastSuccessfulTime"], value))
     }
 }
 
-rt::input! {
-    String : super::ExitCodesOperator
-}
+rt::input!(String: super::ExitCodesOperator);
 
-/// Starts a new `Job`.
+/// Starts an object of the kind [`Job`](super::Job) in `batch/v1`.
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -222,103 +204,94 @@ pub fn job(
         )
         .template(template)
 }
-/// Puts together one `Job`. Start with [`job()`].
+/// The setters for one [`Job`](super::Job). Start with [`job()`].
 #[must_use]
 pub struct Job(rt::Draft);
-rt::factory! {
-    Job, super::refs::Job, super::Job
-}
-rt::input! {
-    super::refs::Job : super::Job
-}
-rt::object_factory! {
-    Job, super::refs::Job, super::refs::Job
-}
-rt::validate! {
-    factory Job, super::refs::Job
-}
+rt::factory!(Job, super::refs::Job, super::Job);
+rt::input!(super::refs::Job: super::Job);
+rt::object_factory!(Job, super::refs::Job, super::refs::Job);
+rt::validate!(factory Job, super::refs::Job);
 impl Job {
-    /// Sets `spec`.
+    /// Start one with [`job_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::JobSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`job_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::JobStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.activeDeadlineSeconds`. At least 0.
+    /// At least 0.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "activeDeadlineSeconds"], value))
     }
-    /// Sets `spec.backoffLimit`. At least 0.
+    /// At least 0.
     pub fn backoff_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "backoffLimit"], value))
     }
-    /// Sets `spec.backoffLimitPerIndex`. At least 0.
+    /// At least 0.
     pub fn backoff_limit_per_index(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "backoffLimitPerIndex"], value))
     }
-    /// Sets `spec.completionMode`. One of `Indexed`, `NonIndexed`. Takes text or [`CompletionMode`](super::CompletionMode).
+    /// One of `Indexed`, `NonIndexed`. Takes text or [`CompletionMode`](super::CompletionMode).
     pub fn completion_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "completionMode"], value))
     }
-    /// Sets `spec.completions`. At least 0.
+    /// At least 0.
     pub fn completions(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "completions"], value))
     }
-    /// Sets `spec.managedBy`. Must be a domain and a path, such as `example.com/name`. At most 63 characters.
+    /// Must be a domain and a path, such as `example.com/name`. At most 63 characters.
     pub fn managed_by(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "managedBy"], value))
     }
-    /// Sets `spec.manualSelector`.
     pub fn manual_selector(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "manualSelector"], value))
     }
-    /// Sets `spec.maxFailedIndexes`. At least 0. At most 100000.
+    /// At least 0. At most 100000.
     pub fn max_failed_indexes(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "maxFailedIndexes"], value))
     }
-    /// Sets `spec.parallelism`. At least 0.
+    /// At least 0.
     pub fn parallelism(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "parallelism"], value))
     }
-    /// Sets `spec.podFailurePolicy`.
+    /// Start one with [`pod_failure_policy()`].
     pub fn pod_failure_policy(self, value: impl rt::Input<super::refs::PodFailurePolicy>) -> Self {
         Self(self.0.put(&["spec", "podFailurePolicy"], value))
     }
-    /// Sets `spec.podReplacementPolicy`. One of `Failed`, `TerminatingOrFailed`. Takes text or [`PodReplacementPolicy`](super::PodReplacementPolicy).
+    /// One of `Failed`, `TerminatingOrFailed`. Takes text or [`PodReplacementPolicy`](super::PodReplacementPolicy).
     pub fn pod_replacement_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "podReplacementPolicy"], value))
     }
-    /// Sets `spec.scheduling`. The server drops it unless the feature gate `WorkloadWithJob` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `WorkloadWithJob` is on. Since Kubernetes 1.37. Start one with [`job_scheduling_configuration()`].
     pub fn scheduling(self, value: impl rt::Input<super::refs::JobSchedulingConfiguration>) -> Self {
         Self(self.0.put(&["spec", "scheduling"], value))
     }
-    /// Sets `spec.selector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.successPolicy`.
+    /// Start one with [`success_policy()`].
     pub fn success_policy(self, value: impl rt::Input<super::refs::SuccessPolicy>) -> Self {
         Self(self.0.put(&["spec", "successPolicy"], value))
     }
-    /// Sets `spec.suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
-    /// Sets `spec.template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "template"], value))
     }
-    /// Sets `spec.ttlSecondsAfterFinished`. At least 0.
+    /// At least 0.
     pub fn ttl_seconds_after_finished(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "ttlSecondsAfterFinished"], value))
     }
 }
 
-/// Starts a new `JobCondition`.
+/// Starts a value for [`JobStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn job_condition(
     status: impl rt::Input<String>,
@@ -326,258 +299,234 @@ pub fn job_condition(
 ) -> JobCondition {
     JobCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `JobCondition`. Start with [`job_condition()`].
+/// The setters for one [`JobCondition`](super::JobCondition). Start with [`job_condition()`].
 #[must_use]
 pub struct JobCondition(rt::Draft);
-rt::factory! {
-    JobCondition, super::refs::JobCondition, super::JobCondition
-}
-rt::input! {
-    super::refs::JobCondition : super::JobCondition
-}
+rt::factory!(JobCondition, super::refs::JobCondition, super::JobCondition);
+rt::input!(super::refs::JobCondition: super::JobCondition);
 impl JobCondition {
-    /// Sets `lastProbeTime`.
     pub fn last_probe_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastProbeTime"], value))
     }
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `JobSchedulingConfiguration`.
+/// Starts a value for [`JobSpec::scheduling()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scheduling"))]
 #[inline]
 pub fn job_scheduling_configuration() -> JobSchedulingConfiguration {
     JobSchedulingConfiguration(rt::Draft::empty())
 }
-/// Puts together one `JobSchedulingConfiguration`. Start with [`job_scheduling_configuration()`].
+/// The setters for one [`JobSchedulingConfiguration`](super::JobSchedulingConfiguration). Start with [`job_scheduling_configuration()`].
 #[must_use]
 pub struct JobSchedulingConfiguration(rt::Draft);
-rt::factory! {
-    JobSchedulingConfiguration, super::refs::JobSchedulingConfiguration,
+rt::factory!(
+    JobSchedulingConfiguration,
+    super::refs::JobSchedulingConfiguration,
     super::JobSchedulingConfiguration
-}
-rt::input! {
-    super::refs::JobSchedulingConfiguration : super::JobSchedulingConfiguration
-}
+);
+rt::input!(super::refs::JobSchedulingConfiguration: super::JobSchedulingConfiguration);
 impl JobSchedulingConfiguration {
-    /// Sets `disruptionMode`.
+    /// Start one with [`workload_pod_group_disruption_mode()`].
     pub fn disruption_mode(self, value: impl rt::Input<super::refs::WorkloadPodGroupDisruptionMode>) -> Self {
         Self(self.0.put(&["disruptionMode"], value))
     }
-    /// Sets `resourceClaims`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`workload_pod_group_resource_claim()`].
     pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::WorkloadPodGroupResourceClaim>>) -> Self {
         Self(self.0.put(&["resourceClaims"], value))
     }
-    /// Sets `schedulingConstraints`.
+    /// Start one with [`workload_pod_group_scheduling_constraints()`].
     pub fn scheduling_constraints(self, value: impl rt::Input<super::refs::WorkloadPodGroupSchedulingConstraints>) -> Self {
         Self(self.0.put(&["schedulingConstraints"], value))
     }
-    /// Sets `schedulingPolicy`.
+    /// Start one with [`workload_pod_group_scheduling_policy()`].
     pub fn scheduling_policy(self, value: impl rt::Input<super::refs::WorkloadPodGroupSchedulingPolicy>) -> Self {
         Self(self.0.put(&["schedulingPolicy"], value))
     }
 }
 
-/// Starts a new `JobSpec`.
+/// Starts a value for [`JobTemplateSpec::spec()`].
+///
+/// For `template`, start one with [`pod_template_spec()`](super::pod_template_spec()).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn job_spec(template: impl rt::Input<super::refs::PodTemplateSpec>) -> JobSpec {
     JobSpec(rt::Draft::empty()).template(template)
 }
-/// Puts together one `JobSpec`. Start with [`job_spec()`].
+/// The setters for one [`JobSpec`](super::JobSpec). Start with [`job_spec()`].
 #[must_use]
 pub struct JobSpec(rt::Draft);
-rt::factory! {
-    JobSpec, super::refs::JobSpec, super::JobSpec
-}
-rt::input! {
-    super::refs::JobSpec : super::JobSpec
-}
+rt::factory!(JobSpec, super::refs::JobSpec, super::JobSpec);
+rt::input!(super::refs::JobSpec: super::JobSpec);
 impl JobSpec {
-    /// Sets `activeDeadlineSeconds`. At least 0.
+    /// At least 0.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["activeDeadlineSeconds"], value))
     }
-    /// Sets `backoffLimit`. At least 0.
+    /// At least 0.
     pub fn backoff_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["backoffLimit"], value))
     }
-    /// Sets `backoffLimitPerIndex`. At least 0.
+    /// At least 0.
     pub fn backoff_limit_per_index(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["backoffLimitPerIndex"], value))
     }
-    /// Sets `completionMode`. One of `Indexed`, `NonIndexed`. Takes text or [`CompletionMode`](super::CompletionMode).
+    /// One of `Indexed`, `NonIndexed`. Takes text or [`CompletionMode`](super::CompletionMode).
     pub fn completion_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["completionMode"], value))
     }
-    /// Sets `completions`. At least 0.
+    /// At least 0.
     pub fn completions(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["completions"], value))
     }
-    /// Sets `managedBy`. Must be a domain and a path, such as `example.com/name`. At most 63 characters.
+    /// Must be a domain and a path, such as `example.com/name`. At most 63 characters.
     pub fn managed_by(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["managedBy"], value))
     }
-    /// Sets `manualSelector`.
     pub fn manual_selector(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["manualSelector"], value))
     }
-    /// Sets `maxFailedIndexes`. At least 0. At most 100000.
+    /// At least 0. At most 100000.
     pub fn max_failed_indexes(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxFailedIndexes"], value))
     }
-    /// Sets `parallelism`. At least 0.
+    /// At least 0.
     pub fn parallelism(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["parallelism"], value))
     }
-    /// Sets `podFailurePolicy`.
+    /// Start one with [`pod_failure_policy()`].
     pub fn pod_failure_policy(self, value: impl rt::Input<super::refs::PodFailurePolicy>) -> Self {
         Self(self.0.put(&["podFailurePolicy"], value))
     }
-    /// Sets `podReplacementPolicy`. One of `Failed`, `TerminatingOrFailed`. Takes text or [`PodReplacementPolicy`](super::PodReplacementPolicy).
+    /// One of `Failed`, `TerminatingOrFailed`. Takes text or [`PodReplacementPolicy`](super::PodReplacementPolicy).
     pub fn pod_replacement_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podReplacementPolicy"], value))
     }
-    /// Sets `scheduling`. The server drops it unless the feature gate `WorkloadWithJob` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `WorkloadWithJob` is on. Since Kubernetes 1.37. Start one with [`job_scheduling_configuration()`].
     pub fn scheduling(self, value: impl rt::Input<super::refs::JobSchedulingConfiguration>) -> Self {
         Self(self.0.put(&["scheduling"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `successPolicy`.
+    /// Start one with [`success_policy()`].
     pub fn success_policy(self, value: impl rt::Input<super::refs::SuccessPolicy>) -> Self {
         Self(self.0.put(&["successPolicy"], value))
     }
-    /// Sets `suspend`.
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
-    /// Sets `template`. Required.
+    /// Required. Start one with [`pod_template_spec()`](super::pod_template_spec()).
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
-    /// Sets `ttlSecondsAfterFinished`. At least 0.
+    /// At least 0.
     pub fn ttl_seconds_after_finished(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["ttlSecondsAfterFinished"], value))
     }
 }
 
-/// Starts a new `JobStatus`.
+/// Starts a value for [`Job::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn job_status() -> JobStatus {
     JobStatus(rt::Draft::empty())
 }
-/// Puts together one `JobStatus`. Start with [`job_status()`].
+/// The setters for one [`JobStatus`](super::JobStatus). Start with [`job_status()`].
 #[must_use]
 pub struct JobStatus(rt::Draft);
-rt::factory! {
-    JobStatus, super::refs::JobStatus, super::JobStatus
-}
-rt::input! {
-    super::refs::JobStatus : super::JobStatus
-}
+rt::factory!(JobStatus, super::refs::JobStatus, super::JobStatus);
+rt::input!(super::refs::JobStatus: super::JobStatus);
 impl JobStatus {
-    /// Sets `active`.
     pub fn active(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["active"], value))
     }
-    /// Sets `completedIndexes`.
     pub fn completed_indexes(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["completedIndexes"], value))
     }
-    /// Sets `completionTime`.
     pub fn completion_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["completionTime"], value))
     }
-    /// Sets `conditions`.
+    /// Start each with [`job_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::JobCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `failed`.
     pub fn failed(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["failed"], value))
     }
-    /// Sets `failedIndexes`.
     pub fn failed_indexes(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["failedIndexes"], value))
     }
-    /// Sets `ready`.
     pub fn ready(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["ready"], value))
     }
-    /// Sets `startTime`.
     pub fn start_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["startTime"], value))
     }
-    /// Sets `succeeded`.
     pub fn succeeded(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["succeeded"], value))
     }
-    /// Sets `terminating`.
     pub fn terminating(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["terminating"], value))
     }
-    /// Sets `uncountedTerminatedPods`.
+    /// Start one with [`uncounted_terminated_pods()`].
     pub fn uncounted_terminated_pods(self, value: impl rt::Input<super::refs::UncountedTerminatedPods>) -> Self {
         Self(self.0.put(&["uncountedTerminatedPods"], value))
     }
 }
 
-/// Starts a new `JobTemplateSpec`.
+/// Starts a value for [`CronJob::job_template()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("job_template"))]
 #[inline]
 pub fn job_template_spec() -> JobTemplateSpec {
     JobTemplateSpec(rt::Draft::empty())
 }
-/// Puts together one `JobTemplateSpec`. Start with [`job_template_spec()`].
+/// The setters for one [`JobTemplateSpec`](super::JobTemplateSpec). Start with [`job_template_spec()`].
 #[must_use]
 pub struct JobTemplateSpec(rt::Draft);
-rt::factory! {
-    JobTemplateSpec, super::refs::JobTemplateSpec, super::JobTemplateSpec
-}
-rt::input! {
-    super::refs::JobTemplateSpec : super::JobTemplateSpec
-}
+rt::factory!(JobTemplateSpec, super::refs::JobTemplateSpec, super::JobTemplateSpec);
+rt::input!(super::refs::JobTemplateSpec: super::JobTemplateSpec);
 impl JobTemplateSpec {
-    /// Sets `metadata`.
+    /// Start one with [`object_meta()`](super::object_meta()).
     pub fn metadata(self, value: impl rt::Input<super::refs::ObjectMeta>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `spec`.
+    /// Start one with [`job_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::JobSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
 }
 
-/// Starts a new `PodFailurePolicy`.
+/// Starts a value for [`JobSpec::pod_failure_policy()`].
+///
+/// For `rules`, start each with [`pod_failure_policy_rule()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -586,29 +535,24 @@ pub fn pod_failure_policy(
 ) -> PodFailurePolicy {
     PodFailurePolicy(rt::Draft::empty()).rules(rules)
 }
-/// Puts together one `PodFailurePolicy`. Start with [`pod_failure_policy()`].
+/// The setters for one [`PodFailurePolicy`](super::PodFailurePolicy). Start with [`pod_failure_policy()`].
 #[must_use]
 pub struct PodFailurePolicy(rt::Draft);
-rt::factory! {
-    PodFailurePolicy, super::refs::PodFailurePolicy, super::PodFailurePolicy
-}
-rt::input! {
-    super::refs::PodFailurePolicy : super::PodFailurePolicy
-}
+rt::factory!(PodFailurePolicy, super::refs::PodFailurePolicy, super::PodFailurePolicy);
+rt::input!(super::refs::PodFailurePolicy: super::PodFailurePolicy);
 impl PodFailurePolicy {
-    /// Sets `rules`. At most 20 items.
+    /// At most 20 items. Start each with [`pod_failure_policy_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-rt::input! {
-    String : super::PodFailurePolicyAction
-}
+rt::input!(String: super::PodFailurePolicyAction);
 
-/// Starts a new `PodFailurePolicyOnExitCodesRequirement`.
+/// Starts a value for [`PodFailurePolicyRule::on_exit_codes()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("on_exit_codes"))]
 #[inline]
 pub fn pod_failure_policy_on_exit_codes_requirement(
     operator: impl rt::Input<String>,
@@ -618,101 +562,96 @@ pub fn pod_failure_policy_on_exit_codes_requirement(
         .operator(operator)
         .values(values)
 }
-/// Puts together one `PodFailurePolicyOnExitCodesRequirement`. Start with [`pod_failure_policy_on_exit_codes_requirement()`].
+/// The setters for one [`PodFailurePolicyOnExitCodesRequirement`](super::PodFailurePolicyOnExitCodesRequirement). Start with [`pod_failure_policy_on_exit_codes_requirement()`].
 #[must_use]
 pub struct PodFailurePolicyOnExitCodesRequirement(rt::Draft);
-rt::factory! {
+rt::factory!(
     PodFailurePolicyOnExitCodesRequirement,
     super::refs::PodFailurePolicyOnExitCodesRequirement,
     super::PodFailurePolicyOnExitCodesRequirement
-}
-rt::input! {
-    super::refs::PodFailurePolicyOnExitCodesRequirement :
-    super::PodFailurePolicyOnExitCodesRequirement
-}
+);
+rt::input!(
+    super::refs::PodFailurePolicyOnExitCodesRequirement: super::PodFailurePolicyOnExitCodesRequirement
+);
 impl PodFailurePolicyOnExitCodesRequirement {
-    /// Sets `containerName`.
     pub fn container_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerName"], value))
     }
-    /// Sets `operator`. Required. One of `In`, `NotIn`. Takes text or [`ExitCodesOperator`](super::ExitCodesOperator).
+    /// Required. One of `In`, `NotIn`. Takes text or [`ExitCodesOperator`](super::ExitCodesOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`. Required. At most 255 items. Items are unique.
+    /// Required. At most 255 items. Items are unique.
     pub fn values(self, value: impl rt::Input<Vec<i32>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `PodFailurePolicyOnPodConditionsPattern`.
+/// Starts a value for [`PodFailurePolicyRule::on_pod_conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("on_pod_conditions"))]
 #[inline]
 pub fn pod_failure_policy_on_pod_conditions_pattern(
     type_: impl rt::Input<String>,
 ) -> PodFailurePolicyOnPodConditionsPattern {
     PodFailurePolicyOnPodConditionsPattern(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `PodFailurePolicyOnPodConditionsPattern`. Start with [`pod_failure_policy_on_pod_conditions_pattern()`].
+/// The setters for one [`PodFailurePolicyOnPodConditionsPattern`](super::PodFailurePolicyOnPodConditionsPattern). Start with [`pod_failure_policy_on_pod_conditions_pattern()`].
 #[must_use]
 pub struct PodFailurePolicyOnPodConditionsPattern(rt::Draft);
-rt::factory! {
+rt::factory!(
     PodFailurePolicyOnPodConditionsPattern,
     super::refs::PodFailurePolicyOnPodConditionsPattern,
     super::PodFailurePolicyOnPodConditionsPattern
-}
-rt::input! {
-    super::refs::PodFailurePolicyOnPodConditionsPattern :
-    super::PodFailurePolicyOnPodConditionsPattern
-}
+);
+rt::input!(
+    super::refs::PodFailurePolicyOnPodConditionsPattern: super::PodFailurePolicyOnPodConditionsPattern
+);
 impl PodFailurePolicyOnPodConditionsPattern {
-    /// Sets `status`. Required. Default: `"True"`. One of `False`, `True`, `Unknown`. Takes text or [`ConditionStatus`](super::ConditionStatus).
+    /// Required. Default: `"True"`. One of `False`, `True`, `Unknown`. Takes text or [`ConditionStatus`](super::ConditionStatus).
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `PodFailurePolicyRule`.
+/// Starts a value for [`PodFailurePolicy::rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rules"))]
 #[inline]
 pub fn pod_failure_policy_rule(action: impl rt::Input<String>) -> PodFailurePolicyRule {
     PodFailurePolicyRule(rt::Draft::empty()).action(action)
 }
-/// Puts together one `PodFailurePolicyRule`. Start with [`pod_failure_policy_rule()`].
+/// The setters for one [`PodFailurePolicyRule`](super::PodFailurePolicyRule). Start with [`pod_failure_policy_rule()`].
 #[must_use]
 pub struct PodFailurePolicyRule(rt::Draft);
-rt::factory! {
-    PodFailurePolicyRule, super::refs::PodFailurePolicyRule, super::PodFailurePolicyRule
-}
-rt::input! {
-    super::refs::PodFailurePolicyRule : super::PodFailurePolicyRule
-}
+rt::factory!(PodFailurePolicyRule, super::refs::PodFailurePolicyRule, super::PodFailurePolicyRule);
+rt::input!(super::refs::PodFailurePolicyRule: super::PodFailurePolicyRule);
 impl PodFailurePolicyRule {
-    /// Sets `action`. Required. One of `Count`, `FailIndex`, `FailJob`, `Ignore`. Takes text or [`PodFailurePolicyAction`](super::PodFailurePolicyAction).
+    /// Required. One of `Count`, `FailIndex`, `FailJob`, `Ignore`. Takes text or [`PodFailurePolicyAction`](super::PodFailurePolicyAction).
     pub fn action(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["action"], value))
     }
-    /// Sets `onExitCodes`.
+    /// Start one with [`pod_failure_policy_on_exit_codes_requirement()`].
     pub fn on_exit_codes(self, value: impl rt::Input<super::refs::PodFailurePolicyOnExitCodesRequirement>) -> Self {
         Self(self.0.put(&["onExitCodes"], value))
     }
-    /// Sets `onPodConditions`. At most 20 items.
+    /// At most 20 items. Start each with [`pod_failure_policy_on_pod_conditions_pattern()`].
     pub fn on_pod_conditions(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyOnPodConditionsPattern>>) -> Self {
         Self(self.0.put(&["onPodConditions"], value))
     }
 }
 
-rt::input! {
-    String : super::PodReplacementPolicy
-}
+rt::input!(String: super::PodReplacementPolicy);
 
-/// Starts a new `SuccessPolicy`.
+/// Starts a value for [`JobSpec::success_policy()`].
+///
+/// For `rules`, start each with [`success_policy_rule()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -721,250 +660,232 @@ pub fn success_policy(
 ) -> SuccessPolicy {
     SuccessPolicy(rt::Draft::empty()).rules(rules)
 }
-/// Puts together one `SuccessPolicy`. Start with [`success_policy()`].
+/// The setters for one [`SuccessPolicy`](super::SuccessPolicy). Start with [`success_policy()`].
 #[must_use]
 pub struct SuccessPolicy(rt::Draft);
-rt::factory! {
-    SuccessPolicy, super::refs::SuccessPolicy, super::SuccessPolicy
-}
-rt::input! {
-    super::refs::SuccessPolicy : super::SuccessPolicy
-}
+rt::factory!(SuccessPolicy, super::refs::SuccessPolicy, super::SuccessPolicy);
+rt::input!(super::refs::SuccessPolicy: super::SuccessPolicy);
 impl SuccessPolicy {
-    /// Sets `rules`. Required. At most 20 items.
+    /// Required. At most 20 items. Start each with [`success_policy_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::SuccessPolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `SuccessPolicyRule`.
+/// Starts a value for [`SuccessPolicy::rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rules"))]
 #[inline]
 pub fn success_policy_rule() -> SuccessPolicyRule {
     SuccessPolicyRule(rt::Draft::empty())
 }
-/// Puts together one `SuccessPolicyRule`. Start with [`success_policy_rule()`].
+/// The setters for one [`SuccessPolicyRule`](super::SuccessPolicyRule). Start with [`success_policy_rule()`].
 #[must_use]
 pub struct SuccessPolicyRule(rt::Draft);
-rt::factory! {
-    SuccessPolicyRule, super::refs::SuccessPolicyRule, super::SuccessPolicyRule
-}
-rt::input! {
-    super::refs::SuccessPolicyRule : super::SuccessPolicyRule
-}
+rt::factory!(SuccessPolicyRule, super::refs::SuccessPolicyRule, super::SuccessPolicyRule);
+rt::input!(super::refs::SuccessPolicyRule: super::SuccessPolicyRule);
 impl SuccessPolicyRule {
-    /// Sets `succeededCount`. At least 0.
+    /// At least 0.
     pub fn succeeded_count(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["succeededCount"], value))
     }
-    /// Sets `succeededIndexes`. At most 65536 characters.
+    /// At most 65536 characters.
     pub fn succeeded_indexes(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["succeededIndexes"], value))
     }
 }
 
-/// Starts a new `TopologyConstraint`.
+/// Starts a value for [`WorkloadPodGroupSchedulingConstraints::topology()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("topology"))]
 #[inline]
 pub fn topology_constraint(key: impl rt::Input<String>) -> TopologyConstraint {
     TopologyConstraint(rt::Draft::empty()).key(key)
 }
-/// Puts together one `TopologyConstraint`. Start with [`topology_constraint()`].
+/// The setters for one [`TopologyConstraint`](super::TopologyConstraint). Start with [`topology_constraint()`].
 #[must_use]
 pub struct TopologyConstraint(rt::Draft);
-rt::factory! {
-    TopologyConstraint, super::refs::TopologyConstraint, super::TopologyConstraint
-}
-rt::input! {
-    super::refs::TopologyConstraint : super::TopologyConstraint
-}
+rt::factory!(TopologyConstraint, super::refs::TopologyConstraint, super::TopologyConstraint);
+rt::input!(super::refs::TopologyConstraint: super::TopologyConstraint);
 impl TopologyConstraint {
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
 }
 
-/// Starts a new `UncountedTerminatedPods`.
+/// Starts a value for [`JobStatus::uncounted_terminated_pods()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn uncounted_terminated_pods() -> UncountedTerminatedPods {
     UncountedTerminatedPods(rt::Draft::empty())
 }
-/// Puts together one `UncountedTerminatedPods`. Start with [`uncounted_terminated_pods()`].
+/// The setters for one [`UncountedTerminatedPods`](super::UncountedTerminatedPods). Start with [`uncounted_terminated_pods()`].
 #[must_use]
 pub struct UncountedTerminatedPods(rt::Draft);
-rt::factory! {
-    UncountedTerminatedPods, super::refs::UncountedTerminatedPods,
+rt::factory!(
+    UncountedTerminatedPods,
+    super::refs::UncountedTerminatedPods,
     super::UncountedTerminatedPods
-}
-rt::input! {
-    super::refs::UncountedTerminatedPods : super::UncountedTerminatedPods
-}
+);
+rt::input!(super::refs::UncountedTerminatedPods: super::UncountedTerminatedPods);
 impl UncountedTerminatedPods {
-    /// Sets `failed`. Items are unique.
+    /// Items are unique.
     pub fn failed(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["failed"], value))
     }
-    /// Sets `succeeded`. Items are unique.
+    /// Items are unique.
     pub fn succeeded(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["succeeded"], value))
     }
 }
 
-/// Starts a new `WorkloadPodGroupDisruptionMode`.
+/// Starts a value for [`JobSchedulingConfiguration::disruption_mode()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("disruption_mode"))]
 #[inline]
 pub fn workload_pod_group_disruption_mode() -> WorkloadPodGroupDisruptionMode {
     WorkloadPodGroupDisruptionMode(rt::Draft::empty())
 }
-/// Puts together one `WorkloadPodGroupDisruptionMode`. Start with [`workload_pod_group_disruption_mode()`].
+/// The setters for one [`WorkloadPodGroupDisruptionMode`](super::WorkloadPodGroupDisruptionMode). Start with [`workload_pod_group_disruption_mode()`].
 #[must_use]
 pub struct WorkloadPodGroupDisruptionMode(rt::Draft);
-rt::factory! {
-    WorkloadPodGroupDisruptionMode, super::refs::WorkloadPodGroupDisruptionMode,
+rt::factory!(
+    WorkloadPodGroupDisruptionMode,
+    super::refs::WorkloadPodGroupDisruptionMode,
     super::WorkloadPodGroupDisruptionMode
-}
-rt::input! {
-    super::refs::WorkloadPodGroupDisruptionMode : super::WorkloadPodGroupDisruptionMode
-}
+);
+rt::input!(super::refs::WorkloadPodGroupDisruptionMode: super::WorkloadPodGroupDisruptionMode);
 impl WorkloadPodGroupDisruptionMode {
-    /// Sets `all`.
     pub fn all(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["all"], value))
     }
-    /// Sets `single`.
     pub fn single(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["single"], value))
     }
 }
 
-/// Starts a new `WorkloadPodGroupGangSchedulingPolicy`.
+/// Starts a value for [`WorkloadPodGroupSchedulingPolicy::gang()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("gang"))]
 #[inline]
 pub fn workload_pod_group_gang_scheduling_policy() -> WorkloadPodGroupGangSchedulingPolicy {
     WorkloadPodGroupGangSchedulingPolicy(rt::Draft::empty())
 }
-/// Puts together one `WorkloadPodGroupGangSchedulingPolicy`. Start with [`workload_pod_group_gang_scheduling_policy()`].
+/// The setters for one [`WorkloadPodGroupGangSchedulingPolicy`](super::WorkloadPodGroupGangSchedulingPolicy). Start with [`workload_pod_group_gang_scheduling_policy()`].
 #[must_use]
 pub struct WorkloadPodGroupGangSchedulingPolicy(rt::Draft);
-rt::factory! {
+rt::factory!(
     WorkloadPodGroupGangSchedulingPolicy,
     super::refs::WorkloadPodGroupGangSchedulingPolicy,
     super::WorkloadPodGroupGangSchedulingPolicy
-}
-rt::input! {
-    super::refs::WorkloadPodGroupGangSchedulingPolicy :
-    super::WorkloadPodGroupGangSchedulingPolicy
-}
+);
+rt::input!(
+    super::refs::WorkloadPodGroupGangSchedulingPolicy: super::WorkloadPodGroupGangSchedulingPolicy
+);
 impl WorkloadPodGroupGangSchedulingPolicy {
-    /// Sets `minCount`.
     pub fn min_count(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minCount"], value))
     }
 }
 
-/// Starts a new `WorkloadPodGroupResourceClaim`.
+/// Starts a value for [`JobSchedulingConfiguration::resource_claims()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource_claims"))]
 #[inline]
 pub fn workload_pod_group_resource_claim(
     name: impl rt::Input<String>,
 ) -> WorkloadPodGroupResourceClaim {
     WorkloadPodGroupResourceClaim(rt::Draft::empty()).name(name)
 }
-/// Puts together one `WorkloadPodGroupResourceClaim`. Start with [`workload_pod_group_resource_claim()`].
+/// The setters for one [`WorkloadPodGroupResourceClaim`](super::WorkloadPodGroupResourceClaim). Start with [`workload_pod_group_resource_claim()`].
 #[must_use]
 pub struct WorkloadPodGroupResourceClaim(rt::Draft);
-rt::factory! {
-    WorkloadPodGroupResourceClaim, super::refs::WorkloadPodGroupResourceClaim,
+rt::factory!(
+    WorkloadPodGroupResourceClaim,
+    super::refs::WorkloadPodGroupResourceClaim,
     super::WorkloadPodGroupResourceClaim
-}
-rt::input! {
-    super::refs::WorkloadPodGroupResourceClaim : super::WorkloadPodGroupResourceClaim
-}
+);
+rt::input!(super::refs::WorkloadPodGroupResourceClaim: super::WorkloadPodGroupResourceClaim);
 impl WorkloadPodGroupResourceClaim {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `resourceClaimName`.
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimName"], value))
     }
-    /// Sets `resourceClaimTemplateName`.
     pub fn resource_claim_template_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimTemplateName"], value))
     }
 }
 
-/// Starts a new `WorkloadPodGroupSchedulingConstraints`.
+/// Starts a value for [`JobSchedulingConfiguration::scheduling_constraints()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scheduling_constraints"))]
 #[inline]
 pub fn workload_pod_group_scheduling_constraints() -> WorkloadPodGroupSchedulingConstraints {
     WorkloadPodGroupSchedulingConstraints(rt::Draft::empty())
 }
-/// Puts together one `WorkloadPodGroupSchedulingConstraints`. Start with [`workload_pod_group_scheduling_constraints()`].
+/// The setters for one [`WorkloadPodGroupSchedulingConstraints`](super::WorkloadPodGroupSchedulingConstraints). Start with [`workload_pod_group_scheduling_constraints()`].
 #[must_use]
 pub struct WorkloadPodGroupSchedulingConstraints(rt::Draft);
-rt::factory! {
+rt::factory!(
     WorkloadPodGroupSchedulingConstraints,
     super::refs::WorkloadPodGroupSchedulingConstraints,
     super::WorkloadPodGroupSchedulingConstraints
-}
-rt::input! {
-    super::refs::WorkloadPodGroupSchedulingConstraints :
-    super::WorkloadPodGroupSchedulingConstraints
-}
+);
+rt::input!(
+    super::refs::WorkloadPodGroupSchedulingConstraints: super::WorkloadPodGroupSchedulingConstraints
+);
 impl WorkloadPodGroupSchedulingConstraints {
-    /// Sets `topology`.
+    /// Start each with [`topology_constraint()`].
     pub fn topology(self, value: impl rt::Input<Vec<super::refs::TopologyConstraint>>) -> Self {
         Self(self.0.put(&["topology"], value))
     }
 }
 
-/// Starts a new `WorkloadPodGroupSchedulingPolicy`.
+/// Starts a value for [`JobSchedulingConfiguration::scheduling_policy()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scheduling_policy"))]
 #[inline]
 pub fn workload_pod_group_scheduling_policy() -> WorkloadPodGroupSchedulingPolicy {
     WorkloadPodGroupSchedulingPolicy(rt::Draft::empty())
 }
-/// Puts together one `WorkloadPodGroupSchedulingPolicy`. Start with [`workload_pod_group_scheduling_policy()`].
+/// The setters for one [`WorkloadPodGroupSchedulingPolicy`](super::WorkloadPodGroupSchedulingPolicy). Start with [`workload_pod_group_scheduling_policy()`].
 #[must_use]
 pub struct WorkloadPodGroupSchedulingPolicy(rt::Draft);
-rt::factory! {
-    WorkloadPodGroupSchedulingPolicy, super::refs::WorkloadPodGroupSchedulingPolicy,
+rt::factory!(
+    WorkloadPodGroupSchedulingPolicy,
+    super::refs::WorkloadPodGroupSchedulingPolicy,
     super::WorkloadPodGroupSchedulingPolicy
-}
-rt::input! {
-    super::refs::WorkloadPodGroupSchedulingPolicy :
-    super::WorkloadPodGroupSchedulingPolicy
-}
+);
+rt::input!(super::refs::WorkloadPodGroupSchedulingPolicy: super::WorkloadPodGroupSchedulingPolicy);
 impl WorkloadPodGroupSchedulingPolicy {
-    /// Sets `basic`.
     pub fn basic(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["basic"], value))
     }
-    /// Sets `gang`.
+    /// Start one with [`workload_pod_group_gang_scheduling_policy()`].
     pub fn gang(self, value: impl rt::Input<super::refs::WorkloadPodGroupGangSchedulingPolicy>) -> Self {
         Self(self.0.put(&["gang"], value))
     }

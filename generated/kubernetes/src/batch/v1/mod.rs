@@ -70,10 +70,11 @@ pub use super::super::core::v1::{
     vsphere_virtual_disk_volume_source, weighted_pod_affinity_term,
     windows_security_context_options, workload_reference,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     cron_job, cron_job_spec, cron_job_status, job, job_condition,
     job_scheduling_configuration, job_spec, job_status, job_template_spec,
@@ -91,16 +92,15 @@ pub use self::factories::{
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum CompletionMode {
-    /// `Indexed`
     Indexed,
-    /// `NonIndexed`
     NonIndexed,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    CompletionMode { Indexed "Indexed", NonIndexed "NonIndexed" }
-}
+rt::choice!(CompletionMode {
+    Indexed "Indexed",
+    NonIndexed "NonIndexed",
+});
 
 /// The value at `CronJobSpec.concurrencyPolicy`.
 ///
@@ -108,18 +108,17 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ConcurrencyPolicy {
-    /// `Allow`
     Allow,
-    /// `Forbid`
     Forbid,
-    /// `Replace`
     Replace,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ConcurrencyPolicy { Allow "Allow", Forbid "Forbid", Replace "Replace" }
-}
+rt::choice!(ConcurrencyPolicy {
+    Allow "Allow",
+    Forbid "Forbid",
+    Replace "Replace",
+});
 
 /// The value at `PodFailurePolicyOnPodConditionsPattern.status`.
 ///
@@ -127,26 +126,26 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ConditionStatus {
-    /// `False`
     False,
-    /// `True`
     True,
-    /// `Unknown`
     Unknown,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ConditionStatus { False "False", True "True", Unknown "Unknown" }
-}
+rt::choice!(ConditionStatus {
+    False "False",
+    True "True",
+    Unknown "Unknown",
+});
 
 pub use rt::k8s_openapi::api::batch::v1::CronJob;
-
-rt::kind! {
-    refs::CronJob, rt::KindInfo::new("batch/v1", "CronJob", "cronjobs").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"CronJob\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::CronJob,
+    rt::KindInfo::new("batch/v1", "CronJob", "cronjobs")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"CronJob\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::batch::v1::CronJobSpec;
 
@@ -158,30 +157,28 @@ pub use rt::k8s_openapi::api::batch::v1::CronJobStatus;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ExitCodesOperator {
-    /// `In`
     In,
-    /// `NotIn`
     NotIn,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ExitCodesOperator { In "In", NotIn "NotIn" }
-}
+rt::choice!(ExitCodesOperator {
+    In "In",
+    NotIn "NotIn",
+});
 
 pub use rt::k8s_openapi::api::batch::v1::Job;
-
-rt::kind! {
-    refs::Job, rt::KindInfo::new("batch/v1", "Job", "jobs").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Job\"}}],\"revision\":1}").schemas(&
-    super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::Job,
+    rt::KindInfo::new("batch/v1", "Job", "jobs")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Job\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::batch::v1::JobCondition;
 
-rt::since! {
-    37, JobSchedulingConfiguration, api::batch::v1::JobSchedulingConfiguration
-}
+rt::since!(37, JobSchedulingConfiguration, api::batch::v1::JobSchedulingConfiguration);
 
 pub use rt::k8s_openapi::api::batch::v1::JobSpec;
 
@@ -197,21 +194,19 @@ pub use rt::k8s_openapi::api::batch::v1::PodFailurePolicy;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum PodFailurePolicyAction {
-    /// `Count`
     Count,
-    /// `FailIndex`
     FailIndex,
-    /// `FailJob`
     FailJob,
-    /// `Ignore`
     Ignore,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    PodFailurePolicyAction { Count "Count", FailIndex "FailIndex", FailJob "FailJob",
-    Ignore "Ignore" }
-}
+rt::choice!(PodFailurePolicyAction {
+    Count "Count",
+    FailIndex "FailIndex",
+    FailJob "FailJob",
+    Ignore "Ignore",
+});
 
 pub use rt::k8s_openapi::api::batch::v1::PodFailurePolicyOnExitCodesRequirement;
 
@@ -225,48 +220,50 @@ pub use rt::k8s_openapi::api::batch::v1::PodFailurePolicyRule;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum PodReplacementPolicy {
-    /// `Failed`
     Failed,
-    /// `TerminatingOrFailed`
     TerminatingOrFailed,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    PodReplacementPolicy { Failed "Failed", TerminatingOrFailed "TerminatingOrFailed" }
-}
+rt::choice!(PodReplacementPolicy {
+    Failed "Failed",
+    TerminatingOrFailed "TerminatingOrFailed",
+});
 
 pub use rt::k8s_openapi::api::batch::v1::SuccessPolicy;
 
 pub use rt::k8s_openapi::api::batch::v1::SuccessPolicyRule;
 
-rt::since! {
-    37, TopologyConstraint, api::scheduling::v1alpha3::TopologyConstraint
-}
+rt::since!(37, TopologyConstraint, api::scheduling::v1alpha3::TopologyConstraint);
 
 pub use rt::k8s_openapi::api::batch::v1::UncountedTerminatedPods;
 
-rt::since! {
-    37, WorkloadPodGroupDisruptionMode,
+rt::since!(
+    37,
+    WorkloadPodGroupDisruptionMode,
     api::scheduling::v1alpha3::WorkloadPodGroupDisruptionMode
-}
+);
 
-rt::since! {
-    37, WorkloadPodGroupGangSchedulingPolicy,
+rt::since!(
+    37,
+    WorkloadPodGroupGangSchedulingPolicy,
     api::scheduling::v1alpha3::WorkloadPodGroupGangSchedulingPolicy
-}
+);
 
-rt::since! {
-    37, WorkloadPodGroupResourceClaim,
+rt::since!(
+    37,
+    WorkloadPodGroupResourceClaim,
     api::scheduling::v1alpha3::WorkloadPodGroupResourceClaim
-}
+);
 
-rt::since! {
-    37, WorkloadPodGroupSchedulingConstraints,
+rt::since!(
+    37,
+    WorkloadPodGroupSchedulingConstraints,
     api::scheduling::v1alpha3::WorkloadPodGroupSchedulingConstraints
-}
+);
 
-rt::since! {
-    37, WorkloadPodGroupSchedulingPolicy,
+rt::since!(
+    37,
+    WorkloadPodGroupSchedulingPolicy,
     api::scheduling::v1alpha3::WorkloadPodGroupSchedulingPolicy
-}
+);

@@ -33,581 +33,456 @@ pub use super::super::super::core::v1::refs::{
     WeightedPodAffinityTerm, WindowsSecurityContextOptions, WorkloadReference,
 };
 
-/// A reference to one `CronJob` in a live object.
+/// A reference to one [`CronJob`](super::CronJob) in a live object. To write one, start with [`cron_job()`](super::cron_job()).
 pub struct CronJob(rt::Template);
-rt::reference! {
-    CronJob, CronJob
-}
+rt::reference!(CronJob, CronJob);
 impl CronJob {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> CronJobSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> CronJobStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `CronJobSpec` in a live object.
+/// A reference to one [`CronJobSpec`](super::CronJobSpec) in a live object. To write one, start with [`cron_job_spec()`](super::cron_job_spec()).
 pub struct CronJobSpec(rt::Template);
-rt::reference! {
-    CronJobSpec, CronJobSpec
-}
+rt::reference!(CronJobSpec, CronJobSpec);
 impl CronJobSpec {
-    /// `concurrencyPolicy`
     #[inline]
     pub fn concurrency_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "concurrencyPolicy")
     }
-    /// `failedJobsHistoryLimit`
     #[inline]
     pub fn failed_jobs_history_limit(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "failedJobsHistoryLimit")
     }
-    /// `jobTemplate`
     #[inline]
     pub fn job_template(&self) -> JobTemplateSpec {
         rt::field(&self.0, "jobTemplate")
     }
-    /// `schedule`
     #[inline]
     pub fn schedule(&self) -> rt::Expr<String> {
         rt::field(&self.0, "schedule")
     }
-    /// `startingDeadlineSeconds`
     #[inline]
     pub fn starting_deadline_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "startingDeadlineSeconds")
     }
-    /// `successfulJobsHistoryLimit`
     #[inline]
     pub fn successful_jobs_history_limit(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "successfulJobsHistoryLimit")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `timeZone`
     #[inline]
     pub fn time_zone(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeZone")
     }
 }
 
-/// A reference to one `CronJobStatus` in a live object.
+/// A reference to one [`CronJobStatus`](super::CronJobStatus) in a live object. To write one, start with [`cron_job_status()`](super::cron_job_status()).
 pub struct CronJobStatus(rt::Template);
-rt::reference! {
-    CronJobStatus, CronJobStatus
-}
+rt::reference!(CronJobStatus, CronJobStatus);
 impl CronJobStatus {
-    /// `active`
     #[inline]
     pub fn active(&self) -> rt::Expr<Vec<ObjectReference>> {
         rt::field(&self.0, "active")
     }
-    /// `lastScheduleTime`
     #[inline]
     pub fn last_schedule_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastScheduleTime")
     }
-    /// `lastSuccessfulTime`
     #[inline]
     pub fn last_successful_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastSuccessfulTime")
     }
 }
 
-/// A reference to one `Job` in a live object.
+/// A reference to one [`Job`](super::Job) in a live object. To write one, start with [`job()`](super::job()).
 pub struct Job(rt::Template);
-rt::reference! {
-    Job, Job
-}
+rt::reference!(Job, Job);
 impl Job {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> JobSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> JobStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `JobCondition` in a live object.
+/// A reference to one [`JobCondition`](super::JobCondition) in a live object. To write one, start with [`job_condition()`](super::job_condition()).
 pub struct JobCondition(rt::Template);
-rt::reference! {
-    JobCondition, JobCondition
-}
+rt::reference!(JobCondition, JobCondition);
 impl JobCondition {
-    /// `lastProbeTime`
     #[inline]
     pub fn last_probe_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastProbeTime")
     }
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `JobSchedulingConfiguration` in a live object.
+/// A reference to one [`JobSchedulingConfiguration`](super::JobSchedulingConfiguration) in a live object. To write one, start with [`job_scheduling_configuration()`](super::job_scheduling_configuration()).
 pub struct JobSchedulingConfiguration(rt::Template);
-rt::reference! {
-    JobSchedulingConfiguration, JobSchedulingConfiguration
-}
+rt::reference!(JobSchedulingConfiguration, JobSchedulingConfiguration);
 impl JobSchedulingConfiguration {
-    /// `disruptionMode`
     #[inline]
     pub fn disruption_mode(&self) -> WorkloadPodGroupDisruptionMode {
         rt::field(&self.0, "disruptionMode")
     }
-    /// `resourceClaims`
     #[inline]
     pub fn resource_claims(&self) -> rt::Expr<Vec<WorkloadPodGroupResourceClaim>> {
         rt::field(&self.0, "resourceClaims")
     }
-    /// `schedulingConstraints`
     #[inline]
     pub fn scheduling_constraints(&self) -> WorkloadPodGroupSchedulingConstraints {
         rt::field(&self.0, "schedulingConstraints")
     }
-    /// `schedulingPolicy`
     #[inline]
     pub fn scheduling_policy(&self) -> WorkloadPodGroupSchedulingPolicy {
         rt::field(&self.0, "schedulingPolicy")
     }
 }
 
-/// A reference to one `JobSpec` in a live object.
+/// A reference to one [`JobSpec`](super::JobSpec) in a live object. To write one, start with [`job_spec()`](super::job_spec()).
 pub struct JobSpec(rt::Template);
-rt::reference! {
-    JobSpec, JobSpec
-}
+rt::reference!(JobSpec, JobSpec);
 impl JobSpec {
-    /// `activeDeadlineSeconds`
     #[inline]
     pub fn active_deadline_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "activeDeadlineSeconds")
     }
-    /// `backoffLimit`
     #[inline]
     pub fn backoff_limit(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "backoffLimit")
     }
-    /// `backoffLimitPerIndex`
     #[inline]
     pub fn backoff_limit_per_index(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "backoffLimitPerIndex")
     }
-    /// `completionMode`
     #[inline]
     pub fn completion_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "completionMode")
     }
-    /// `completions`
     #[inline]
     pub fn completions(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "completions")
     }
-    /// `managedBy`
     #[inline]
     pub fn managed_by(&self) -> rt::Expr<String> {
         rt::field(&self.0, "managedBy")
     }
-    /// `manualSelector`
     #[inline]
     pub fn manual_selector(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "manualSelector")
     }
-    /// `maxFailedIndexes`
     #[inline]
     pub fn max_failed_indexes(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "maxFailedIndexes")
     }
-    /// `parallelism`
     #[inline]
     pub fn parallelism(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "parallelism")
     }
-    /// `podFailurePolicy`
     #[inline]
     pub fn pod_failure_policy(&self) -> PodFailurePolicy {
         rt::field(&self.0, "podFailurePolicy")
     }
-    /// `podReplacementPolicy`
     #[inline]
     pub fn pod_replacement_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podReplacementPolicy")
     }
-    /// `scheduling`
     #[inline]
     pub fn scheduling(&self) -> JobSchedulingConfiguration {
         rt::field(&self.0, "scheduling")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `successPolicy`
     #[inline]
     pub fn success_policy(&self) -> SuccessPolicy {
         rt::field(&self.0, "successPolicy")
     }
-    /// `suspend`
     #[inline]
     pub fn suspend(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "suspend")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> PodTemplateSpec {
         rt::field(&self.0, "template")
     }
-    /// `ttlSecondsAfterFinished`
     #[inline]
     pub fn ttl_seconds_after_finished(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "ttlSecondsAfterFinished")
     }
 }
 
-/// A reference to one `JobStatus` in a live object.
+/// A reference to one [`JobStatus`](super::JobStatus) in a live object. To write one, start with [`job_status()`](super::job_status()).
 pub struct JobStatus(rt::Template);
-rt::reference! {
-    JobStatus, JobStatus
-}
+rt::reference!(JobStatus, JobStatus);
 impl JobStatus {
-    /// `active`
     #[inline]
     pub fn active(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "active")
     }
-    /// `completedIndexes`
     #[inline]
     pub fn completed_indexes(&self) -> rt::Expr<String> {
         rt::field(&self.0, "completedIndexes")
     }
-    /// `completionTime`
     #[inline]
     pub fn completion_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "completionTime")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<JobCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `failed`
     #[inline]
     pub fn failed(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "failed")
     }
-    /// `failedIndexes`
     #[inline]
     pub fn failed_indexes(&self) -> rt::Expr<String> {
         rt::field(&self.0, "failedIndexes")
     }
-    /// `ready`
     #[inline]
     pub fn ready(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "ready")
     }
-    /// `startTime`
     #[inline]
     pub fn start_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "startTime")
     }
-    /// `succeeded`
     #[inline]
     pub fn succeeded(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "succeeded")
     }
-    /// `terminating`
     #[inline]
     pub fn terminating(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "terminating")
     }
-    /// `uncountedTerminatedPods`
     #[inline]
     pub fn uncounted_terminated_pods(&self) -> UncountedTerminatedPods {
         rt::field(&self.0, "uncountedTerminatedPods")
     }
 }
 
-/// A reference to one `JobTemplateSpec` in a live object.
+/// A reference to one [`JobTemplateSpec`](super::JobTemplateSpec) in a live object. To write one, start with [`job_template_spec()`](super::job_template_spec()).
 pub struct JobTemplateSpec(rt::Template);
-rt::reference! {
-    JobTemplateSpec, JobTemplateSpec
-}
+rt::reference!(JobTemplateSpec, JobTemplateSpec);
 impl JobTemplateSpec {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> ObjectMeta {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> JobSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `PodFailurePolicy` in a live object.
+/// A reference to one [`PodFailurePolicy`](super::PodFailurePolicy) in a live object. To write one, start with [`pod_failure_policy()`](super::pod_failure_policy()).
 pub struct PodFailurePolicy(rt::Template);
-rt::reference! {
-    PodFailurePolicy, PodFailurePolicy
-}
+rt::reference!(PodFailurePolicy, PodFailurePolicy);
 impl PodFailurePolicy {
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<PodFailurePolicyRule>> {
         rt::field(&self.0, "rules")
     }
 }
 
-/// A reference to one `PodFailurePolicyOnExitCodesRequirement` in a live object.
+/// A reference to one [`PodFailurePolicyOnExitCodesRequirement`](super::PodFailurePolicyOnExitCodesRequirement) in a live object. To write one, start with [`pod_failure_policy_on_exit_codes_requirement()`](super::pod_failure_policy_on_exit_codes_requirement()).
 pub struct PodFailurePolicyOnExitCodesRequirement(rt::Template);
-rt::reference! {
-    PodFailurePolicyOnExitCodesRequirement, PodFailurePolicyOnExitCodesRequirement
-}
+rt::reference!(PodFailurePolicyOnExitCodesRequirement, PodFailurePolicyOnExitCodesRequirement);
 impl PodFailurePolicyOnExitCodesRequirement {
-    /// `containerName`
     #[inline]
     pub fn container_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "containerName")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<i32>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `PodFailurePolicyOnPodConditionsPattern` in a live object.
+/// A reference to one [`PodFailurePolicyOnPodConditionsPattern`](super::PodFailurePolicyOnPodConditionsPattern) in a live object. To write one, start with [`pod_failure_policy_on_pod_conditions_pattern()`](super::pod_failure_policy_on_pod_conditions_pattern()).
 pub struct PodFailurePolicyOnPodConditionsPattern(rt::Template);
-rt::reference! {
-    PodFailurePolicyOnPodConditionsPattern, PodFailurePolicyOnPodConditionsPattern
-}
+rt::reference!(PodFailurePolicyOnPodConditionsPattern, PodFailurePolicyOnPodConditionsPattern);
 impl PodFailurePolicyOnPodConditionsPattern {
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `PodFailurePolicyRule` in a live object.
+/// A reference to one [`PodFailurePolicyRule`](super::PodFailurePolicyRule) in a live object. To write one, start with [`pod_failure_policy_rule()`](super::pod_failure_policy_rule()).
 pub struct PodFailurePolicyRule(rt::Template);
-rt::reference! {
-    PodFailurePolicyRule, PodFailurePolicyRule
-}
+rt::reference!(PodFailurePolicyRule, PodFailurePolicyRule);
 impl PodFailurePolicyRule {
-    /// `action`
     #[inline]
     pub fn action(&self) -> rt::Expr<String> {
         rt::field(&self.0, "action")
     }
-    /// `onExitCodes`
     #[inline]
     pub fn on_exit_codes(&self) -> PodFailurePolicyOnExitCodesRequirement {
         rt::field(&self.0, "onExitCodes")
     }
-    /// `onPodConditions`
     #[inline]
     pub fn on_pod_conditions(&self) -> rt::Expr<Vec<PodFailurePolicyOnPodConditionsPattern>> {
         rt::field(&self.0, "onPodConditions")
     }
 }
 
-/// A reference to one `SuccessPolicy` in a live object.
+/// A reference to one [`SuccessPolicy`](super::SuccessPolicy) in a live object. To write one, start with [`success_policy()`](super::success_policy()).
 pub struct SuccessPolicy(rt::Template);
-rt::reference! {
-    SuccessPolicy, SuccessPolicy
-}
+rt::reference!(SuccessPolicy, SuccessPolicy);
 impl SuccessPolicy {
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<SuccessPolicyRule>> {
         rt::field(&self.0, "rules")
     }
 }
 
-/// A reference to one `SuccessPolicyRule` in a live object.
+/// A reference to one [`SuccessPolicyRule`](super::SuccessPolicyRule) in a live object. To write one, start with [`success_policy_rule()`](super::success_policy_rule()).
 pub struct SuccessPolicyRule(rt::Template);
-rt::reference! {
-    SuccessPolicyRule, SuccessPolicyRule
-}
+rt::reference!(SuccessPolicyRule, SuccessPolicyRule);
 impl SuccessPolicyRule {
-    /// `succeededCount`
     #[inline]
     pub fn succeeded_count(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "succeededCount")
     }
-    /// `succeededIndexes`
     #[inline]
     pub fn succeeded_indexes(&self) -> rt::Expr<String> {
         rt::field(&self.0, "succeededIndexes")
     }
 }
 
-/// A reference to one `TopologyConstraint` in a live object.
+/// A reference to one [`TopologyConstraint`](super::TopologyConstraint) in a live object. To write one, start with [`topology_constraint()`](super::topology_constraint()).
 pub struct TopologyConstraint(rt::Template);
-rt::reference! {
-    TopologyConstraint, TopologyConstraint
-}
+rt::reference!(TopologyConstraint, TopologyConstraint);
 impl TopologyConstraint {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
 }
 
-/// A reference to one `UncountedTerminatedPods` in a live object.
+/// A reference to one [`UncountedTerminatedPods`](super::UncountedTerminatedPods) in a live object. To write one, start with [`uncounted_terminated_pods()`](super::uncounted_terminated_pods()).
 pub struct UncountedTerminatedPods(rt::Template);
-rt::reference! {
-    UncountedTerminatedPods, UncountedTerminatedPods
-}
+rt::reference!(UncountedTerminatedPods, UncountedTerminatedPods);
 impl UncountedTerminatedPods {
-    /// `failed`
     #[inline]
     pub fn failed(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "failed")
     }
-    /// `succeeded`
     #[inline]
     pub fn succeeded(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "succeeded")
     }
 }
 
-/// A reference to one `WorkloadPodGroupDisruptionMode` in a live object.
+/// A reference to one [`WorkloadPodGroupDisruptionMode`](super::WorkloadPodGroupDisruptionMode) in a live object. To write one, start with [`workload_pod_group_disruption_mode()`](super::workload_pod_group_disruption_mode()).
 pub struct WorkloadPodGroupDisruptionMode(rt::Template);
-rt::reference! {
-    WorkloadPodGroupDisruptionMode, WorkloadPodGroupDisruptionMode
-}
+rt::reference!(WorkloadPodGroupDisruptionMode, WorkloadPodGroupDisruptionMode);
 impl WorkloadPodGroupDisruptionMode {
-    /// `all`
     #[inline]
     pub fn all(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "all")
     }
-    /// `single`
     #[inline]
     pub fn single(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "single")
     }
 }
 
-/// A reference to one `WorkloadPodGroupGangSchedulingPolicy` in a live object.
+/// A reference to one [`WorkloadPodGroupGangSchedulingPolicy`](super::WorkloadPodGroupGangSchedulingPolicy) in a live object. To write one, start with [`workload_pod_group_gang_scheduling_policy()`](super::workload_pod_group_gang_scheduling_policy()).
 pub struct WorkloadPodGroupGangSchedulingPolicy(rt::Template);
-rt::reference! {
-    WorkloadPodGroupGangSchedulingPolicy, WorkloadPodGroupGangSchedulingPolicy
-}
+rt::reference!(WorkloadPodGroupGangSchedulingPolicy, WorkloadPodGroupGangSchedulingPolicy);
 impl WorkloadPodGroupGangSchedulingPolicy {
-    /// `minCount`
     #[inline]
     pub fn min_count(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minCount")
     }
 }
 
-/// A reference to one `WorkloadPodGroupResourceClaim` in a live object.
+/// A reference to one [`WorkloadPodGroupResourceClaim`](super::WorkloadPodGroupResourceClaim) in a live object. To write one, start with [`workload_pod_group_resource_claim()`](super::workload_pod_group_resource_claim()).
 pub struct WorkloadPodGroupResourceClaim(rt::Template);
-rt::reference! {
-    WorkloadPodGroupResourceClaim, WorkloadPodGroupResourceClaim
-}
+rt::reference!(WorkloadPodGroupResourceClaim, WorkloadPodGroupResourceClaim);
 impl WorkloadPodGroupResourceClaim {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `resourceClaimName`
     #[inline]
     pub fn resource_claim_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceClaimName")
     }
-    /// `resourceClaimTemplateName`
     #[inline]
     pub fn resource_claim_template_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceClaimTemplateName")
     }
 }
 
-/// A reference to one `WorkloadPodGroupSchedulingConstraints` in a live object.
+/// A reference to one [`WorkloadPodGroupSchedulingConstraints`](super::WorkloadPodGroupSchedulingConstraints) in a live object. To write one, start with [`workload_pod_group_scheduling_constraints()`](super::workload_pod_group_scheduling_constraints()).
 pub struct WorkloadPodGroupSchedulingConstraints(rt::Template);
-rt::reference! {
-    WorkloadPodGroupSchedulingConstraints, WorkloadPodGroupSchedulingConstraints
-}
+rt::reference!(WorkloadPodGroupSchedulingConstraints, WorkloadPodGroupSchedulingConstraints);
 impl WorkloadPodGroupSchedulingConstraints {
-    /// `topology`
     #[inline]
     pub fn topology(&self) -> rt::Expr<Vec<TopologyConstraint>> {
         rt::field(&self.0, "topology")
     }
 }
 
-/// A reference to one `WorkloadPodGroupSchedulingPolicy` in a live object.
+/// A reference to one [`WorkloadPodGroupSchedulingPolicy`](super::WorkloadPodGroupSchedulingPolicy) in a live object. To write one, start with [`workload_pod_group_scheduling_policy()`](super::workload_pod_group_scheduling_policy()).
 pub struct WorkloadPodGroupSchedulingPolicy(rt::Template);
-rt::reference! {
-    WorkloadPodGroupSchedulingPolicy, WorkloadPodGroupSchedulingPolicy
-}
+rt::reference!(WorkloadPodGroupSchedulingPolicy, WorkloadPodGroupSchedulingPolicy);
 impl WorkloadPodGroupSchedulingPolicy {
-    /// `basic`
     #[inline]
     pub fn basic(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "basic")
     }
-    /// `gang`
     #[inline]
     pub fn gang(&self) -> WorkloadPodGroupGangSchedulingPolicy {
         rt::field(&self.0, "gang")

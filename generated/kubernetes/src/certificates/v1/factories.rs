@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `CertificateSigningRequest`.
+/// Starts an object of the kind [`CertificateSigningRequest`](super::CertificateSigningRequest) in `certificates.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -21,69 +21,63 @@ pub fn certificate_signing_request(
         .request(request)
         .signer_name(signer_name)
 }
-/// Puts together one `CertificateSigningRequest`. Start with [`certificate_signing_request()`].
+/// The setters for one [`CertificateSigningRequest`](super::CertificateSigningRequest). Start with [`certificate_signing_request()`].
 #[must_use]
 pub struct CertificateSigningRequest(rt::Draft);
-rt::factory! {
-    CertificateSigningRequest, super::refs::CertificateSigningRequest,
+rt::factory!(
+    CertificateSigningRequest,
+    super::refs::CertificateSigningRequest,
     super::CertificateSigningRequest
-}
-rt::input! {
-    super::refs::CertificateSigningRequest : super::CertificateSigningRequest
-}
-rt::object_factory! {
-    CertificateSigningRequest, super::refs::CertificateSigningRequest,
+);
+rt::input!(super::refs::CertificateSigningRequest: super::CertificateSigningRequest);
+rt::object_factory!(
+    CertificateSigningRequest,
+    super::refs::CertificateSigningRequest,
     super::refs::CertificateSigningRequest
-}
-rt::validate! {
-    factory CertificateSigningRequest, super::refs::CertificateSigningRequest
-}
+);
+rt::validate!(factory CertificateSigningRequest, super::refs::CertificateSigningRequest);
 impl CertificateSigningRequest {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`certificate_signing_request_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::CertificateSigningRequestSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`certificate_signing_request_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::CertificateSigningRequestStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.expirationSeconds`.
     pub fn expiration_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "expirationSeconds"], value))
     }
-    /// Sets `spec.extra`.
     pub fn extra(self, value: impl rt::Input<rt::BTreeMap<String, Vec<String>>>) -> Self {
         Self(self.0.put(&["spec", "extra"], value))
     }
-    /// Sets `spec.groups`.
     pub fn groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "groups"], value))
     }
-    /// Sets `spec.request`. Required. Format: `byte`.
+    /// Required. Format: `byte`.
     pub fn request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "request"], value))
     }
-    /// Sets `spec.signerName`. Required.
+    /// Required.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "signerName"], value))
     }
-    /// Sets `spec.uid`.
     pub fn uid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "uid"], value))
     }
-    /// Sets `spec.usages`. For each item: One of `any`, `cert sign`, `client auth`, `code signing`, `content commitment`, `crl sign`, `data encipherment`, `decipher only`, `digital signature`, `email protection`, `encipher only`, `ipsec end system`, and more. Takes text or [`KeyUsage`](super::KeyUsage).
+    /// For each item: One of `any`, `cert sign`, `client auth`, `code signing`, `content commitment`, `crl sign`, `data encipherment`, `decipher only`, `digital signature`, `email protection`, `encipher only`, `ipsec end system`, and more. Takes text or [`KeyUsage`](super::KeyUsage).
     pub fn usages(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "usages"], value))
     }
-    /// Sets `spec.username`.
     pub fn username(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "username"], value))
     }
 }
 
-/// Starts a new `CertificateSigningRequestCondition`.
+/// Starts a value for [`CertificateSigningRequestStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn certificate_signing_request_condition(
     status: impl rt::Input<String>,
@@ -91,47 +85,44 @@ pub fn certificate_signing_request_condition(
 ) -> CertificateSigningRequestCondition {
     CertificateSigningRequestCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `CertificateSigningRequestCondition`. Start with [`certificate_signing_request_condition()`].
+/// The setters for one [`CertificateSigningRequestCondition`](super::CertificateSigningRequestCondition). Start with [`certificate_signing_request_condition()`].
 #[must_use]
 pub struct CertificateSigningRequestCondition(rt::Draft);
-rt::factory! {
-    CertificateSigningRequestCondition, super::refs::CertificateSigningRequestCondition,
+rt::factory!(
+    CertificateSigningRequestCondition,
+    super::refs::CertificateSigningRequestCondition,
     super::CertificateSigningRequestCondition
-}
-rt::input! {
-    super::refs::CertificateSigningRequestCondition :
-    super::CertificateSigningRequestCondition
-}
+);
+rt::input!(
+    super::refs::CertificateSigningRequestCondition: super::CertificateSigningRequestCondition
+);
 impl CertificateSigningRequestCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `lastUpdateTime`.
     pub fn last_update_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastUpdateTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `CertificateSigningRequestSpec`.
+/// Starts a value for [`CertificateSigningRequest::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn certificate_signing_request_spec(
     request: impl rt::Input<String>,
@@ -141,80 +132,74 @@ pub fn certificate_signing_request_spec(
         .request(request)
         .signer_name(signer_name)
 }
-/// Puts together one `CertificateSigningRequestSpec`. Start with [`certificate_signing_request_spec()`].
+/// The setters for one [`CertificateSigningRequestSpec`](super::CertificateSigningRequestSpec). Start with [`certificate_signing_request_spec()`].
 #[must_use]
 pub struct CertificateSigningRequestSpec(rt::Draft);
-rt::factory! {
-    CertificateSigningRequestSpec, super::refs::CertificateSigningRequestSpec,
+rt::factory!(
+    CertificateSigningRequestSpec,
+    super::refs::CertificateSigningRequestSpec,
     super::CertificateSigningRequestSpec
-}
-rt::input! {
-    super::refs::CertificateSigningRequestSpec : super::CertificateSigningRequestSpec
-}
+);
+rt::input!(super::refs::CertificateSigningRequestSpec: super::CertificateSigningRequestSpec);
 impl CertificateSigningRequestSpec {
-    /// Sets `expirationSeconds`.
     pub fn expiration_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["expirationSeconds"], value))
     }
-    /// Sets `extra`.
     pub fn extra(self, value: impl rt::Input<rt::BTreeMap<String, Vec<String>>>) -> Self {
         Self(self.0.put(&["extra"], value))
     }
-    /// Sets `groups`.
     pub fn groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["groups"], value))
     }
-    /// Sets `request`. Required. Format: `byte`.
+    /// Required. Format: `byte`.
     pub fn request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["request"], value))
     }
-    /// Sets `signerName`. Required.
+    /// Required.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["signerName"], value))
     }
-    /// Sets `uid`.
     pub fn uid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uid"], value))
     }
-    /// Sets `usages`. For each item: One of `any`, `cert sign`, `client auth`, `code signing`, `content commitment`, `crl sign`, `data encipherment`, `decipher only`, `digital signature`, `email protection`, `encipher only`, `ipsec end system`, and more. Takes text or [`KeyUsage`](super::KeyUsage).
+    /// For each item: One of `any`, `cert sign`, `client auth`, `code signing`, `content commitment`, `crl sign`, `data encipherment`, `decipher only`, `digital signature`, `email protection`, `encipher only`, `ipsec end system`, and more. Takes text or [`KeyUsage`](super::KeyUsage).
     pub fn usages(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["usages"], value))
     }
-    /// Sets `username`.
     pub fn username(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["username"], value))
     }
 }
 
-/// Starts a new `CertificateSigningRequestStatus`.
+/// Starts a value for [`CertificateSigningRequest::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn certificate_signing_request_status() -> CertificateSigningRequestStatus {
     CertificateSigningRequestStatus(rt::Draft::empty())
 }
-/// Puts together one `CertificateSigningRequestStatus`. Start with [`certificate_signing_request_status()`].
+/// The setters for one [`CertificateSigningRequestStatus`](super::CertificateSigningRequestStatus). Start with [`certificate_signing_request_status()`].
 #[must_use]
 pub struct CertificateSigningRequestStatus(rt::Draft);
-rt::factory! {
-    CertificateSigningRequestStatus, super::refs::CertificateSigningRequestStatus,
+rt::factory!(
+    CertificateSigningRequestStatus,
+    super::refs::CertificateSigningRequestStatus,
     super::CertificateSigningRequestStatus
-}
-rt::input! {
-    super::refs::CertificateSigningRequestStatus : super::CertificateSigningRequestStatus
-}
+);
+rt::input!(super::refs::CertificateSigningRequestStatus: super::CertificateSigningRequestStatus);
 impl CertificateSigningRequestStatus {
-    /// Sets `certificate`. Format: `byte`.
+    /// Format: `byte`.
     pub fn certificate(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["certificate"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`certificate_signing_request_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::CertificateSigningRequestCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
 }
 
-/// Starts a new `ClusterTrustBundle`.
+/// Starts an object of the kind [`ClusterTrustBundle`](super::ClusterTrustBundle) in `certificates.k8s.io/v1`.
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
@@ -233,68 +218,60 @@ pub fn cluster_trust_bundle(
         )
         .trust_bundle(trust_bundle)
 }
-/// Puts together one `ClusterTrustBundle`. Start with [`cluster_trust_bundle()`].
+/// The setters for one [`ClusterTrustBundle`](super::ClusterTrustBundle). Start with [`cluster_trust_bundle()`].
 #[must_use]
 pub struct ClusterTrustBundle(rt::Draft);
-rt::factory! {
-    ClusterTrustBundle, super::refs::ClusterTrustBundle, super::ClusterTrustBundle
-}
-rt::input! {
-    super::refs::ClusterTrustBundle : super::ClusterTrustBundle
-}
-rt::object_factory! {
-    ClusterTrustBundle, super::refs::ClusterTrustBundle, super::refs::ClusterTrustBundle
-}
-rt::validate! {
-    factory ClusterTrustBundle, super::refs::ClusterTrustBundle
-}
+rt::factory!(ClusterTrustBundle, super::refs::ClusterTrustBundle, super::ClusterTrustBundle);
+rt::input!(super::refs::ClusterTrustBundle: super::ClusterTrustBundle);
+rt::object_factory!(
+    ClusterTrustBundle,
+    super::refs::ClusterTrustBundle,
+    super::refs::ClusterTrustBundle
+);
+rt::validate!(factory ClusterTrustBundle, super::refs::ClusterTrustBundle);
 impl ClusterTrustBundle {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`cluster_trust_bundle_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ClusterTrustBundleSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.signerName`.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "signerName"], value))
     }
-    /// Sets `spec.trustBundle`. Required.
+    /// Required.
     pub fn trust_bundle(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "trustBundle"], value))
     }
 }
 
-/// Starts a new `ClusterTrustBundleSpec`.
+/// Starts a value for [`ClusterTrustBundle::spec()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn cluster_trust_bundle_spec(
     trust_bundle: impl rt::Input<String>,
 ) -> ClusterTrustBundleSpec {
     ClusterTrustBundleSpec(rt::Draft::empty()).trust_bundle(trust_bundle)
 }
-/// Puts together one `ClusterTrustBundleSpec`. Start with [`cluster_trust_bundle_spec()`].
+/// The setters for one [`ClusterTrustBundleSpec`](super::ClusterTrustBundleSpec). Start with [`cluster_trust_bundle_spec()`].
 #[must_use]
 pub struct ClusterTrustBundleSpec(rt::Draft);
-rt::factory! {
-    ClusterTrustBundleSpec, super::refs::ClusterTrustBundleSpec,
+rt::factory!(
+    ClusterTrustBundleSpec,
+    super::refs::ClusterTrustBundleSpec,
     super::ClusterTrustBundleSpec
-}
-rt::input! {
-    super::refs::ClusterTrustBundleSpec : super::ClusterTrustBundleSpec
-}
+);
+rt::input!(super::refs::ClusterTrustBundleSpec: super::ClusterTrustBundleSpec);
 impl ClusterTrustBundleSpec {
-    /// Sets `signerName`.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["signerName"], value))
     }
-    /// Sets `trustBundle`. Required.
+    /// Required.
     pub fn trust_bundle(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["trustBundle"], value))
     }
 }
 
-rt::input! {
-    String : super::KeyUsage
-}
+rt::input!(String: super::KeyUsage);

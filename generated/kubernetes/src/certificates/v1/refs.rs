@@ -2,163 +2,128 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `CertificateSigningRequest` in a live object.
+/// A reference to one [`CertificateSigningRequest`](super::CertificateSigningRequest) in a live object. To write one, start with [`certificate_signing_request()`](super::certificate_signing_request()).
 pub struct CertificateSigningRequest(rt::Template);
-rt::reference! {
-    CertificateSigningRequest, CertificateSigningRequest
-}
+rt::reference!(CertificateSigningRequest, CertificateSigningRequest);
 impl CertificateSigningRequest {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> CertificateSigningRequestSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> CertificateSigningRequestStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `CertificateSigningRequestCondition` in a live object.
+/// A reference to one [`CertificateSigningRequestCondition`](super::CertificateSigningRequestCondition) in a live object. To write one, start with [`certificate_signing_request_condition()`](super::certificate_signing_request_condition()).
 pub struct CertificateSigningRequestCondition(rt::Template);
-rt::reference! {
-    CertificateSigningRequestCondition, CertificateSigningRequestCondition
-}
+rt::reference!(CertificateSigningRequestCondition, CertificateSigningRequestCondition);
 impl CertificateSigningRequestCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `lastUpdateTime`
     #[inline]
     pub fn last_update_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastUpdateTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `CertificateSigningRequestSpec` in a live object.
+/// A reference to one [`CertificateSigningRequestSpec`](super::CertificateSigningRequestSpec) in a live object. To write one, start with [`certificate_signing_request_spec()`](super::certificate_signing_request_spec()).
 pub struct CertificateSigningRequestSpec(rt::Template);
-rt::reference! {
-    CertificateSigningRequestSpec, CertificateSigningRequestSpec
-}
+rt::reference!(CertificateSigningRequestSpec, CertificateSigningRequestSpec);
 impl CertificateSigningRequestSpec {
-    /// `expirationSeconds`
     #[inline]
     pub fn expiration_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "expirationSeconds")
     }
-    /// `extra`
     #[inline]
     pub fn extra(&self) -> rt::Expr<rt::BTreeMap<String, Vec<String>>> {
         rt::field(&self.0, "extra")
     }
-    /// `groups`
     #[inline]
     pub fn groups(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "groups")
     }
-    /// `request`
     #[inline]
     pub fn request(&self) -> rt::Expr<String> {
         rt::field(&self.0, "request")
     }
-    /// `signerName`
     #[inline]
     pub fn signer_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "signerName")
     }
-    /// `uid`
     #[inline]
     pub fn uid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uid")
     }
-    /// `usages`
     #[inline]
     pub fn usages(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "usages")
     }
-    /// `username`
     #[inline]
     pub fn username(&self) -> rt::Expr<String> {
         rt::field(&self.0, "username")
     }
 }
 
-/// A reference to one `CertificateSigningRequestStatus` in a live object.
+/// A reference to one [`CertificateSigningRequestStatus`](super::CertificateSigningRequestStatus) in a live object. To write one, start with [`certificate_signing_request_status()`](super::certificate_signing_request_status()).
 pub struct CertificateSigningRequestStatus(rt::Template);
-rt::reference! {
-    CertificateSigningRequestStatus, CertificateSigningRequestStatus
-}
+rt::reference!(CertificateSigningRequestStatus, CertificateSigningRequestStatus);
 impl CertificateSigningRequestStatus {
-    /// `certificate`
     #[inline]
     pub fn certificate(&self) -> rt::Expr<String> {
         rt::field(&self.0, "certificate")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<CertificateSigningRequestCondition>> {
         rt::field(&self.0, "conditions")
     }
 }
 
-/// A reference to one `ClusterTrustBundle` in a live object.
+/// A reference to one [`ClusterTrustBundle`](super::ClusterTrustBundle) in a live object. To write one, start with [`cluster_trust_bundle()`](super::cluster_trust_bundle()).
 pub struct ClusterTrustBundle(rt::Template);
-rt::reference! {
-    ClusterTrustBundle, ClusterTrustBundle
-}
+rt::reference!(ClusterTrustBundle, ClusterTrustBundle);
 impl ClusterTrustBundle {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ClusterTrustBundleSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `ClusterTrustBundleSpec` in a live object.
+/// A reference to one [`ClusterTrustBundleSpec`](super::ClusterTrustBundleSpec) in a live object. To write one, start with [`cluster_trust_bundle_spec()`](super::cluster_trust_bundle_spec()).
 pub struct ClusterTrustBundleSpec(rt::Template);
-rt::reference! {
-    ClusterTrustBundleSpec, ClusterTrustBundleSpec
-}
+rt::reference!(ClusterTrustBundleSpec, ClusterTrustBundleSpec);
 impl ClusterTrustBundleSpec {
-    /// `signerName`
     #[inline]
     pub fn signer_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "signerName")
     }
-    /// `trustBundle`
     #[inline]
     pub fn trust_bundle(&self) -> rt::Expr<String> {
         rt::field(&self.0, "trustBundle")

@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `Lease`.
+/// Starts an object of the kind [`Lease`](super::Lease) in `coordination.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -12,98 +12,81 @@ pub fn lease(name: impl rt::Input<String>) -> Lease {
             .start(&["spec"]),
     )
 }
-/// Puts together one `Lease`. Start with [`lease()`].
+/// The setters for one [`Lease`](super::Lease). Start with [`lease()`].
 #[must_use]
 pub struct Lease(rt::Draft);
-rt::factory! {
-    Lease, super::refs::Lease, super::Lease
-}
-rt::input! {
-    super::refs::Lease : super::Lease
-}
-rt::object_factory! {
-    Lease, super::refs::Lease, super::refs::Lease
-}
-rt::validate! {
-    factory Lease, super::refs::Lease
-}
+rt::factory!(Lease, super::refs::Lease, super::Lease);
+rt::input!(super::refs::Lease: super::Lease);
+rt::object_factory!(Lease, super::refs::Lease, super::refs::Lease);
+rt::validate!(factory Lease, super::refs::Lease);
 impl Lease {
-    /// Sets `spec`.
+    /// Start one with [`lease_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::LeaseSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.acquireTime`.
     pub fn acquire_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "acquireTime"], value))
     }
-    /// Sets `spec.holderIdentity`.
     pub fn holder_identity(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "holderIdentity"], value))
     }
-    /// Sets `spec.leaseDurationSeconds`. At least 1.
+    /// At least 1.
     pub fn lease_duration_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "leaseDurationSeconds"], value))
     }
-    /// Sets `spec.leaseTransitions`. At least 0.
+    /// At least 0.
     pub fn lease_transitions(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "leaseTransitions"], value))
     }
-    /// Sets `spec.preferredHolder`. The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
+    /// The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
     pub fn preferred_holder(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "preferredHolder"], value))
     }
-    /// Sets `spec.renewTime`.
     pub fn renew_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "renewTime"], value))
     }
-    /// Sets `spec.strategy`. The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
+    /// The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
     pub fn strategy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "strategy"], value))
     }
 }
 
-/// Starts a new `LeaseSpec`.
+/// Starts a value for [`Lease::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn lease_spec() -> LeaseSpec {
     LeaseSpec(rt::Draft::empty())
 }
-/// Puts together one `LeaseSpec`. Start with [`lease_spec()`].
+/// The setters for one [`LeaseSpec`](super::LeaseSpec). Start with [`lease_spec()`].
 #[must_use]
 pub struct LeaseSpec(rt::Draft);
-rt::factory! {
-    LeaseSpec, super::refs::LeaseSpec, super::LeaseSpec
-}
-rt::input! {
-    super::refs::LeaseSpec : super::LeaseSpec
-}
+rt::factory!(LeaseSpec, super::refs::LeaseSpec, super::LeaseSpec);
+rt::input!(super::refs::LeaseSpec: super::LeaseSpec);
 impl LeaseSpec {
-    /// Sets `acquireTime`.
     pub fn acquire_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["acquireTime"], value))
     }
-    /// Sets `holderIdentity`.
     pub fn holder_identity(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["holderIdentity"], value))
     }
-    /// Sets `leaseDurationSeconds`. At least 1.
+    /// At least 1.
     pub fn lease_duration_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["leaseDurationSeconds"], value))
     }
-    /// Sets `leaseTransitions`. At least 0.
+    /// At least 0.
     pub fn lease_transitions(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["leaseTransitions"], value))
     }
-    /// Sets `preferredHolder`. The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
+    /// The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
     pub fn preferred_holder(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["preferredHolder"], value))
     }
-    /// Sets `renewTime`.
     pub fn renew_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["renewTime"], value))
     }
-    /// Sets `strategy`. The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
+    /// The server drops it unless the feature gate `CoordinatedLeaderElection` is on.
     pub fn strategy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["strategy"], value))
     }

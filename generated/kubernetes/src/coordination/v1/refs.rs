@@ -2,61 +2,48 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `Lease` in a live object.
+/// A reference to one [`Lease`](super::Lease) in a live object. To write one, start with [`lease()`](super::lease()).
 pub struct Lease(rt::Template);
-rt::reference! {
-    Lease, Lease
-}
+rt::reference!(Lease, Lease);
 impl Lease {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> LeaseSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `LeaseSpec` in a live object.
+/// A reference to one [`LeaseSpec`](super::LeaseSpec) in a live object. To write one, start with [`lease_spec()`](super::lease_spec()).
 pub struct LeaseSpec(rt::Template);
-rt::reference! {
-    LeaseSpec, LeaseSpec
-}
+rt::reference!(LeaseSpec, LeaseSpec);
 impl LeaseSpec {
-    /// `acquireTime`
     #[inline]
     pub fn acquire_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "acquireTime")
     }
-    /// `holderIdentity`
     #[inline]
     pub fn holder_identity(&self) -> rt::Expr<String> {
         rt::field(&self.0, "holderIdentity")
     }
-    /// `leaseDurationSeconds`
     #[inline]
     pub fn lease_duration_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "leaseDurationSeconds")
     }
-    /// `leaseTransitions`
     #[inline]
     pub fn lease_transitions(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "leaseTransitions")
     }
-    /// `preferredHolder`
     #[inline]
     pub fn preferred_holder(&self) -> rt::Expr<String> {
         rt::field(&self.0, "preferredHolder")
     }
-    /// `renewTime`
     #[inline]
     pub fn renew_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "renewTime")
     }
-    /// `strategy`
     #[inline]
     pub fn strategy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "strategy")

@@ -2,114 +2,107 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `AWSElasticBlockStoreVolumeSource`.
+/// Starts a value for [`PersistentVolume::aws_elastic_block_store()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("aws_elastic_block_store"))]
 #[inline]
 pub fn aws_elastic_block_store_volume_source(
     volume_id: impl rt::Input<String>,
 ) -> AWSElasticBlockStoreVolumeSource {
     AWSElasticBlockStoreVolumeSource(rt::Draft::empty()).volume_id(volume_id)
 }
-/// Puts together one `AWSElasticBlockStoreVolumeSource`. Start with [`aws_elastic_block_store_volume_source()`].
+/// The setters for one [`AWSElasticBlockStoreVolumeSource`](super::AWSElasticBlockStoreVolumeSource). Start with [`aws_elastic_block_store_volume_source()`].
 #[must_use]
 pub struct AWSElasticBlockStoreVolumeSource(rt::Draft);
-rt::factory! {
-    AWSElasticBlockStoreVolumeSource, super::refs::AWSElasticBlockStoreVolumeSource,
+rt::factory!(
+    AWSElasticBlockStoreVolumeSource,
+    super::refs::AWSElasticBlockStoreVolumeSource,
     super::AWSElasticBlockStoreVolumeSource
-}
-rt::input! {
-    super::refs::AWSElasticBlockStoreVolumeSource :
-    super::AWSElasticBlockStoreVolumeSource
-}
+);
+rt::input!(super::refs::AWSElasticBlockStoreVolumeSource: super::AWSElasticBlockStoreVolumeSource);
+rt::core_type!(
+    AWSElasticBlockStoreVolumeSource,
+    super::refs::AWSElasticBlockStoreVolumeSource,
+    "AWSElasticBlockStoreVolumeSource"
+);
 impl AWSElasticBlockStoreVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `partition`. At least 0. At most 255.
+    /// At least 0. At most 255.
     pub fn partition(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["partition"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `volumeID`. Required.
+    /// Required.
     pub fn volume_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeID"], value))
     }
 }
 
-rt::input! {
-    String : super::AccessMode
-}
+rt::input!(String: super::AccessMode);
 
-/// Starts a new `Affinity`.
+/// Starts a value for [`Pod::affinity()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn affinity() -> Affinity {
     Affinity(rt::Draft::empty())
 }
-/// Puts together one `Affinity`. Start with [`affinity()`].
+/// The setters for one [`Affinity`](super::Affinity). Start with [`affinity()`].
 #[must_use]
 pub struct Affinity(rt::Draft);
-rt::factory! {
-    Affinity, super::refs::Affinity, super::Affinity
-}
-rt::input! {
-    super::refs::Affinity : super::Affinity
-}
+rt::factory!(Affinity, super::refs::Affinity, super::Affinity);
+rt::input!(super::refs::Affinity: super::Affinity);
+rt::core_type!(Affinity, super::refs::Affinity, "Affinity");
 impl Affinity {
-    /// Sets `nodeAffinity`.
+    /// Start one with [`node_affinity()`].
     pub fn node_affinity(self, value: impl rt::Input<super::refs::NodeAffinity>) -> Self {
         Self(self.0.put(&["nodeAffinity"], value))
     }
-    /// Sets `podAffinity`.
+    /// Start one with [`pod_affinity()`].
     pub fn pod_affinity(self, value: impl rt::Input<super::refs::PodAffinity>) -> Self {
         Self(self.0.put(&["podAffinity"], value))
     }
-    /// Sets `podAntiAffinity`.
+    /// Start one with [`pod_anti_affinity()`].
     pub fn pod_anti_affinity(self, value: impl rt::Input<super::refs::PodAntiAffinity>) -> Self {
         Self(self.0.put(&["podAntiAffinity"], value))
     }
 }
 
-rt::input! {
-    String : super::AllocatedResourceStatus
-}
+rt::input!(String: super::AllocatedResourceStatus);
 
-/// Starts a new `AppArmorProfile`.
+/// Starts a value for [`SecurityContext::app_armor_profile()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn app_armor_profile(type_: impl rt::Input<String>) -> AppArmorProfile {
     AppArmorProfile(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `AppArmorProfile`. Start with [`app_armor_profile()`].
+/// The setters for one [`AppArmorProfile`](super::AppArmorProfile). Start with [`app_armor_profile()`].
 #[must_use]
 pub struct AppArmorProfile(rt::Draft);
-rt::factory! {
-    AppArmorProfile, super::refs::AppArmorProfile, super::AppArmorProfile
-}
-rt::input! {
-    super::refs::AppArmorProfile : super::AppArmorProfile
-}
+rt::factory!(AppArmorProfile, super::refs::AppArmorProfile, super::AppArmorProfile);
+rt::input!(super::refs::AppArmorProfile: super::AppArmorProfile);
+rt::core_type!(AppArmorProfile, super::refs::AppArmorProfile, "AppArmorProfile");
 impl AppArmorProfile {
-    /// Sets `localhostProfile`. At most 4095 characters.
+    /// At most 4095 characters.
     pub fn localhost_profile(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["localhostProfile"], value))
     }
-    /// Sets `type`. Required. One of `Localhost`, `RuntimeDefault`, `Unconfined`. Takes text or [`ProfileType`](super::ProfileType).
+    /// Required. One of `Localhost`, `RuntimeDefault`, `Unconfined`. Takes text or [`ProfileType`](super::ProfileType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `AttachedVolume`.
+/// Starts a value for [`NodeStatus::volumes_attached()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volumes_attached"))]
 #[inline]
 pub fn attached_volume(
     name: impl rt::Input<String>,
@@ -117,29 +110,26 @@ pub fn attached_volume(
 ) -> AttachedVolume {
     AttachedVolume(rt::Draft::empty()).name(name).device_path(device_path)
 }
-/// Puts together one `AttachedVolume`. Start with [`attached_volume()`].
+/// The setters for one [`AttachedVolume`](super::AttachedVolume). Start with [`attached_volume()`].
 #[must_use]
 pub struct AttachedVolume(rt::Draft);
-rt::factory! {
-    AttachedVolume, super::refs::AttachedVolume, super::AttachedVolume
-}
-rt::input! {
-    super::refs::AttachedVolume : super::AttachedVolume
-}
+rt::factory!(AttachedVolume, super::refs::AttachedVolume, super::AttachedVolume);
+rt::input!(super::refs::AttachedVolume: super::AttachedVolume);
 impl AttachedVolume {
-    /// Sets `devicePath`. Required.
+    /// Required.
     pub fn device_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["devicePath"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `AzureDiskVolumeSource`.
+/// Starts a value for [`PersistentVolume::azure_disk()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("azure_disk"))]
 #[inline]
 pub fn azure_disk_volume_source(
     disk_name: impl rt::Input<String>,
@@ -147,50 +137,49 @@ pub fn azure_disk_volume_source(
 ) -> AzureDiskVolumeSource {
     AzureDiskVolumeSource(rt::Draft::empty()).disk_name(disk_name).disk_uri(disk_uri)
 }
-/// Puts together one `AzureDiskVolumeSource`. Start with [`azure_disk_volume_source()`].
+/// The setters for one [`AzureDiskVolumeSource`](super::AzureDiskVolumeSource). Start with [`azure_disk_volume_source()`].
 #[must_use]
 pub struct AzureDiskVolumeSource(rt::Draft);
-rt::factory! {
-    AzureDiskVolumeSource, super::refs::AzureDiskVolumeSource,
+rt::factory!(
+    AzureDiskVolumeSource,
+    super::refs::AzureDiskVolumeSource,
     super::AzureDiskVolumeSource
-}
-rt::input! {
-    super::refs::AzureDiskVolumeSource : super::AzureDiskVolumeSource
-}
+);
+rt::input!(super::refs::AzureDiskVolumeSource: super::AzureDiskVolumeSource);
+rt::core_type!(AzureDiskVolumeSource, super::refs::AzureDiskVolumeSource, "AzureDiskVolumeSource");
 impl AzureDiskVolumeSource {
-    /// Sets `cachingMode`. Default: `"ReadWrite"`. One of `None`, `ReadOnly`, `ReadWrite`. Takes text or [`CachingMode`](super::CachingMode).
+    /// Default: `"ReadWrite"`. One of `None`, `ReadOnly`, `ReadWrite`. Takes text or [`CachingMode`](super::CachingMode).
     pub fn caching_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["cachingMode"], value))
     }
-    /// Sets `diskName`. Required.
+    /// Required.
     pub fn disk_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["diskName"], value))
     }
-    /// Sets `diskURI`. Required.
+    /// Required.
     pub fn disk_uri(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["diskURI"], value))
     }
-    /// Sets `fsType`. Default: `"ext4"`.
+    /// Default: `"ext4"`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `kind`. Default: `"Shared"`. One of `Dedicated`, `Managed`, `Shared`. Takes text or [`AzureDiskVolumeSourceKind`](super::AzureDiskVolumeSourceKind).
+    /// Default: `"Shared"`. One of `Dedicated`, `Managed`, `Shared`. Takes text or [`AzureDiskVolumeSourceKind`](super::AzureDiskVolumeSourceKind).
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `readOnly`. Default: `false`.
+    /// Default: `false`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
 }
 
-rt::input! {
-    String : super::AzureDiskVolumeSourceKind
-}
+rt::input!(String: super::AzureDiskVolumeSourceKind);
 
-/// Starts a new `AzureFilePersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::azure_file()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("azure_file"))]
 #[inline]
 pub fn azure_file_persistent_volume_source(
     secret_name: impl rt::Input<String>,
@@ -200,38 +189,36 @@ pub fn azure_file_persistent_volume_source(
         .secret_name(secret_name)
         .share_name(share_name)
 }
-/// Puts together one `AzureFilePersistentVolumeSource`. Start with [`azure_file_persistent_volume_source()`].
+/// The setters for one [`AzureFilePersistentVolumeSource`](super::AzureFilePersistentVolumeSource). Start with [`azure_file_persistent_volume_source()`].
 #[must_use]
 pub struct AzureFilePersistentVolumeSource(rt::Draft);
-rt::factory! {
-    AzureFilePersistentVolumeSource, super::refs::AzureFilePersistentVolumeSource,
+rt::factory!(
+    AzureFilePersistentVolumeSource,
+    super::refs::AzureFilePersistentVolumeSource,
     super::AzureFilePersistentVolumeSource
-}
-rt::input! {
-    super::refs::AzureFilePersistentVolumeSource : super::AzureFilePersistentVolumeSource
-}
+);
+rt::input!(super::refs::AzureFilePersistentVolumeSource: super::AzureFilePersistentVolumeSource);
 impl AzureFilePersistentVolumeSource {
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretName`. Required.
+    /// Required.
     pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretName"], value))
     }
-    /// Sets `secretNamespace`.
     pub fn secret_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretNamespace"], value))
     }
-    /// Sets `shareName`. Required.
+    /// Required.
     pub fn share_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["shareName"], value))
     }
 }
 
-/// Starts a new `AzureFileVolumeSource`.
+/// Starts a value for [`Volume::azure_file()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("azure_file"))]
 #[inline]
 pub fn azure_file_volume_source(
     secret_name: impl rt::Input<String>,
@@ -241,34 +228,34 @@ pub fn azure_file_volume_source(
         .secret_name(secret_name)
         .share_name(share_name)
 }
-/// Puts together one `AzureFileVolumeSource`. Start with [`azure_file_volume_source()`].
+/// The setters for one [`AzureFileVolumeSource`](super::AzureFileVolumeSource). Start with [`azure_file_volume_source()`].
 #[must_use]
 pub struct AzureFileVolumeSource(rt::Draft);
-rt::factory! {
-    AzureFileVolumeSource, super::refs::AzureFileVolumeSource,
+rt::factory!(
+    AzureFileVolumeSource,
+    super::refs::AzureFileVolumeSource,
     super::AzureFileVolumeSource
-}
-rt::input! {
-    super::refs::AzureFileVolumeSource : super::AzureFileVolumeSource
-}
+);
+rt::input!(super::refs::AzureFileVolumeSource: super::AzureFileVolumeSource);
+rt::core_type!(AzureFileVolumeSource, super::refs::AzureFileVolumeSource, "AzureFileVolumeSource");
 impl AzureFileVolumeSource {
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretName`. Required.
+    /// Required.
     pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretName"], value))
     }
-    /// Sets `shareName`. Required.
+    /// Required.
     pub fn share_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["shareName"], value))
     }
 }
 
-/// Starts a new `CSIPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::csi()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("csi"))]
 #[inline]
 pub fn csi_persistent_volume_source(
     driver: impl rt::Input<String>,
@@ -278,367 +265,337 @@ pub fn csi_persistent_volume_source(
         .driver(driver)
         .volume_handle(volume_handle)
 }
-/// Puts together one `CSIPersistentVolumeSource`. Start with [`csi_persistent_volume_source()`].
+/// The setters for one [`CSIPersistentVolumeSource`](super::CSIPersistentVolumeSource). Start with [`csi_persistent_volume_source()`].
 #[must_use]
 pub struct CSIPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    CSIPersistentVolumeSource, super::refs::CSIPersistentVolumeSource,
+rt::factory!(
+    CSIPersistentVolumeSource,
+    super::refs::CSIPersistentVolumeSource,
     super::CSIPersistentVolumeSource
-}
-rt::input! {
-    super::refs::CSIPersistentVolumeSource : super::CSIPersistentVolumeSource
-}
+);
+rt::input!(super::refs::CSIPersistentVolumeSource: super::CSIPersistentVolumeSource);
 impl CSIPersistentVolumeSource {
-    /// Sets `controllerExpandSecretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn controller_expand_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["controllerExpandSecretRef"], value))
     }
-    /// Sets `controllerPublishSecretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn controller_publish_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["controllerPublishSecretRef"], value))
     }
-    /// Sets `driver`. Required. Must be a domain name of up to 63 characters.
+    /// Required. Must be a domain name of up to 63 characters.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `nodeExpandSecretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn node_expand_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["nodeExpandSecretRef"], value))
     }
-    /// Sets `nodePublishSecretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn node_publish_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["nodePublishSecretRef"], value))
     }
-    /// Sets `nodeStageSecretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn node_stage_secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["nodeStageSecretRef"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `volumeAttributes`.
     pub fn volume_attributes(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["volumeAttributes"], value))
     }
-    /// Sets `volumeHandle`. Required.
+    /// Required.
     pub fn volume_handle(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeHandle"], value))
     }
 }
 
-/// Starts a new `CSIVolumeSource`.
+/// Starts a value for [`Volume::csi()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("csi"))]
 #[inline]
 pub fn csi_volume_source(driver: impl rt::Input<String>) -> CSIVolumeSource {
     CSIVolumeSource(rt::Draft::empty()).driver(driver)
 }
-/// Puts together one `CSIVolumeSource`. Start with [`csi_volume_source()`].
+/// The setters for one [`CSIVolumeSource`](super::CSIVolumeSource). Start with [`csi_volume_source()`].
 #[must_use]
 pub struct CSIVolumeSource(rt::Draft);
-rt::factory! {
-    CSIVolumeSource, super::refs::CSIVolumeSource, super::CSIVolumeSource
-}
-rt::input! {
-    super::refs::CSIVolumeSource : super::CSIVolumeSource
-}
+rt::factory!(CSIVolumeSource, super::refs::CSIVolumeSource, super::CSIVolumeSource);
+rt::input!(super::refs::CSIVolumeSource: super::CSIVolumeSource);
+rt::core_type!(CSIVolumeSource, super::refs::CSIVolumeSource, "CSIVolumeSource");
 impl CSIVolumeSource {
-    /// Sets `driver`. Required. Must be a domain name of up to 63 characters.
+    /// Required. Must be a domain name of up to 63 characters.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `nodePublishSecretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn node_publish_secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["nodePublishSecretRef"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `volumeAttributes`.
     pub fn volume_attributes(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["volumeAttributes"], value))
     }
 }
 
-rt::input! {
-    String : super::CachingMode
-}
+rt::input!(String: super::CachingMode);
 
-/// Starts a new `Capabilities`.
+/// Starts a value for [`SecurityContext::capabilities()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn capabilities() -> Capabilities {
     Capabilities(rt::Draft::empty())
 }
-/// Puts together one `Capabilities`. Start with [`capabilities()`].
+/// The setters for one [`Capabilities`](super::Capabilities). Start with [`capabilities()`].
 #[must_use]
 pub struct Capabilities(rt::Draft);
-rt::factory! {
-    Capabilities, super::refs::Capabilities, super::Capabilities
-}
-rt::input! {
-    super::refs::Capabilities : super::Capabilities
-}
+rt::factory!(Capabilities, super::refs::Capabilities, super::Capabilities);
+rt::input!(super::refs::Capabilities: super::Capabilities);
+rt::core_type!(Capabilities, super::refs::Capabilities, "Capabilities");
 impl Capabilities {
-    /// Sets `add`.
     pub fn add(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["add"], value))
     }
-    /// Sets `drop`.
     pub fn drop(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["drop"], value))
     }
 }
 
-/// Starts a new `CephFSPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::cephfs()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("cephfs"))]
 #[inline]
 pub fn ceph_fs_persistent_volume_source(
     monitors: impl rt::Input<Vec<String>>,
 ) -> CephFSPersistentVolumeSource {
     CephFSPersistentVolumeSource(rt::Draft::empty()).monitors(monitors)
 }
-/// Puts together one `CephFSPersistentVolumeSource`. Start with [`ceph_fs_persistent_volume_source()`].
+/// The setters for one [`CephFSPersistentVolumeSource`](super::CephFSPersistentVolumeSource). Start with [`ceph_fs_persistent_volume_source()`].
 #[must_use]
 pub struct CephFSPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    CephFSPersistentVolumeSource, super::refs::CephFSPersistentVolumeSource,
+rt::factory!(
+    CephFSPersistentVolumeSource,
+    super::refs::CephFSPersistentVolumeSource,
     super::CephFSPersistentVolumeSource
-}
-rt::input! {
-    super::refs::CephFSPersistentVolumeSource : super::CephFSPersistentVolumeSource
-}
+);
+rt::input!(super::refs::CephFSPersistentVolumeSource: super::CephFSPersistentVolumeSource);
 impl CephFSPersistentVolumeSource {
-    /// Sets `monitors`. Required.
+    /// Required.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
     }
-    /// Sets `path`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretFile`.
     pub fn secret_file(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretFile"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `user`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-/// Starts a new `CephFSVolumeSource`.
+/// Starts a value for [`Volume::cephfs()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("cephfs"))]
 #[inline]
 pub fn ceph_fs_volume_source(
     monitors: impl rt::Input<Vec<String>>,
 ) -> CephFSVolumeSource {
     CephFSVolumeSource(rt::Draft::empty()).monitors(monitors)
 }
-/// Puts together one `CephFSVolumeSource`. Start with [`ceph_fs_volume_source()`].
+/// The setters for one [`CephFSVolumeSource`](super::CephFSVolumeSource). Start with [`ceph_fs_volume_source()`].
 #[must_use]
 pub struct CephFSVolumeSource(rt::Draft);
-rt::factory! {
-    CephFSVolumeSource, super::refs::CephFSVolumeSource, super::CephFSVolumeSource
-}
-rt::input! {
-    super::refs::CephFSVolumeSource : super::CephFSVolumeSource
-}
+rt::factory!(CephFSVolumeSource, super::refs::CephFSVolumeSource, super::CephFSVolumeSource);
+rt::input!(super::refs::CephFSVolumeSource: super::CephFSVolumeSource);
+rt::core_type!(CephFSVolumeSource, super::refs::CephFSVolumeSource, "CephFSVolumeSource");
 impl CephFSVolumeSource {
-    /// Sets `monitors`. Required.
+    /// Required.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
     }
-    /// Sets `path`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretFile`.
     pub fn secret_file(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretFile"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `user`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-/// Starts a new `CinderPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::cinder()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("cinder"))]
 #[inline]
 pub fn cinder_persistent_volume_source(
     volume_id: impl rt::Input<String>,
 ) -> CinderPersistentVolumeSource {
     CinderPersistentVolumeSource(rt::Draft::empty()).volume_id(volume_id)
 }
-/// Puts together one `CinderPersistentVolumeSource`. Start with [`cinder_persistent_volume_source()`].
+/// The setters for one [`CinderPersistentVolumeSource`](super::CinderPersistentVolumeSource). Start with [`cinder_persistent_volume_source()`].
 #[must_use]
 pub struct CinderPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    CinderPersistentVolumeSource, super::refs::CinderPersistentVolumeSource,
+rt::factory!(
+    CinderPersistentVolumeSource,
+    super::refs::CinderPersistentVolumeSource,
     super::CinderPersistentVolumeSource
-}
-rt::input! {
-    super::refs::CinderPersistentVolumeSource : super::CinderPersistentVolumeSource
-}
+);
+rt::input!(super::refs::CinderPersistentVolumeSource: super::CinderPersistentVolumeSource);
 impl CinderPersistentVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `volumeID`. Required.
+    /// Required.
     pub fn volume_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeID"], value))
     }
 }
 
-/// Starts a new `CinderVolumeSource`.
+/// Starts a value for [`Volume::cinder()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("cinder"))]
 #[inline]
 pub fn cinder_volume_source(volume_id: impl rt::Input<String>) -> CinderVolumeSource {
     CinderVolumeSource(rt::Draft::empty()).volume_id(volume_id)
 }
-/// Puts together one `CinderVolumeSource`. Start with [`cinder_volume_source()`].
+/// The setters for one [`CinderVolumeSource`](super::CinderVolumeSource). Start with [`cinder_volume_source()`].
 #[must_use]
 pub struct CinderVolumeSource(rt::Draft);
-rt::factory! {
-    CinderVolumeSource, super::refs::CinderVolumeSource, super::CinderVolumeSource
-}
-rt::input! {
-    super::refs::CinderVolumeSource : super::CinderVolumeSource
-}
+rt::factory!(CinderVolumeSource, super::refs::CinderVolumeSource, super::CinderVolumeSource);
+rt::input!(super::refs::CinderVolumeSource: super::CinderVolumeSource);
+rt::core_type!(CinderVolumeSource, super::refs::CinderVolumeSource, "CinderVolumeSource");
 impl CinderVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `volumeID`. Required.
+    /// Required.
     pub fn volume_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeID"], value))
     }
 }
 
-/// Starts a new `ClientIPConfig`.
+/// Starts a value for [`SessionAffinityConfig::client_ip()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("client_ip"))]
 #[inline]
 pub fn client_ip_config() -> ClientIPConfig {
     ClientIPConfig(rt::Draft::empty())
 }
-/// Puts together one `ClientIPConfig`. Start with [`client_ip_config()`].
+/// The setters for one [`ClientIPConfig`](super::ClientIPConfig). Start with [`client_ip_config()`].
 #[must_use]
 pub struct ClientIPConfig(rt::Draft);
-rt::factory! {
-    ClientIPConfig, super::refs::ClientIPConfig, super::ClientIPConfig
-}
-rt::input! {
-    super::refs::ClientIPConfig : super::ClientIPConfig
-}
+rt::factory!(ClientIPConfig, super::refs::ClientIPConfig, super::ClientIPConfig);
+rt::input!(super::refs::ClientIPConfig: super::ClientIPConfig);
+rt::core_type!(ClientIPConfig, super::refs::ClientIPConfig, "ClientIPConfig");
 impl ClientIPConfig {
-    /// Sets `timeoutSeconds`. Default: `10800`. At least 1. At most 86400.
+    /// Default: `10800`. At least 1. At most 86400.
     pub fn timeout_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["timeoutSeconds"], value))
     }
 }
 
-/// Starts a new `ClusterTrustBundleProjection`.
+/// Starts a value for [`VolumeProjection::cluster_trust_bundle()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("cluster_trust_bundle"))]
 #[inline]
 pub fn cluster_trust_bundle_projection(
     path: impl rt::Input<String>,
 ) -> ClusterTrustBundleProjection {
     ClusterTrustBundleProjection(rt::Draft::empty()).path(path)
 }
-/// Puts together one `ClusterTrustBundleProjection`. Start with [`cluster_trust_bundle_projection()`].
+/// The setters for one [`ClusterTrustBundleProjection`](super::ClusterTrustBundleProjection). Start with [`cluster_trust_bundle_projection()`].
 #[must_use]
 pub struct ClusterTrustBundleProjection(rt::Draft);
-rt::factory! {
-    ClusterTrustBundleProjection, super::refs::ClusterTrustBundleProjection,
+rt::factory!(
+    ClusterTrustBundleProjection,
+    super::refs::ClusterTrustBundleProjection,
     super::ClusterTrustBundleProjection
-}
-rt::input! {
-    super::refs::ClusterTrustBundleProjection : super::ClusterTrustBundleProjection
-}
+);
+rt::input!(super::refs::ClusterTrustBundleProjection: super::ClusterTrustBundleProjection);
+rt::core_type!(
+    ClusterTrustBundleProjection,
+    super::refs::ClusterTrustBundleProjection,
+    "ClusterTrustBundleProjection"
+);
 impl ClusterTrustBundleProjection {
-    /// Sets `labelSelector`.
+    /// Start one with [`label_selector()`].
     pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
-    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
+    /// Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `signerName`. Must be a domain and one name, such as `example.com/signer`.
+    /// Must be a domain and one name, such as `example.com/signer`.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["signerName"], value))
     }
-    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-/// Starts a new `Condition`.
+/// Starts a value for [`ServiceStatus::conditions()`].
 ///
-/// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
+/// These setters must be called: [`Condition::last_transition_time()`], [`Condition::message()`], [`Condition::reason()`], [`Condition::status()`], [`Condition::type_()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition() -> Condition {
     Condition(
@@ -650,43 +607,39 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::refs::Condition, super::Condition
-}
-rt::input! {
-    super::refs::Condition : super::Condition
-}
+rt::factory!(Condition, super::refs::Condition, super::Condition);
+rt::input!(super::refs::Condition: super::Condition);
+rt::core_type!(Condition, super::refs::Condition, "Condition");
 impl Condition {
-    /// Sets `lastTransitionTime`. Required.
+    /// Required.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`. Required.
+    /// Required.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`. Required.
+    /// Required.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `ConfigMap`.
+/// Starts an object of the kind [`ConfigMap`](super::ConfigMap) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -695,97 +648,83 @@ pub fn config_map(name: impl rt::Input<String>) -> ConfigMap {
         rt::Draft::object(<super::refs::ConfigMap as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together one `ConfigMap`. Start with [`config_map()`].
+/// The setters for one [`ConfigMap`](super::ConfigMap). Start with [`config_map()`].
 #[must_use]
 pub struct ConfigMap(rt::Draft);
-rt::factory! {
-    ConfigMap, super::refs::ConfigMap, super::ConfigMap
-}
-rt::input! {
-    super::refs::ConfigMap : super::ConfigMap
-}
-rt::object_factory! {
-    ConfigMap, super::refs::ConfigMap, super::refs::ConfigMap
-}
-rt::validate! {
-    factory ConfigMap, super::refs::ConfigMap
-}
+rt::factory!(ConfigMap, super::refs::ConfigMap, super::ConfigMap);
+rt::input!(super::refs::ConfigMap: super::ConfigMap);
+rt::object_factory!(ConfigMap, super::refs::ConfigMap, super::refs::ConfigMap);
+rt::validate!(factory ConfigMap, super::refs::ConfigMap);
 impl ConfigMap {
-    /// Sets `binaryData`. Each key must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`. For each value: Format: `byte`.
+    /// Each key must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`. For each value: Format: `byte`.
     pub fn binary_data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["binaryData"], value))
     }
-    /// Sets `data`. Each key must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
+    /// Each key must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
     pub fn data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["data"], value))
     }
-    /// Sets `immutable`.
     pub fn immutable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["immutable"], value))
     }
 }
 
-/// Starts a new `ConfigMapEnvSource`.
+/// Starts a value for [`EnvFromSource::config_map_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config_map_ref"))]
 #[inline]
 pub fn config_map_env_source() -> ConfigMapEnvSource {
     ConfigMapEnvSource(rt::Draft::empty())
 }
-/// Puts together one `ConfigMapEnvSource`. Start with [`config_map_env_source()`].
+/// The setters for one [`ConfigMapEnvSource`](super::ConfigMapEnvSource). Start with [`config_map_env_source()`].
 #[must_use]
 pub struct ConfigMapEnvSource(rt::Draft);
-rt::factory! {
-    ConfigMapEnvSource, super::refs::ConfigMapEnvSource, super::ConfigMapEnvSource
-}
-rt::input! {
-    super::refs::ConfigMapEnvSource : super::ConfigMapEnvSource
-}
+rt::factory!(ConfigMapEnvSource, super::refs::ConfigMapEnvSource, super::ConfigMapEnvSource);
+rt::input!(super::refs::ConfigMapEnvSource: super::ConfigMapEnvSource);
+rt::core_type!(ConfigMapEnvSource, super::refs::ConfigMapEnvSource, "ConfigMapEnvSource");
 impl ConfigMapEnvSource {
-    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `ConfigMapKeySelector`.
+/// Starts a value for [`EnvVarSource::config_map_key_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config_map_key_ref"))]
 #[inline]
 pub fn config_map_key_selector(key: impl rt::Input<String>) -> ConfigMapKeySelector {
     ConfigMapKeySelector(rt::Draft::empty()).key(key)
 }
-/// Puts together one `ConfigMapKeySelector`. Start with [`config_map_key_selector()`].
+/// The setters for one [`ConfigMapKeySelector`](super::ConfigMapKeySelector). Start with [`config_map_key_selector()`].
 #[must_use]
 pub struct ConfigMapKeySelector(rt::Draft);
-rt::factory! {
-    ConfigMapKeySelector, super::refs::ConfigMapKeySelector, super::ConfigMapKeySelector
-}
-rt::input! {
-    super::refs::ConfigMapKeySelector : super::ConfigMapKeySelector
-}
+rt::factory!(ConfigMapKeySelector, super::refs::ConfigMapKeySelector, super::ConfigMapKeySelector);
+rt::input!(super::refs::ConfigMapKeySelector: super::ConfigMapKeySelector);
+rt::core_type!(ConfigMapKeySelector, super::refs::ConfigMapKeySelector, "ConfigMapKeySelector");
 impl ConfigMapKeySelector {
-    /// Sets `key`. Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
+    /// Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `ConfigMapNodeConfigSource`.
+/// Starts a value for [`NodeConfigSource::config_map()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config_map"))]
 #[inline]
 pub fn config_map_node_config_source(
     name: impl rt::Input<String>,
@@ -797,232 +736,219 @@ pub fn config_map_node_config_source(
         .kubelet_config_key(kubelet_config_key)
         .namespace(namespace)
 }
-/// Puts together one `ConfigMapNodeConfigSource`. Start with [`config_map_node_config_source()`].
+/// The setters for one [`ConfigMapNodeConfigSource`](super::ConfigMapNodeConfigSource). Start with [`config_map_node_config_source()`].
 #[must_use]
 pub struct ConfigMapNodeConfigSource(rt::Draft);
-rt::factory! {
-    ConfigMapNodeConfigSource, super::refs::ConfigMapNodeConfigSource,
+rt::factory!(
+    ConfigMapNodeConfigSource,
+    super::refs::ConfigMapNodeConfigSource,
     super::ConfigMapNodeConfigSource
-}
-rt::input! {
-    super::refs::ConfigMapNodeConfigSource : super::ConfigMapNodeConfigSource
-}
+);
+rt::input!(super::refs::ConfigMapNodeConfigSource: super::ConfigMapNodeConfigSource);
 impl ConfigMapNodeConfigSource {
-    /// Sets `kubeletConfigKey`. Required.
+    /// Required.
     pub fn kubelet_config_key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kubeletConfigKey"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Required.
+    /// Required.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `resourceVersion`.
     pub fn resource_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceVersion"], value))
     }
-    /// Sets `uid`.
     pub fn uid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uid"], value))
     }
 }
 
-/// Starts a new `ConfigMapProjection`.
+/// Starts a value for [`VolumeProjection::config_map()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config_map"))]
 #[inline]
 pub fn config_map_projection() -> ConfigMapProjection {
     ConfigMapProjection(rt::Draft::empty())
 }
-/// Puts together one `ConfigMapProjection`. Start with [`config_map_projection()`].
+/// The setters for one [`ConfigMapProjection`](super::ConfigMapProjection). Start with [`config_map_projection()`].
 #[must_use]
 pub struct ConfigMapProjection(rt::Draft);
-rt::factory! {
-    ConfigMapProjection, super::refs::ConfigMapProjection, super::ConfigMapProjection
-}
-rt::input! {
-    super::refs::ConfigMapProjection : super::ConfigMapProjection
-}
+rt::factory!(ConfigMapProjection, super::refs::ConfigMapProjection, super::ConfigMapProjection);
+rt::input!(super::refs::ConfigMapProjection: super::ConfigMapProjection);
+rt::core_type!(ConfigMapProjection, super::refs::ConfigMapProjection, "ConfigMapProjection");
 impl ConfigMapProjection {
-    /// Sets `items`.
+    /// Start each with [`key_to_path()`].
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `ConfigMapVolumeSource`.
+/// Starts a value for [`Volume::config_map()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config_map"))]
 #[inline]
 pub fn config_map_volume_source() -> ConfigMapVolumeSource {
     ConfigMapVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `ConfigMapVolumeSource`. Start with [`config_map_volume_source()`].
+/// The setters for one [`ConfigMapVolumeSource`](super::ConfigMapVolumeSource). Start with [`config_map_volume_source()`].
 #[must_use]
 pub struct ConfigMapVolumeSource(rt::Draft);
-rt::factory! {
-    ConfigMapVolumeSource, super::refs::ConfigMapVolumeSource,
+rt::factory!(
+    ConfigMapVolumeSource,
+    super::refs::ConfigMapVolumeSource,
     super::ConfigMapVolumeSource
-}
-rt::input! {
-    super::refs::ConfigMapVolumeSource : super::ConfigMapVolumeSource
-}
+);
+rt::input!(super::refs::ConfigMapVolumeSource: super::ConfigMapVolumeSource);
+rt::core_type!(ConfigMapVolumeSource, super::refs::ConfigMapVolumeSource, "ConfigMapVolumeSource");
 impl ConfigMapVolumeSource {
-    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
+    /// Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
     }
-    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["defaultUser"], value))
     }
-    /// Sets `items`.
+    /// Start each with [`key_to_path()`].
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `Container`.
+/// Starts a value for [`Pod::containers()`], [`Pod::init_containers()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("containers", "init_containers"))]
 #[inline]
 pub fn container(name: impl rt::Input<String>) -> Container {
     Container(rt::Draft::empty()).name(name)
 }
-/// Puts together one `Container`. Start with [`container()`].
+/// The setters for one [`Container`](super::Container). Start with [`container()`].
 #[must_use]
 pub struct Container(rt::Draft);
-rt::factory! {
-    Container, super::refs::Container, super::Container
-}
-rt::input! {
-    super::refs::Container : super::Container
-}
+rt::factory!(Container, super::refs::Container, super::Container);
+rt::input!(super::refs::Container: super::Container);
+rt::core_type!(Container, super::refs::Container, "Container");
 impl Container {
-    /// Sets `args`.
     pub fn args(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["args"], value))
     }
-    /// Sets `command`.
     pub fn command(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["command"], value))
     }
-    /// Sets `env`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`env_var()`].
     pub fn env(self, value: impl rt::Input<Vec<super::refs::EnvVar>>) -> Self {
         Self(self.0.put(&["env"], value))
     }
-    /// Sets `envFrom`.
+    /// Start each with [`env_from_source()`].
     pub fn env_from(self, value: impl rt::Input<Vec<super::refs::EnvFromSource>>) -> Self {
         Self(self.0.put(&["envFrom"], value))
     }
-    /// Sets `image`. Required.
+    /// Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `imagePullPolicy`. One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
+    /// One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
     pub fn image_pull_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["imagePullPolicy"], value))
     }
-    /// Sets `lifecycle`.
+    /// Start one with [`lifecycle()`].
     pub fn lifecycle(self, value: impl rt::Input<super::refs::Lifecycle>) -> Self {
         Self(self.0.put(&["lifecycle"], value))
     }
-    /// Sets `livenessProbe`.
+    /// Start one with [`probe()`].
     pub fn liveness_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["livenessProbe"], value))
     }
-    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `ports`. Items are unique by `containerPort` and `protocol`.
+    /// Items are unique by `containerPort` and `protocol`. Start each with [`container_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ContainerPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
-    /// Sets `readinessProbe`.
+    /// Start one with [`probe()`].
     pub fn readiness_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["readinessProbe"], value))
     }
-    /// Sets `resizePolicy`.
+    /// Start each with [`container_resize_policy()`].
     pub fn resize_policy(self, value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>) -> Self {
         Self(self.0.put(&["resizePolicy"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `restartPolicy`. One of `Always`, `Never`, `OnFailure`. Takes text or [`ContainerRestartPolicy`](super::ContainerRestartPolicy).
+    /// One of `Always`, `Never`, `OnFailure`. Takes text or [`ContainerRestartPolicy`](super::ContainerRestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
-    /// Sets `restartPolicyRules`. At most 20 items. Since Kubernetes 1.34.
+    /// At most 20 items. Since Kubernetes 1.34. Start each with [`container_restart_rule()`].
     pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
     }
-    /// Sets `securityContext`.
+    /// Start one with [`security_context()`].
     pub fn security_context(self, value: impl rt::Input<super::refs::SecurityContext>) -> Self {
         Self(self.0.put(&["securityContext"], value))
     }
-    /// Sets `startupProbe`.
+    /// Start one with [`probe()`].
     pub fn startup_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["startupProbe"], value))
     }
-    /// Sets `stdin`.
     pub fn stdin(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["stdin"], value))
     }
-    /// Sets `stdinOnce`.
     pub fn stdin_once(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["stdinOnce"], value))
     }
-    /// Sets `terminationMessagePath`. Default: `"/dev/termination-log"`.
+    /// Default: `"/dev/termination-log"`.
     pub fn termination_message_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePath"], value))
     }
-    /// Sets `terminationMessagePolicy`. Default: `"File"`. One of `FallbackToLogsOnError`, `File`. Takes text or [`TerminationMessagePolicy`](super::TerminationMessagePolicy).
+    /// Default: `"File"`. One of `FallbackToLogsOnError`, `File`. Takes text or [`TerminationMessagePolicy`](super::TerminationMessagePolicy).
     pub fn termination_message_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePolicy"], value))
     }
-    /// Sets `tty`.
     pub fn tty(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["tty"], value))
     }
-    /// Sets `volumeDevices`. Items are unique by `devicePath`.
+    /// Items are unique by `devicePath`. Start each with [`volume_device()`].
     pub fn volume_devices(self, value: impl rt::Input<Vec<super::refs::VolumeDevice>>) -> Self {
         Self(self.0.put(&["volumeDevices"], value))
     }
-    /// Sets `volumeMounts`. Items are unique by `mountPath`.
+    /// Items are unique by `mountPath`. Start each with [`volume_mount()`].
     pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMount>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
     }
-    /// Sets `workingDir`.
     pub fn working_dir(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["workingDir"], value))
     }
 }
 
-/// Starts a new `ContainerExtendedResourceRequest`.
+/// Starts a value for [`PodExtendedResourceClaimStatus::request_mappings()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("request_mappings"))]
 #[inline]
 pub fn container_extended_resource_request(
     container_name: impl rt::Input<String>,
@@ -1034,100 +960,92 @@ pub fn container_extended_resource_request(
         .request_name(request_name)
         .resource_name(resource_name)
 }
-/// Puts together one `ContainerExtendedResourceRequest`. Start with [`container_extended_resource_request()`].
+/// The setters for one `ContainerExtendedResourceRequest`. Start with [`container_extended_resource_request()`].
 #[must_use]
 pub struct ContainerExtendedResourceRequest(rt::Draft);
-rt::factory! {
-    ContainerExtendedResourceRequest, super::refs::ContainerExtendedResourceRequest,
+rt::factory!(
+    ContainerExtendedResourceRequest,
+    super::refs::ContainerExtendedResourceRequest,
     rt::Value
-}
-rt::input! {
-    super::refs::ContainerExtendedResourceRequest : rt::Value
-}
+);
+rt::input!(super::refs::ContainerExtendedResourceRequest: rt::Value);
 impl ContainerExtendedResourceRequest {
-    /// Sets `containerName`. Required.
+    /// Required.
     pub fn container_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerName"], value))
     }
-    /// Sets `requestName`. Required.
+    /// Required.
     pub fn request_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["requestName"], value))
     }
-    /// Sets `resourceName`. Required.
+    /// Required.
     pub fn resource_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceName"], value))
     }
 }
 
-/// Starts a new `ContainerImage`.
+/// Starts a value for [`NodeStatus::images()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("images"))]
 #[inline]
 pub fn container_image() -> ContainerImage {
     ContainerImage(rt::Draft::empty())
 }
-/// Puts together one `ContainerImage`. Start with [`container_image()`].
+/// The setters for one [`ContainerImage`](super::ContainerImage). Start with [`container_image()`].
 #[must_use]
 pub struct ContainerImage(rt::Draft);
-rt::factory! {
-    ContainerImage, super::refs::ContainerImage, super::ContainerImage
-}
-rt::input! {
-    super::refs::ContainerImage : super::ContainerImage
-}
+rt::factory!(ContainerImage, super::refs::ContainerImage, super::ContainerImage);
+rt::input!(super::refs::ContainerImage: super::ContainerImage);
 impl ContainerImage {
-    /// Sets `names`.
     pub fn names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["names"], value))
     }
-    /// Sets `sizeBytes`.
     pub fn size_bytes(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["sizeBytes"], value))
     }
 }
 
-/// Starts a new `ContainerPort`.
+/// Starts a value for [`Container::ports()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ports"))]
 #[inline]
 pub fn container_port(container_port: impl rt::Input<i32>) -> ContainerPort {
     ContainerPort(rt::Draft::empty()).container_port(container_port)
 }
-/// Puts together one `ContainerPort`. Start with [`container_port()`].
+/// The setters for one [`ContainerPort`](super::ContainerPort). Start with [`container_port()`].
 #[must_use]
 pub struct ContainerPort(rt::Draft);
-rt::factory! {
-    ContainerPort, super::refs::ContainerPort, super::ContainerPort
-}
-rt::input! {
-    super::refs::ContainerPort : super::ContainerPort
-}
+rt::factory!(ContainerPort, super::refs::ContainerPort, super::ContainerPort);
+rt::input!(super::refs::ContainerPort: super::ContainerPort);
+rt::core_type!(ContainerPort, super::refs::ContainerPort, "ContainerPort");
 impl ContainerPort {
-    /// Sets `containerPort`. Required. At least 1. At most 65535.
+    /// Required. At least 1. At most 65535.
     pub fn container_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["containerPort"], value))
     }
-    /// Sets `hostIP`.
     pub fn host_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostIP"], value))
     }
-    /// Sets `hostPort`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn host_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["hostPort"], value))
     }
-    /// Sets `name`. Must be a port name (up to 15 of a-z, 0-9 and single inner `-`, with a letter).
+    /// Must be a port name (up to 15 of a-z, 0-9 and single inner `-`, with a letter).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    /// Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
 }
 
-/// Starts a new `ContainerResizePolicy`.
+/// Starts a value for [`Container::resize_policy()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resize_policy"))]
 #[inline]
 pub fn container_resize_policy(
     resource_name: impl rt::Input<String>,
@@ -1137,230 +1055,224 @@ pub fn container_resize_policy(
         .resource_name(resource_name)
         .restart_policy(restart_policy)
 }
-/// Puts together one `ContainerResizePolicy`. Start with [`container_resize_policy()`].
+/// The setters for one [`ContainerResizePolicy`](super::ContainerResizePolicy). Start with [`container_resize_policy()`].
 #[must_use]
 pub struct ContainerResizePolicy(rt::Draft);
-rt::factory! {
-    ContainerResizePolicy, super::refs::ContainerResizePolicy,
+rt::factory!(
+    ContainerResizePolicy,
+    super::refs::ContainerResizePolicy,
     super::ContainerResizePolicy
-}
-rt::input! {
-    super::refs::ContainerResizePolicy : super::ContainerResizePolicy
-}
+);
+rt::input!(super::refs::ContainerResizePolicy: super::ContainerResizePolicy);
+rt::core_type!(ContainerResizePolicy, super::refs::ContainerResizePolicy, "ContainerResizePolicy");
 impl ContainerResizePolicy {
-    /// Sets `resourceName`. Required. One of `cpu`, `memory`.
+    /// Required. One of `cpu`, `memory`.
     pub fn resource_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceName"], value))
     }
-    /// Sets `restartPolicy`. Required. One of `NotRequired`, `RestartContainer`. Takes text or [`ResizeRestartPolicy`](super::ResizeRestartPolicy).
+    /// Required. One of `NotRequired`, `RestartContainer`. Takes text or [`ResizeRestartPolicy`](super::ResizeRestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
 }
 
-rt::input! {
-    String : super::ContainerRestartPolicy
-}
+rt::input!(String: super::ContainerRestartPolicy);
 
-/// Starts a new `ContainerRestartRule`.
+/// Starts a value for [`Container::restart_policy_rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("restart_policy_rules"))]
 #[inline]
 pub fn container_restart_rule(action: impl rt::Input<String>) -> ContainerRestartRule {
     ContainerRestartRule(rt::Draft::empty()).action(action)
 }
-/// Puts together one `ContainerRestartRule`. Start with [`container_restart_rule()`].
+/// The setters for one `ContainerRestartRule`. Start with [`container_restart_rule()`].
 #[must_use]
 pub struct ContainerRestartRule(rt::Draft);
-rt::factory! {
-    ContainerRestartRule, super::refs::ContainerRestartRule, rt::Value
-}
-rt::input! {
-    super::refs::ContainerRestartRule : rt::Value
-}
+rt::factory!(ContainerRestartRule, super::refs::ContainerRestartRule, rt::Value);
+rt::input!(super::refs::ContainerRestartRule: rt::Value);
+rt::core_type!(ContainerRestartRule, super::refs::ContainerRestartRule, "ContainerRestartRule");
 impl ContainerRestartRule {
-    /// Sets `action`. Required. One of `Restart`, `RestartAllContainers`. Takes text or [`ContainerRestartRuleAction`](super::ContainerRestartRuleAction).
+    /// Required. One of `Restart`, `RestartAllContainers`. Takes text or [`ContainerRestartRuleAction`](super::ContainerRestartRuleAction).
     pub fn action(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["action"], value))
     }
-    /// Sets `exitCodes`. Required.
+    /// Required. Start one with [`container_restart_rule_on_exit_codes()`].
     pub fn exit_codes(self, value: impl rt::Input<super::refs::ContainerRestartRuleOnExitCodes>) -> Self {
         Self(self.0.put(&["exitCodes"], value))
     }
 }
 
-rt::input! {
-    String : super::ContainerRestartRuleAction
-}
+rt::input!(String: super::ContainerRestartRuleAction);
 
-/// Starts a new `ContainerRestartRuleOnExitCodes`.
+/// Starts a value for [`ContainerRestartRule::exit_codes()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("exit_codes"))]
 #[inline]
 pub fn container_restart_rule_on_exit_codes(
     operator: impl rt::Input<String>,
 ) -> ContainerRestartRuleOnExitCodes {
     ContainerRestartRuleOnExitCodes(rt::Draft::empty()).operator(operator)
 }
-/// Puts together one `ContainerRestartRuleOnExitCodes`. Start with [`container_restart_rule_on_exit_codes()`].
+/// The setters for one `ContainerRestartRuleOnExitCodes`. Start with [`container_restart_rule_on_exit_codes()`].
 #[must_use]
 pub struct ContainerRestartRuleOnExitCodes(rt::Draft);
-rt::factory! {
-    ContainerRestartRuleOnExitCodes, super::refs::ContainerRestartRuleOnExitCodes,
+rt::factory!(
+    ContainerRestartRuleOnExitCodes,
+    super::refs::ContainerRestartRuleOnExitCodes,
     rt::Value
-}
-rt::input! {
-    super::refs::ContainerRestartRuleOnExitCodes : rt::Value
-}
+);
+rt::input!(super::refs::ContainerRestartRuleOnExitCodes: rt::Value);
+rt::core_type!(
+    ContainerRestartRuleOnExitCodes,
+    super::refs::ContainerRestartRuleOnExitCodes,
+    "ContainerRestartRuleOnExitCodes"
+);
 impl ContainerRestartRuleOnExitCodes {
-    /// Sets `operator`. Required. One of `In`, `NotIn`. Takes text or [`RestartRuleOperator`](super::RestartRuleOperator).
+    /// Required. One of `In`, `NotIn`. Takes text or [`RestartRuleOperator`](super::RestartRuleOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`. At most 255 items. Items are unique.
+    /// At most 255 items. Items are unique.
     pub fn values(self, value: impl rt::Input<Vec<i32>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `ContainerState`.
+/// Starts a value for [`ContainerStatus::last_state()`], [`ContainerStatus::state()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("last_state", "state"))]
 #[inline]
 pub fn container_state() -> ContainerState {
     ContainerState(rt::Draft::empty())
 }
-/// Puts together one `ContainerState`. Start with [`container_state()`].
+/// The setters for one [`ContainerState`](super::ContainerState). Start with [`container_state()`].
 #[must_use]
 pub struct ContainerState(rt::Draft);
-rt::factory! {
-    ContainerState, super::refs::ContainerState, super::ContainerState
-}
-rt::input! {
-    super::refs::ContainerState : super::ContainerState
-}
+rt::factory!(ContainerState, super::refs::ContainerState, super::ContainerState);
+rt::input!(super::refs::ContainerState: super::ContainerState);
 impl ContainerState {
-    /// Sets `running`.
+    /// Start one with [`container_state_running()`].
     pub fn running(self, value: impl rt::Input<super::refs::ContainerStateRunning>) -> Self {
         Self(self.0.put(&["running"], value))
     }
-    /// Sets `terminated`.
+    /// Start one with [`container_state_terminated()`].
     pub fn terminated(self, value: impl rt::Input<super::refs::ContainerStateTerminated>) -> Self {
         Self(self.0.put(&["terminated"], value))
     }
-    /// Sets `waiting`.
+    /// Start one with [`container_state_waiting()`].
     pub fn waiting(self, value: impl rt::Input<super::refs::ContainerStateWaiting>) -> Self {
         Self(self.0.put(&["waiting"], value))
     }
 }
 
-/// Starts a new `ContainerStateRunning`.
+/// Starts a value for [`ContainerState::running()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("running"))]
 #[inline]
 pub fn container_state_running() -> ContainerStateRunning {
     ContainerStateRunning(rt::Draft::empty())
 }
-/// Puts together one `ContainerStateRunning`. Start with [`container_state_running()`].
+/// The setters for one [`ContainerStateRunning`](super::ContainerStateRunning). Start with [`container_state_running()`].
 #[must_use]
 pub struct ContainerStateRunning(rt::Draft);
-rt::factory! {
-    ContainerStateRunning, super::refs::ContainerStateRunning,
+rt::factory!(
+    ContainerStateRunning,
+    super::refs::ContainerStateRunning,
     super::ContainerStateRunning
-}
-rt::input! {
-    super::refs::ContainerStateRunning : super::ContainerStateRunning
-}
+);
+rt::input!(super::refs::ContainerStateRunning: super::ContainerStateRunning);
 impl ContainerStateRunning {
-    /// Sets `startedAt`.
     pub fn started_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["startedAt"], value))
     }
 }
 
-/// Starts a new `ContainerStateTerminated`.
+/// Starts a value for [`ContainerState::terminated()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("terminated"))]
 #[inline]
 pub fn container_state_terminated(
     exit_code: impl rt::Input<i32>,
 ) -> ContainerStateTerminated {
     ContainerStateTerminated(rt::Draft::empty()).exit_code(exit_code)
 }
-/// Puts together one `ContainerStateTerminated`. Start with [`container_state_terminated()`].
+/// The setters for one [`ContainerStateTerminated`](super::ContainerStateTerminated). Start with [`container_state_terminated()`].
 #[must_use]
 pub struct ContainerStateTerminated(rt::Draft);
-rt::factory! {
-    ContainerStateTerminated, super::refs::ContainerStateTerminated,
+rt::factory!(
+    ContainerStateTerminated,
+    super::refs::ContainerStateTerminated,
     super::ContainerStateTerminated
-}
-rt::input! {
-    super::refs::ContainerStateTerminated : super::ContainerStateTerminated
-}
+);
+rt::input!(super::refs::ContainerStateTerminated: super::ContainerStateTerminated);
 impl ContainerStateTerminated {
-    /// Sets `containerID`.
     pub fn container_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerID"], value))
     }
-    /// Sets `exitCode`. Required.
+    /// Required.
     pub fn exit_code(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["exitCode"], value))
     }
-    /// Sets `finishedAt`.
     pub fn finished_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["finishedAt"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `signal`.
     pub fn signal(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["signal"], value))
     }
-    /// Sets `startedAt`.
     pub fn started_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["startedAt"], value))
     }
 }
 
-/// Starts a new `ContainerStateWaiting`.
+/// Starts a value for [`ContainerState::waiting()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("waiting"))]
 #[inline]
 pub fn container_state_waiting() -> ContainerStateWaiting {
     ContainerStateWaiting(rt::Draft::empty())
 }
-/// Puts together one `ContainerStateWaiting`. Start with [`container_state_waiting()`].
+/// The setters for one [`ContainerStateWaiting`](super::ContainerStateWaiting). Start with [`container_state_waiting()`].
 #[must_use]
 pub struct ContainerStateWaiting(rt::Draft);
-rt::factory! {
-    ContainerStateWaiting, super::refs::ContainerStateWaiting,
+rt::factory!(
+    ContainerStateWaiting,
+    super::refs::ContainerStateWaiting,
     super::ContainerStateWaiting
-}
-rt::input! {
-    super::refs::ContainerStateWaiting : super::ContainerStateWaiting
-}
+);
+rt::input!(super::refs::ContainerStateWaiting: super::ContainerStateWaiting);
 impl ContainerStateWaiting {
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
 }
 
-/// Starts a new `ContainerStatus`.
+/// Starts a value for [`PodStatus::container_statuses()`], [`PodStatus::ephemeral_container_statuses()`], [`PodStatus::init_container_statuses()`].
 ///
-/// These setters must be called: `image`, `image_id`, `name`, `ready`, `restart_count`.
+/// These setters must be called: [`ContainerStatus::image()`], [`ContainerStatus::image_id()`], [`ContainerStatus::name()`], [`ContainerStatus::ready()`], [`ContainerStatus::restart_count()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(
+    alias(
+        "container_statuses",
+        "ephemeral_container_statuses",
+        "init_container_statuses"
+    )
+)]
 #[inline]
 pub fn container_status() -> ContainerStatus {
     ContainerStatus(
@@ -1372,397 +1284,380 @@ pub fn container_status() -> ContainerStatus {
             .require(&["restartCount"]),
     )
 }
-/// Puts together one `ContainerStatus`. Start with [`container_status()`].
+/// The setters for one [`ContainerStatus`](super::ContainerStatus). Start with [`container_status()`].
 #[must_use]
 pub struct ContainerStatus(rt::Draft);
-rt::factory! {
-    ContainerStatus, super::refs::ContainerStatus, super::ContainerStatus
-}
-rt::input! {
-    super::refs::ContainerStatus : super::ContainerStatus
-}
+rt::factory!(ContainerStatus, super::refs::ContainerStatus, super::ContainerStatus);
+rt::input!(super::refs::ContainerStatus: super::ContainerStatus);
 impl ContainerStatus {
-    /// Sets `allocatedResources`.
     pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
-    /// Sets `allocatedResourcesStatus`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`resource_status()`].
     pub fn allocated_resources_status(self, value: impl rt::Input<Vec<super::refs::ResourceStatus>>) -> Self {
         Self(self.0.put(&["allocatedResourcesStatus"], value))
     }
-    /// Sets `containerID`.
     pub fn container_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerID"], value))
     }
-    /// Sets `image`. Required.
+    /// Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `imageID`. Required.
+    /// Required.
     pub fn image_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["imageID"], value))
     }
-    /// Sets `lastState`.
+    /// Start one with [`container_state()`].
     pub fn last_state(self, value: impl rt::Input<super::refs::ContainerState>) -> Self {
         Self(self.0.put(&["lastState"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `ready`. Required.
+    /// Required.
     pub fn ready(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ready"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `restartCount`. Required.
+    /// Required.
     pub fn restart_count(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["restartCount"], value))
     }
-    /// Sets `started`.
     pub fn started(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["started"], value))
     }
-    /// Sets `state`.
+    /// Start one with [`container_state()`].
     pub fn state(self, value: impl rt::Input<super::refs::ContainerState>) -> Self {
         Self(self.0.put(&["state"], value))
     }
-    /// Sets `stopSignal`. One of `SIGABRT`, `SIGALRM`, `SIGBUS`, `SIGCHLD`, `SIGCLD`, `SIGCONT`, `SIGFPE`, `SIGHUP`, `SIGILL`, `SIGINT`, `SIGIO`, `SIGIOT`, and more. Takes text or [`StopSignal`](super::StopSignal).
+    /// One of `SIGABRT`, `SIGALRM`, `SIGBUS`, `SIGCHLD`, `SIGCLD`, `SIGCONT`, `SIGFPE`, `SIGHUP`, `SIGILL`, `SIGINT`, `SIGIO`, `SIGIOT`, and more. Takes text or [`StopSignal`](super::StopSignal).
     pub fn stop_signal(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["stopSignal"], value))
     }
-    /// Sets `user`.
+    /// Start one with [`container_user()`].
     pub fn user(self, value: impl rt::Input<super::refs::ContainerUser>) -> Self {
         Self(self.0.put(&["user"], value))
     }
-    /// Sets `volumeMounts`. Items are unique by `mountPath`.
+    /// Items are unique by `mountPath`. Start each with [`volume_mount_status()`].
     pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMountStatus>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
     }
 }
 
-/// Starts a new `ContainerUser`.
+/// Starts a value for [`ContainerStatus::user()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("user"))]
 #[inline]
 pub fn container_user() -> ContainerUser {
     ContainerUser(rt::Draft::empty())
 }
-/// Puts together one `ContainerUser`. Start with [`container_user()`].
+/// The setters for one [`ContainerUser`](super::ContainerUser). Start with [`container_user()`].
 #[must_use]
 pub struct ContainerUser(rt::Draft);
-rt::factory! {
-    ContainerUser, super::refs::ContainerUser, super::ContainerUser
-}
-rt::input! {
-    super::refs::ContainerUser : super::ContainerUser
-}
+rt::factory!(ContainerUser, super::refs::ContainerUser, super::ContainerUser);
+rt::input!(super::refs::ContainerUser: super::ContainerUser);
 impl ContainerUser {
-    /// Sets `linux`.
+    /// Start one with [`linux_container_user()`].
     pub fn linux(self, value: impl rt::Input<super::refs::LinuxContainerUser>) -> Self {
         Self(self.0.put(&["linux"], value))
     }
 }
 
-/// Starts a new `DaemonEndpoint`.
+/// Starts a value for [`NodeDaemonEndpoints::kubelet_endpoint()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("kubelet_endpoint"))]
 #[inline]
 pub fn daemon_endpoint(port: impl rt::Input<i32>) -> DaemonEndpoint {
     DaemonEndpoint(rt::Draft::empty()).port(port)
 }
-/// Puts together one `DaemonEndpoint`. Start with [`daemon_endpoint()`].
+/// The setters for one [`DaemonEndpoint`](super::DaemonEndpoint). Start with [`daemon_endpoint()`].
 #[must_use]
 pub struct DaemonEndpoint(rt::Draft);
-rt::factory! {
-    DaemonEndpoint, super::refs::DaemonEndpoint, super::DaemonEndpoint
-}
-rt::input! {
-    super::refs::DaemonEndpoint : super::DaemonEndpoint
-}
+rt::factory!(DaemonEndpoint, super::refs::DaemonEndpoint, super::DaemonEndpoint);
+rt::input!(super::refs::DaemonEndpoint: super::DaemonEndpoint);
 impl DaemonEndpoint {
-    /// Sets `Port`. Required.
+    /// Required.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["Port"], value))
     }
 }
 
-rt::input! {
-    String : super::DnsPolicy
-}
+rt::input!(String: super::DnsPolicy);
 
-/// Starts a new `DownwardAPIProjection`.
+/// Starts a value for [`VolumeProjection::downward_api()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("downward_api"))]
 #[inline]
 pub fn downward_api_projection() -> DownwardAPIProjection {
     DownwardAPIProjection(rt::Draft::empty())
 }
-/// Puts together one `DownwardAPIProjection`. Start with [`downward_api_projection()`].
+/// The setters for one [`DownwardAPIProjection`](super::DownwardAPIProjection). Start with [`downward_api_projection()`].
 #[must_use]
 pub struct DownwardAPIProjection(rt::Draft);
-rt::factory! {
-    DownwardAPIProjection, super::refs::DownwardAPIProjection,
+rt::factory!(
+    DownwardAPIProjection,
+    super::refs::DownwardAPIProjection,
     super::DownwardAPIProjection
-}
-rt::input! {
-    super::refs::DownwardAPIProjection : super::DownwardAPIProjection
-}
+);
+rt::input!(super::refs::DownwardAPIProjection: super::DownwardAPIProjection);
+rt::core_type!(DownwardAPIProjection, super::refs::DownwardAPIProjection, "DownwardAPIProjection");
 impl DownwardAPIProjection {
-    /// Sets `items`.
+    /// Start each with [`downward_api_volume_file()`].
     pub fn items(self, value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
 }
 
-/// Starts a new `DownwardAPIVolumeFile`.
+/// Starts a value for [`DownwardAPIVolumeSource::items()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("items"))]
 #[inline]
 pub fn downward_api_volume_file(path: impl rt::Input<String>) -> DownwardAPIVolumeFile {
     DownwardAPIVolumeFile(rt::Draft::empty()).path(path)
 }
-/// Puts together one `DownwardAPIVolumeFile`. Start with [`downward_api_volume_file()`].
+/// The setters for one [`DownwardAPIVolumeFile`](super::DownwardAPIVolumeFile). Start with [`downward_api_volume_file()`].
 #[must_use]
 pub struct DownwardAPIVolumeFile(rt::Draft);
-rt::factory! {
-    DownwardAPIVolumeFile, super::refs::DownwardAPIVolumeFile,
+rt::factory!(
+    DownwardAPIVolumeFile,
+    super::refs::DownwardAPIVolumeFile,
     super::DownwardAPIVolumeFile
-}
-rt::input! {
-    super::refs::DownwardAPIVolumeFile : super::DownwardAPIVolumeFile
-}
+);
+rt::input!(super::refs::DownwardAPIVolumeFile: super::DownwardAPIVolumeFile);
+rt::core_type!(DownwardAPIVolumeFile, super::refs::DownwardAPIVolumeFile, "DownwardAPIVolumeFile");
 impl DownwardAPIVolumeFile {
-    /// Sets `fieldRef`.
+    /// Start one with [`object_field_selector()`].
     pub fn field_ref(self, value: impl rt::Input<super::refs::ObjectFieldSelector>) -> Self {
         Self(self.0.put(&["fieldRef"], value))
     }
-    /// Sets `mode`. At least 0. At most 511.
+    /// At least 0. At most 511.
     pub fn mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
+    /// Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `resourceFieldRef`.
+    /// Start one with [`resource_field_selector()`].
     pub fn resource_field_ref(self, value: impl rt::Input<super::refs::ResourceFieldSelector>) -> Self {
         Self(self.0.put(&["resourceFieldRef"], value))
     }
-    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-/// Starts a new `DownwardAPIVolumeSource`.
+/// Starts a value for [`Volume::downward_api()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("downward_api"))]
 #[inline]
 pub fn downward_api_volume_source() -> DownwardAPIVolumeSource {
     DownwardAPIVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `DownwardAPIVolumeSource`. Start with [`downward_api_volume_source()`].
+/// The setters for one [`DownwardAPIVolumeSource`](super::DownwardAPIVolumeSource). Start with [`downward_api_volume_source()`].
 #[must_use]
 pub struct DownwardAPIVolumeSource(rt::Draft);
-rt::factory! {
-    DownwardAPIVolumeSource, super::refs::DownwardAPIVolumeSource,
+rt::factory!(
+    DownwardAPIVolumeSource,
+    super::refs::DownwardAPIVolumeSource,
     super::DownwardAPIVolumeSource
-}
-rt::input! {
-    super::refs::DownwardAPIVolumeSource : super::DownwardAPIVolumeSource
-}
+);
+rt::input!(super::refs::DownwardAPIVolumeSource: super::DownwardAPIVolumeSource);
+rt::core_type!(
+    DownwardAPIVolumeSource,
+    super::refs::DownwardAPIVolumeSource,
+    "DownwardAPIVolumeSource"
+);
 impl DownwardAPIVolumeSource {
-    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
+    /// Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
     }
-    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["defaultUser"], value))
     }
-    /// Sets `items`.
+    /// Start each with [`downward_api_volume_file()`].
     pub fn items(self, value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
 }
 
-/// Starts a new `EmbeddedPersistentVolumeClaim`.
+/// Starts a new [`EmbeddedPersistentVolumeClaim`](super::EmbeddedPersistentVolumeClaim).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volume_claim_templates"))]
 #[inline]
 pub fn embedded_persistent_volume_claim() -> EmbeddedPersistentVolumeClaim {
     EmbeddedPersistentVolumeClaim(rt::Draft::empty())
 }
-/// Puts together one `EmbeddedPersistentVolumeClaim`. Start with [`embedded_persistent_volume_claim()`].
+/// The setters for one [`EmbeddedPersistentVolumeClaim`](super::EmbeddedPersistentVolumeClaim). Start with [`embedded_persistent_volume_claim()`].
 #[must_use]
 pub struct EmbeddedPersistentVolumeClaim(rt::Draft);
-rt::factory! {
-    EmbeddedPersistentVolumeClaim, super::refs::EmbeddedPersistentVolumeClaim,
+rt::factory!(
+    EmbeddedPersistentVolumeClaim,
+    super::refs::EmbeddedPersistentVolumeClaim,
     super::EmbeddedPersistentVolumeClaim
-}
-rt::input! {
-    super::refs::EmbeddedPersistentVolumeClaim : super::EmbeddedPersistentVolumeClaim
-}
+);
+rt::input!(super::refs::EmbeddedPersistentVolumeClaim: super::EmbeddedPersistentVolumeClaim);
+rt::core_type!(
+    EmbeddedPersistentVolumeClaim,
+    super::refs::EmbeddedPersistentVolumeClaim,
+    "PersistentVolumeClaim"
+);
 impl EmbeddedPersistentVolumeClaim {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `kind`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `metadata`.
+    /// Start one with [`object_meta()`].
     pub fn metadata(self, value: impl rt::Input<super::refs::ObjectMeta>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `spec`.
+    /// Start one with [`persistent_volume_claim_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`persistent_volume_claim_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::PersistentVolumeClaimStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
 }
 
-/// Starts a new `EmptyDirVolumeSource`.
+/// Starts a value for [`Volume::empty_dir()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("empty_dir"))]
 #[inline]
 pub fn empty_dir_volume_source() -> EmptyDirVolumeSource {
     EmptyDirVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `EmptyDirVolumeSource`. Start with [`empty_dir_volume_source()`].
+/// The setters for one [`EmptyDirVolumeSource`](super::EmptyDirVolumeSource). Start with [`empty_dir_volume_source()`].
 #[must_use]
 pub struct EmptyDirVolumeSource(rt::Draft);
-rt::factory! {
-    EmptyDirVolumeSource, super::refs::EmptyDirVolumeSource, super::EmptyDirVolumeSource
-}
-rt::input! {
-    super::refs::EmptyDirVolumeSource : super::EmptyDirVolumeSource
-}
+rt::factory!(EmptyDirVolumeSource, super::refs::EmptyDirVolumeSource, super::EmptyDirVolumeSource);
+rt::input!(super::refs::EmptyDirVolumeSource: super::EmptyDirVolumeSource);
+rt::core_type!(EmptyDirVolumeSource, super::refs::EmptyDirVolumeSource, "EmptyDirVolumeSource");
 impl EmptyDirVolumeSource {
-    /// Sets `medium`.
     pub fn medium(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["medium"], value))
     }
-    /// Sets `mode`. The server drops it unless the feature gate `EmptyDirVolumeMode` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `EmptyDirVolumeMode` is on. Since Kubernetes 1.37.
     pub fn mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `sizeLimit`. At least 0.
+    /// At least 0.
     pub fn size_limit(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["sizeLimit"], value))
     }
 }
 
-/// Starts a new `EndpointAddress`.
+/// Starts a value for [`EndpointSubset::addresses()`], [`EndpointSubset::not_ready_addresses()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("addresses", "not_ready_addresses"))]
 #[inline]
 pub fn endpoint_address(ip: impl rt::Input<String>) -> EndpointAddress {
     EndpointAddress(rt::Draft::empty()).ip(ip)
 }
-/// Puts together one `EndpointAddress`. Start with [`endpoint_address()`].
+/// The setters for one [`EndpointAddress`](super::EndpointAddress). Start with [`endpoint_address()`].
 #[must_use]
 pub struct EndpointAddress(rt::Draft);
-rt::factory! {
-    EndpointAddress, super::refs::EndpointAddress, super::EndpointAddress
-}
-rt::input! {
-    super::refs::EndpointAddress : super::EndpointAddress
-}
+rt::factory!(EndpointAddress, super::refs::EndpointAddress, super::EndpointAddress);
+rt::input!(super::refs::EndpointAddress: super::EndpointAddress);
 impl EndpointAddress {
-    /// Sets `hostname`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `ip`. Required. Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    /// Required. Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ip"], value))
     }
-    /// Sets `nodeName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeName"], value))
     }
-    /// Sets `targetRef`.
+    /// Start one with [`object_reference()`].
     pub fn target_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
         Self(self.0.put(&["targetRef"], value))
     }
 }
 
-/// Starts a new `EndpointPort`.
+/// Starts a value for [`EndpointSubset::ports()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ports"))]
 #[inline]
 pub fn endpoint_port(port: impl rt::Input<i32>) -> EndpointPort {
     EndpointPort(rt::Draft::empty()).port(port)
 }
-/// Puts together one `EndpointPort`. Start with [`endpoint_port()`].
+/// The setters for one [`EndpointPort`](super::EndpointPort). Start with [`endpoint_port()`].
 #[must_use]
 pub struct EndpointPort(rt::Draft);
-rt::factory! {
-    EndpointPort, super::refs::EndpointPort, super::EndpointPort
-}
-rt::input! {
-    super::refs::EndpointPort : super::EndpointPort
-}
+rt::factory!(EndpointPort, super::refs::EndpointPort, super::EndpointPort);
+rt::input!(super::refs::EndpointPort: super::EndpointPort);
 impl EndpointPort {
-    /// Sets `appProtocol`. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Must be a qualified name, such as `app` or `example.com/app`.
     pub fn app_protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["appProtocol"], value))
     }
-    /// Sets `name`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `port`. Required. At least 1. At most 65535.
+    /// Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    /// Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
 }
 
-/// Starts a new `EndpointSubset`.
+/// Starts a value for [`Endpoints::subsets()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("subsets"))]
 #[inline]
 pub fn endpoint_subset() -> EndpointSubset {
     EndpointSubset(rt::Draft::empty())
 }
-/// Puts together one `EndpointSubset`. Start with [`endpoint_subset()`].
+/// The setters for one [`EndpointSubset`](super::EndpointSubset). Start with [`endpoint_subset()`].
 #[must_use]
 pub struct EndpointSubset(rt::Draft);
-rt::factory! {
-    EndpointSubset, super::refs::EndpointSubset, super::EndpointSubset
-}
-rt::input! {
-    super::refs::EndpointSubset : super::EndpointSubset
-}
+rt::factory!(EndpointSubset, super::refs::EndpointSubset, super::EndpointSubset);
+rt::input!(super::refs::EndpointSubset: super::EndpointSubset);
 impl EndpointSubset {
-    /// Sets `addresses`.
+    /// Start each with [`endpoint_address()`].
     pub fn addresses(self, value: impl rt::Input<Vec<super::refs::EndpointAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
-    /// Sets `notReadyAddresses`.
+    /// Start each with [`endpoint_address()`].
     pub fn not_ready_addresses(self, value: impl rt::Input<Vec<super::refs::EndpointAddress>>) -> Self {
         Self(self.0.put(&["notReadyAddresses"], value))
     }
-    /// Sets `ports`.
+    /// Start each with [`endpoint_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::EndpointPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
 }
 
-/// Starts a new `Endpoints`.
+/// Starts an object of the kind [`Endpoints`](super::Endpoints) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[deprecated(note = "v1 Endpoints is deprecated; use discovery.k8s.io/v1 EndpointSlice")]
@@ -1772,281 +1667,256 @@ pub fn endpoints(name: impl rt::Input<String>) -> Endpoints {
         rt::Draft::object(<super::refs::Endpoints as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together one `Endpoints`. Start with [`endpoints()`].
+/// The setters for one [`Endpoints`](super::Endpoints). Start with [`endpoints()`].
 #[must_use]
 pub struct Endpoints(rt::Draft);
-rt::factory! {
-    Endpoints, super::refs::Endpoints, super::Endpoints
-}
-rt::input! {
-    super::refs::Endpoints : super::Endpoints
-}
-rt::object_factory! {
-    Endpoints, super::refs::Endpoints, super::refs::Endpoints
-}
-rt::validate! {
-    factory Endpoints, super::refs::Endpoints
-}
+rt::factory!(Endpoints, super::refs::Endpoints, super::Endpoints);
+rt::input!(super::refs::Endpoints: super::Endpoints);
+rt::object_factory!(Endpoints, super::refs::Endpoints, super::refs::Endpoints);
+rt::validate!(factory Endpoints, super::refs::Endpoints);
 impl Endpoints {
-    /// Sets `subsets`.
+    /// Start each with [`endpoint_subset()`].
     pub fn subsets(self, value: impl rt::Input<Vec<super::refs::EndpointSubset>>) -> Self {
         Self(self.0.put(&["subsets"], value))
     }
 }
 
-/// Starts a new `EnvFromSource`.
+/// Starts a value for [`Container::env_from()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("env_from"))]
 #[inline]
 pub fn env_from_source() -> EnvFromSource {
     EnvFromSource(rt::Draft::empty())
 }
-/// Puts together one `EnvFromSource`. Start with [`env_from_source()`].
+/// The setters for one [`EnvFromSource`](super::EnvFromSource). Start with [`env_from_source()`].
 #[must_use]
 pub struct EnvFromSource(rt::Draft);
-rt::factory! {
-    EnvFromSource, super::refs::EnvFromSource, super::EnvFromSource
-}
-rt::input! {
-    super::refs::EnvFromSource : super::EnvFromSource
-}
+rt::factory!(EnvFromSource, super::refs::EnvFromSource, super::EnvFromSource);
+rt::input!(super::refs::EnvFromSource: super::EnvFromSource);
+rt::core_type!(EnvFromSource, super::refs::EnvFromSource, "EnvFromSource");
 impl EnvFromSource {
-    /// Sets `configMapRef`.
+    /// Start one with [`config_map_env_source()`].
     pub fn config_map_ref(self, value: impl rt::Input<super::refs::ConfigMapEnvSource>) -> Self {
         Self(self.0.put(&["configMapRef"], value))
     }
-    /// Sets `prefix`. Must be a name of printable ASCII characters other than `=`.
+    /// Must be a name of printable ASCII characters other than `=`.
     pub fn prefix(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["prefix"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_env_source()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretEnvSource>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-/// Starts a new `EnvVar`.
+/// Starts a value for [`Container::env()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("env"))]
 #[inline]
 pub fn env_var(name: impl rt::Input<String>) -> EnvVar {
     EnvVar(rt::Draft::empty()).name(name)
 }
-/// Puts together one `EnvVar`. Start with [`env_var()`].
+/// The setters for one [`EnvVar`](super::EnvVar). Start with [`env_var()`].
 #[must_use]
 pub struct EnvVar(rt::Draft);
-rt::factory! {
-    EnvVar, super::refs::EnvVar, super::EnvVar
-}
-rt::input! {
-    super::refs::EnvVar : super::EnvVar
-}
+rt::factory!(EnvVar, super::refs::EnvVar, super::EnvVar);
+rt::input!(super::refs::EnvVar: super::EnvVar);
+rt::core_type!(EnvVar, super::refs::EnvVar, "EnvVar");
 impl EnvVar {
-    /// Sets `name`. Required. Must be a name of printable ASCII characters other than `=`.
+    /// Required. Must be a name of printable ASCII characters other than `=`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
-    /// Sets `valueFrom`.
+    /// Start one with [`env_var_source()`].
     pub fn value_from(self, value: impl rt::Input<super::refs::EnvVarSource>) -> Self {
         Self(self.0.put(&["valueFrom"], value))
     }
 }
 
-/// Starts a new `EnvVarSource`.
+/// Starts a value for [`EnvVar::value_from()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("value_from"))]
 #[inline]
 pub fn env_var_source() -> EnvVarSource {
     EnvVarSource(rt::Draft::empty())
 }
-/// Puts together one `EnvVarSource`. Start with [`env_var_source()`].
+/// The setters for one [`EnvVarSource`](super::EnvVarSource). Start with [`env_var_source()`].
 #[must_use]
 pub struct EnvVarSource(rt::Draft);
-rt::factory! {
-    EnvVarSource, super::refs::EnvVarSource, super::EnvVarSource
-}
-rt::input! {
-    super::refs::EnvVarSource : super::EnvVarSource
-}
+rt::factory!(EnvVarSource, super::refs::EnvVarSource, super::EnvVarSource);
+rt::input!(super::refs::EnvVarSource: super::EnvVarSource);
+rt::core_type!(EnvVarSource, super::refs::EnvVarSource, "EnvVarSource");
 impl EnvVarSource {
-    /// Sets `configMapKeyRef`.
+    /// Start one with [`config_map_key_selector()`].
     pub fn config_map_key_ref(self, value: impl rt::Input<super::refs::ConfigMapKeySelector>) -> Self {
         Self(self.0.put(&["configMapKeyRef"], value))
     }
-    /// Sets `fieldRef`.
+    /// Start one with [`object_field_selector()`].
     pub fn field_ref(self, value: impl rt::Input<super::refs::ObjectFieldSelector>) -> Self {
         Self(self.0.put(&["fieldRef"], value))
     }
-    /// Sets `fileKeyRef`. Since Kubernetes 1.34.
+    /// Since Kubernetes 1.34. Start one with [`file_key_selector()`].
     pub fn file_key_ref(self, value: impl rt::Input<super::refs::FileKeySelector>) -> Self {
         Self(self.0.put(&["fileKeyRef"], value))
     }
-    /// Sets `resourceFieldRef`.
+    /// Start one with [`resource_field_selector()`].
     pub fn resource_field_ref(self, value: impl rt::Input<super::refs::ResourceFieldSelector>) -> Self {
         Self(self.0.put(&["resourceFieldRef"], value))
     }
-    /// Sets `secretKeyRef`.
+    /// Start one with [`secret_key_selector()`].
     pub fn secret_key_ref(self, value: impl rt::Input<super::refs::SecretKeySelector>) -> Self {
         Self(self.0.put(&["secretKeyRef"], value))
     }
 }
 
-/// Starts a new `EphemeralContainer`.
+/// Starts a value for [`Pod::ephemeral_containers()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ephemeral_containers"))]
 #[inline]
 pub fn ephemeral_container(name: impl rt::Input<String>) -> EphemeralContainer {
     EphemeralContainer(rt::Draft::empty()).name(name)
 }
-/// Puts together one `EphemeralContainer`. Start with [`ephemeral_container()`].
+/// The setters for one [`EphemeralContainer`](super::EphemeralContainer). Start with [`ephemeral_container()`].
 #[must_use]
 pub struct EphemeralContainer(rt::Draft);
-rt::factory! {
-    EphemeralContainer, super::refs::EphemeralContainer, super::EphemeralContainer
-}
-rt::input! {
-    super::refs::EphemeralContainer : super::EphemeralContainer
-}
+rt::factory!(EphemeralContainer, super::refs::EphemeralContainer, super::EphemeralContainer);
+rt::input!(super::refs::EphemeralContainer: super::EphemeralContainer);
+rt::core_type!(EphemeralContainer, super::refs::EphemeralContainer, "EphemeralContainer");
 impl EphemeralContainer {
-    /// Sets `args`.
     pub fn args(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["args"], value))
     }
-    /// Sets `command`.
     pub fn command(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["command"], value))
     }
-    /// Sets `env`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`env_var()`].
     pub fn env(self, value: impl rt::Input<Vec<super::refs::EnvVar>>) -> Self {
         Self(self.0.put(&["env"], value))
     }
-    /// Sets `envFrom`.
+    /// Start each with [`env_from_source()`].
     pub fn env_from(self, value: impl rt::Input<Vec<super::refs::EnvFromSource>>) -> Self {
         Self(self.0.put(&["envFrom"], value))
     }
-    /// Sets `image`.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `imagePullPolicy`. One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
+    /// One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
     pub fn image_pull_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["imagePullPolicy"], value))
     }
-    /// Sets `lifecycle`.
+    /// Start one with [`lifecycle()`].
     pub fn lifecycle(self, value: impl rt::Input<super::refs::Lifecycle>) -> Self {
         Self(self.0.put(&["lifecycle"], value))
     }
-    /// Sets `livenessProbe`.
+    /// Start one with [`probe()`].
     pub fn liveness_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["livenessProbe"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `ports`. Items are unique by `containerPort` and `protocol`.
+    /// Items are unique by `containerPort` and `protocol`. Start each with [`container_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ContainerPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
-    /// Sets `readinessProbe`.
+    /// Start one with [`probe()`].
     pub fn readiness_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["readinessProbe"], value))
     }
-    /// Sets `resizePolicy`.
+    /// Start each with [`container_resize_policy()`].
     pub fn resize_policy(self, value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>) -> Self {
         Self(self.0.put(&["resizePolicy"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `restartPolicy`.
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
-    /// Sets `restartPolicyRules`. Since Kubernetes 1.34.
+    /// Since Kubernetes 1.34. Start each with [`container_restart_rule()`].
     pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
     }
-    /// Sets `securityContext`.
+    /// Start one with [`security_context()`].
     pub fn security_context(self, value: impl rt::Input<super::refs::SecurityContext>) -> Self {
         Self(self.0.put(&["securityContext"], value))
     }
-    /// Sets `startupProbe`.
+    /// Start one with [`probe()`].
     pub fn startup_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["startupProbe"], value))
     }
-    /// Sets `stdin`.
     pub fn stdin(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["stdin"], value))
     }
-    /// Sets `stdinOnce`.
     pub fn stdin_once(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["stdinOnce"], value))
     }
-    /// Sets `targetContainerName`.
     pub fn target_container_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetContainerName"], value))
     }
-    /// Sets `terminationMessagePath`.
     pub fn termination_message_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePath"], value))
     }
-    /// Sets `terminationMessagePolicy`. One of `FallbackToLogsOnError`, `File`. Takes text or [`TerminationMessagePolicy`](super::TerminationMessagePolicy).
+    /// One of `FallbackToLogsOnError`, `File`. Takes text or [`TerminationMessagePolicy`](super::TerminationMessagePolicy).
     pub fn termination_message_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["terminationMessagePolicy"], value))
     }
-    /// Sets `tty`.
     pub fn tty(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["tty"], value))
     }
-    /// Sets `volumeDevices`. Items are unique by `devicePath`.
+    /// Items are unique by `devicePath`. Start each with [`volume_device()`].
     pub fn volume_devices(self, value: impl rt::Input<Vec<super::refs::VolumeDevice>>) -> Self {
         Self(self.0.put(&["volumeDevices"], value))
     }
-    /// Sets `volumeMounts`. Items are unique by `mountPath`.
+    /// Items are unique by `mountPath`. Start each with [`volume_mount()`].
     pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMount>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
     }
-    /// Sets `workingDir`.
     pub fn working_dir(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["workingDir"], value))
     }
 }
 
-/// Starts a new `EphemeralVolumeSource`.
+/// Starts a value for [`Volume::ephemeral()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ephemeral"))]
 #[inline]
 pub fn ephemeral_volume_source() -> EphemeralVolumeSource {
     EphemeralVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `EphemeralVolumeSource`. Start with [`ephemeral_volume_source()`].
+/// The setters for one [`EphemeralVolumeSource`](super::EphemeralVolumeSource). Start with [`ephemeral_volume_source()`].
 #[must_use]
 pub struct EphemeralVolumeSource(rt::Draft);
-rt::factory! {
-    EphemeralVolumeSource, super::refs::EphemeralVolumeSource,
+rt::factory!(
+    EphemeralVolumeSource,
+    super::refs::EphemeralVolumeSource,
     super::EphemeralVolumeSource
-}
-rt::input! {
-    super::refs::EphemeralVolumeSource : super::EphemeralVolumeSource
-}
+);
+rt::input!(super::refs::EphemeralVolumeSource: super::EphemeralVolumeSource);
+rt::core_type!(EphemeralVolumeSource, super::refs::EphemeralVolumeSource, "EphemeralVolumeSource");
 impl EphemeralVolumeSource {
-    /// Sets `volumeClaimTemplate`. Required.
+    /// Required. Start one with [`persistent_volume_claim_template()`].
     pub fn volume_claim_template(self, value: impl rt::Input<super::refs::PersistentVolumeClaimTemplate>) -> Self {
         Self(self.0.put(&["volumeClaimTemplate"], value))
     }
 }
 
-/// Starts a new `EvictionResponder`.
+/// Starts a value for [`Pod::eviction_responders()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("eviction_responders"))]
 #[inline]
 pub fn eviction_responder(
     name: impl rt::Input<String>,
@@ -2054,91 +1924,79 @@ pub fn eviction_responder(
 ) -> EvictionResponder {
     EvictionResponder(rt::Draft::empty()).name(name).priority(priority)
 }
-/// Puts together one `EvictionResponder`. Start with [`eviction_responder()`].
+/// The setters for one [`EvictionResponder`](super::EvictionResponder). Start with [`eviction_responder()`].
 #[must_use]
 pub struct EvictionResponder(rt::Draft);
-rt::factory! {
-    EvictionResponder, super::refs::EvictionResponder, super::EvictionResponder
-}
-rt::input! {
-    super::refs::EvictionResponder : super::EvictionResponder
-}
+rt::factory!(EvictionResponder, super::refs::EvictionResponder, super::EvictionResponder);
+rt::input!(super::refs::EvictionResponder: super::EvictionResponder);
 impl EvictionResponder {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `priority`. Required.
+    /// Required.
     pub fn priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["priority"], value))
     }
 }
 
-/// Starts a new `ExecAction`.
+/// Starts a value for [`LifecycleHandler::exec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("exec"))]
 #[inline]
 pub fn exec_action() -> ExecAction {
     ExecAction(rt::Draft::empty())
 }
-/// Puts together one `ExecAction`. Start with [`exec_action()`].
+/// The setters for one [`ExecAction`](super::ExecAction). Start with [`exec_action()`].
 #[must_use]
 pub struct ExecAction(rt::Draft);
-rt::factory! {
-    ExecAction, super::refs::ExecAction, super::ExecAction
-}
-rt::input! {
-    super::refs::ExecAction : super::ExecAction
-}
+rt::factory!(ExecAction, super::refs::ExecAction, super::ExecAction);
+rt::input!(super::refs::ExecAction: super::ExecAction);
+rt::core_type!(ExecAction, super::refs::ExecAction, "ExecAction");
 impl ExecAction {
-    /// Sets `command`. Required.
+    /// Required.
     pub fn command(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["command"], value))
     }
 }
 
-/// Starts a new `FCVolumeSource`.
+/// Starts a value for [`PersistentVolume::fc()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("fc"))]
 #[inline]
 pub fn fc_volume_source() -> FCVolumeSource {
     FCVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `FCVolumeSource`. Start with [`fc_volume_source()`].
+/// The setters for one [`FCVolumeSource`](super::FCVolumeSource). Start with [`fc_volume_source()`].
 #[must_use]
 pub struct FCVolumeSource(rt::Draft);
-rt::factory! {
-    FCVolumeSource, super::refs::FCVolumeSource, super::FCVolumeSource
-}
-rt::input! {
-    super::refs::FCVolumeSource : super::FCVolumeSource
-}
+rt::factory!(FCVolumeSource, super::refs::FCVolumeSource, super::FCVolumeSource);
+rt::input!(super::refs::FCVolumeSource: super::FCVolumeSource);
+rt::core_type!(FCVolumeSource, super::refs::FCVolumeSource, "FCVolumeSource");
 impl FCVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `lun`.
     pub fn lun(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lun"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `targetWWNs`.
     pub fn target_wwns(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["targetWWNs"], value))
     }
-    /// Sets `wwids`.
     pub fn wwids(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["wwids"], value))
     }
 }
 
-/// Starts a new `FileKeySelector`.
+/// Starts a value for [`EnvVarSource::file_key_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("file_key_ref"))]
 #[inline]
 pub fn file_key_selector(
     key: impl rt::Input<String>,
@@ -2147,255 +2005,235 @@ pub fn file_key_selector(
 ) -> FileKeySelector {
     FileKeySelector(rt::Draft::empty()).key(key).path(path).volume_name(volume_name)
 }
-/// Puts together one `FileKeySelector`. Start with [`file_key_selector()`].
+/// The setters for one `FileKeySelector`. Start with [`file_key_selector()`].
 #[must_use]
 pub struct FileKeySelector(rt::Draft);
-rt::factory! {
-    FileKeySelector, super::refs::FileKeySelector, rt::Value
-}
-rt::input! {
-    super::refs::FileKeySelector : rt::Value
-}
+rt::factory!(FileKeySelector, super::refs::FileKeySelector, rt::Value);
+rt::input!(super::refs::FileKeySelector: rt::Value);
+rt::core_type!(FileKeySelector, super::refs::FileKeySelector, "FileKeySelector");
 impl FileKeySelector {
-    /// Sets `key`. Required. Must be a name of printable ASCII characters other than `=`.
+    /// Required. Must be a name of printable ASCII characters other than `=`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `optional`. Default: `false`.
+    /// Default: `false`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
-    /// Sets `path`. Required. Must be a path without `..`.
+    /// Required. Must be a path without `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `volumeName`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
 }
 
-/// Starts a new `FlexPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::flex_volume()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("flex_volume"))]
 #[inline]
 pub fn flex_persistent_volume_source(
     driver: impl rt::Input<String>,
 ) -> FlexPersistentVolumeSource {
     FlexPersistentVolumeSource(rt::Draft::empty()).driver(driver)
 }
-/// Puts together one `FlexPersistentVolumeSource`. Start with [`flex_persistent_volume_source()`].
+/// The setters for one [`FlexPersistentVolumeSource`](super::FlexPersistentVolumeSource). Start with [`flex_persistent_volume_source()`].
 #[must_use]
 pub struct FlexPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    FlexPersistentVolumeSource, super::refs::FlexPersistentVolumeSource,
+rt::factory!(
+    FlexPersistentVolumeSource,
+    super::refs::FlexPersistentVolumeSource,
     super::FlexPersistentVolumeSource
-}
-rt::input! {
-    super::refs::FlexPersistentVolumeSource : super::FlexPersistentVolumeSource
-}
+);
+rt::input!(super::refs::FlexPersistentVolumeSource: super::FlexPersistentVolumeSource);
 impl FlexPersistentVolumeSource {
-    /// Sets `driver`. Required.
+    /// Required.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `options`.
     pub fn options(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-/// Starts a new `FlexVolumeSource`.
+/// Starts a value for [`Volume::flex_volume()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("flex_volume"))]
 #[inline]
 pub fn flex_volume_source(driver: impl rt::Input<String>) -> FlexVolumeSource {
     FlexVolumeSource(rt::Draft::empty()).driver(driver)
 }
-/// Puts together one `FlexVolumeSource`. Start with [`flex_volume_source()`].
+/// The setters for one [`FlexVolumeSource`](super::FlexVolumeSource). Start with [`flex_volume_source()`].
 #[must_use]
 pub struct FlexVolumeSource(rt::Draft);
-rt::factory! {
-    FlexVolumeSource, super::refs::FlexVolumeSource, super::FlexVolumeSource
-}
-rt::input! {
-    super::refs::FlexVolumeSource : super::FlexVolumeSource
-}
+rt::factory!(FlexVolumeSource, super::refs::FlexVolumeSource, super::FlexVolumeSource);
+rt::input!(super::refs::FlexVolumeSource: super::FlexVolumeSource);
+rt::core_type!(FlexVolumeSource, super::refs::FlexVolumeSource, "FlexVolumeSource");
 impl FlexVolumeSource {
-    /// Sets `driver`. Required.
+    /// Required.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `options`.
     pub fn options(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
 }
 
-/// Starts a new `FlockerVolumeSource`.
+/// Starts a value for [`PersistentVolume::flocker()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("flocker"))]
 #[inline]
 pub fn flocker_volume_source() -> FlockerVolumeSource {
     FlockerVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `FlockerVolumeSource`. Start with [`flocker_volume_source()`].
+/// The setters for one [`FlockerVolumeSource`](super::FlockerVolumeSource). Start with [`flocker_volume_source()`].
 #[must_use]
 pub struct FlockerVolumeSource(rt::Draft);
-rt::factory! {
-    FlockerVolumeSource, super::refs::FlockerVolumeSource, super::FlockerVolumeSource
-}
-rt::input! {
-    super::refs::FlockerVolumeSource : super::FlockerVolumeSource
-}
+rt::factory!(FlockerVolumeSource, super::refs::FlockerVolumeSource, super::FlockerVolumeSource);
+rt::input!(super::refs::FlockerVolumeSource: super::FlockerVolumeSource);
+rt::core_type!(FlockerVolumeSource, super::refs::FlockerVolumeSource, "FlockerVolumeSource");
 impl FlockerVolumeSource {
-    /// Sets `datasetName`.
     pub fn dataset_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["datasetName"], value))
     }
-    /// Sets `datasetUUID`.
     pub fn dataset_uuid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["datasetUUID"], value))
     }
 }
 
-rt::input! {
-    String : super::FsGroupChangePolicy
-}
+rt::input!(String: super::FsGroupChangePolicy);
 
-/// Starts a new `GCEPersistentDiskVolumeSource`.
+/// Starts a value for [`PersistentVolume::gce_persistent_disk()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("gce_persistent_disk"))]
 #[inline]
 pub fn gce_persistent_disk_volume_source(
     pd_name: impl rt::Input<String>,
 ) -> GCEPersistentDiskVolumeSource {
     GCEPersistentDiskVolumeSource(rt::Draft::empty()).pd_name(pd_name)
 }
-/// Puts together one `GCEPersistentDiskVolumeSource`. Start with [`gce_persistent_disk_volume_source()`].
+/// The setters for one [`GCEPersistentDiskVolumeSource`](super::GCEPersistentDiskVolumeSource). Start with [`gce_persistent_disk_volume_source()`].
 #[must_use]
 pub struct GCEPersistentDiskVolumeSource(rt::Draft);
-rt::factory! {
-    GCEPersistentDiskVolumeSource, super::refs::GCEPersistentDiskVolumeSource,
+rt::factory!(
+    GCEPersistentDiskVolumeSource,
+    super::refs::GCEPersistentDiskVolumeSource,
     super::GCEPersistentDiskVolumeSource
-}
-rt::input! {
-    super::refs::GCEPersistentDiskVolumeSource : super::GCEPersistentDiskVolumeSource
-}
+);
+rt::input!(super::refs::GCEPersistentDiskVolumeSource: super::GCEPersistentDiskVolumeSource);
+rt::core_type!(
+    GCEPersistentDiskVolumeSource,
+    super::refs::GCEPersistentDiskVolumeSource,
+    "GCEPersistentDiskVolumeSource"
+);
 impl GCEPersistentDiskVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `partition`. At least 0. At most 255.
+    /// At least 0. At most 255.
     pub fn partition(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["partition"], value))
     }
-    /// Sets `pdName`. Required.
+    /// Required.
     pub fn pd_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pdName"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
 }
 
-/// Starts a new `GRPCAction`.
+/// Starts a value for [`Probe::grpc()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("grpc"))]
 #[inline]
 pub fn grpc_action(port: impl rt::Input<i32>) -> GRPCAction {
     GRPCAction(rt::Draft::empty()).port(port)
 }
-/// Puts together one `GRPCAction`. Start with [`grpc_action()`].
+/// The setters for one [`GRPCAction`](super::GRPCAction). Start with [`grpc_action()`].
 #[must_use]
 pub struct GRPCAction(rt::Draft);
-rt::factory! {
-    GRPCAction, super::refs::GRPCAction, super::GRPCAction
-}
-rt::input! {
-    super::refs::GRPCAction : super::GRPCAction
-}
+rt::factory!(GRPCAction, super::refs::GRPCAction, super::GRPCAction);
+rt::input!(super::refs::GRPCAction: super::GRPCAction);
+rt::core_type!(GRPCAction, super::refs::GRPCAction, "GRPCAction");
 impl GRPCAction {
-    /// Sets `mode`. One of `Plaintext`, `TLS`. The server drops it unless the feature gate `GRPCContainerProbeTLS` is on. Since Kubernetes 1.37. Takes text or [`GRPCActionMode`](super::GRPCActionMode).
+    /// One of `Plaintext`, `TLS`. The server drops it unless the feature gate `GRPCContainerProbeTLS` is on. Since Kubernetes 1.37. Takes text or [`GRPCActionMode`](super::GRPCActionMode).
     pub fn mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `port`. Required. At least 1. At most 65535.
+    /// Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `service`. Default: `""`.
+    /// Default: `""`.
     pub fn service(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["service"], value))
     }
 }
 
-rt::input! {
-    String : super::GRPCActionMode
-}
+rt::input!(String: super::GRPCActionMode);
 
-/// Starts a new `GitRepoVolumeSource`.
+/// Starts a value for [`Volume::git_repo()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("git_repo"))]
 #[inline]
 pub fn git_repo_volume_source(
     repository: impl rt::Input<String>,
 ) -> GitRepoVolumeSource {
     GitRepoVolumeSource(rt::Draft::empty()).repository(repository)
 }
-/// Puts together one `GitRepoVolumeSource`. Start with [`git_repo_volume_source()`].
+/// The setters for one [`GitRepoVolumeSource`](super::GitRepoVolumeSource). Start with [`git_repo_volume_source()`].
 #[must_use]
 pub struct GitRepoVolumeSource(rt::Draft);
-rt::factory! {
-    GitRepoVolumeSource, super::refs::GitRepoVolumeSource, super::GitRepoVolumeSource
-}
-rt::input! {
-    super::refs::GitRepoVolumeSource : super::GitRepoVolumeSource
-}
+rt::factory!(GitRepoVolumeSource, super::refs::GitRepoVolumeSource, super::GitRepoVolumeSource);
+rt::input!(super::refs::GitRepoVolumeSource: super::GitRepoVolumeSource);
+rt::core_type!(GitRepoVolumeSource, super::refs::GitRepoVolumeSource, "GitRepoVolumeSource");
 impl GitRepoVolumeSource {
-    /// Sets `directory`. Must be a relative path without `..`.
+    /// Must be a relative path without `..`.
     pub fn directory(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["directory"], value))
     }
-    /// Sets `repository`. Required.
+    /// Required.
     pub fn repository(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["repository"], value))
     }
-    /// Sets `revision`.
     pub fn revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["revision"], value))
     }
 }
 
-/// Starts a new `GlusterfsPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::glusterfs()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("glusterfs"))]
 #[inline]
 pub fn glusterfs_persistent_volume_source(
     endpoints: impl rt::Input<String>,
@@ -2403,38 +2241,37 @@ pub fn glusterfs_persistent_volume_source(
 ) -> GlusterfsPersistentVolumeSource {
     GlusterfsPersistentVolumeSource(rt::Draft::empty()).endpoints(endpoints).path(path)
 }
-/// Puts together one `GlusterfsPersistentVolumeSource`. Start with [`glusterfs_persistent_volume_source()`].
+/// The setters for one [`GlusterfsPersistentVolumeSource`](super::GlusterfsPersistentVolumeSource). Start with [`glusterfs_persistent_volume_source()`].
 #[must_use]
 pub struct GlusterfsPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    GlusterfsPersistentVolumeSource, super::refs::GlusterfsPersistentVolumeSource,
+rt::factory!(
+    GlusterfsPersistentVolumeSource,
+    super::refs::GlusterfsPersistentVolumeSource,
     super::GlusterfsPersistentVolumeSource
-}
-rt::input! {
-    super::refs::GlusterfsPersistentVolumeSource : super::GlusterfsPersistentVolumeSource
-}
+);
+rt::input!(super::refs::GlusterfsPersistentVolumeSource: super::GlusterfsPersistentVolumeSource);
 impl GlusterfsPersistentVolumeSource {
-    /// Sets `endpoints`. Required.
+    /// Required.
     pub fn endpoints(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["endpoints"], value))
     }
-    /// Sets `endpointsNamespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn endpoints_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["endpointsNamespace"], value))
     }
-    /// Sets `path`. Required.
+    /// Required.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
 }
 
-/// Starts a new `GlusterfsVolumeSource`.
+/// Starts a value for [`Volume::glusterfs()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("glusterfs"))]
 #[inline]
 pub fn glusterfs_volume_source(
     endpoints: impl rt::Input<String>,
@@ -2442,81 +2279,76 @@ pub fn glusterfs_volume_source(
 ) -> GlusterfsVolumeSource {
     GlusterfsVolumeSource(rt::Draft::empty()).endpoints(endpoints).path(path)
 }
-/// Puts together one `GlusterfsVolumeSource`. Start with [`glusterfs_volume_source()`].
+/// The setters for one [`GlusterfsVolumeSource`](super::GlusterfsVolumeSource). Start with [`glusterfs_volume_source()`].
 #[must_use]
 pub struct GlusterfsVolumeSource(rt::Draft);
-rt::factory! {
-    GlusterfsVolumeSource, super::refs::GlusterfsVolumeSource,
+rt::factory!(
+    GlusterfsVolumeSource,
+    super::refs::GlusterfsVolumeSource,
     super::GlusterfsVolumeSource
-}
-rt::input! {
-    super::refs::GlusterfsVolumeSource : super::GlusterfsVolumeSource
-}
+);
+rt::input!(super::refs::GlusterfsVolumeSource: super::GlusterfsVolumeSource);
+rt::core_type!(GlusterfsVolumeSource, super::refs::GlusterfsVolumeSource, "GlusterfsVolumeSource");
 impl GlusterfsVolumeSource {
-    /// Sets `endpoints`. Required.
+    /// Required.
     pub fn endpoints(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["endpoints"], value))
     }
-    /// Sets `path`. Required.
+    /// Required.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
 }
 
-/// Starts a new `HTTPGetAction`.
+/// Starts a value for [`LifecycleHandler::http_get()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("http_get"))]
 #[inline]
 pub fn http_get_action(port: impl rt::Input<rt::IntOrString>) -> HTTPGetAction {
     HTTPGetAction(rt::Draft::empty()).port(port)
 }
-/// Puts together one `HTTPGetAction`. Start with [`http_get_action()`].
+/// The setters for one [`HTTPGetAction`](super::HTTPGetAction). Start with [`http_get_action()`].
 #[must_use]
 pub struct HTTPGetAction(rt::Draft);
-rt::factory! {
-    HTTPGetAction, super::refs::HTTPGetAction, super::HTTPGetAction
-}
-rt::input! {
-    super::refs::HTTPGetAction : super::HTTPGetAction
-}
+rt::factory!(HTTPGetAction, super::refs::HTTPGetAction, super::HTTPGetAction);
+rt::input!(super::refs::HTTPGetAction: super::HTTPGetAction);
+rt::core_type!(HTTPGetAction, super::refs::HTTPGetAction, "HTTPGetAction");
 impl HTTPGetAction {
-    /// Sets `host`.
     pub fn host(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["host"], value))
     }
-    /// Sets `httpHeaders`.
+    /// Start each with [`http_header()`].
     pub fn http_headers(self, value: impl rt::Input<Vec<super::refs::HTTPHeader>>) -> Self {
         Self(self.0.put(&["httpHeaders"], value))
     }
-    /// Sets `path`. Default: `"/"`.
+    /// Default: `"/"`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `port`. Required. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
+    /// Required. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. One of `HTTP1`, `HTTP2`. The server drops it unless the feature gate `H2CContainerProbe` is on. Since Kubernetes 1.37. Takes text or [`HTTPGetActionProtocol`](super::HTTPGetActionProtocol).
+    /// One of `HTTP1`, `HTTP2`. The server drops it unless the feature gate `H2CContainerProbe` is on. Since Kubernetes 1.37. Takes text or [`HTTPGetActionProtocol`](super::HTTPGetActionProtocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
-    /// Sets `scheme`. Default: `"HTTP"`. One of `HTTP`, `HTTPS`. Takes text or [`UriScheme`](super::UriScheme).
+    /// Default: `"HTTP"`. One of `HTTP`, `HTTPS`. Takes text or [`UriScheme`](super::UriScheme).
     pub fn scheme(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scheme"], value))
     }
 }
 
-rt::input! {
-    String : super::HTTPGetActionProtocol
-}
+rt::input!(String: super::HTTPGetActionProtocol);
 
-/// Starts a new `HTTPHeader`.
+/// Starts a value for [`HTTPGetAction::http_headers()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("http_headers"))]
 #[inline]
 pub fn http_header(
     name: impl rt::Input<String>,
@@ -2524,110 +2356,98 @@ pub fn http_header(
 ) -> HTTPHeader {
     HTTPHeader(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together one `HTTPHeader`. Start with [`http_header()`].
+/// The setters for one [`HTTPHeader`](super::HTTPHeader). Start with [`http_header()`].
 #[must_use]
 pub struct HTTPHeader(rt::Draft);
-rt::factory! {
-    HTTPHeader, super::refs::HTTPHeader, super::HTTPHeader
-}
-rt::input! {
-    super::refs::HTTPHeader : super::HTTPHeader
-}
+rt::factory!(HTTPHeader, super::refs::HTTPHeader, super::HTTPHeader);
+rt::input!(super::refs::HTTPHeader: super::HTTPHeader);
+rt::core_type!(HTTPHeader, super::refs::HTTPHeader, "HTTPHeader");
 impl HTTPHeader {
-    /// Sets `name`. Required. Must be a header name of letters, digits and `-`.
+    /// Required. Must be a header name of letters, digits and `-`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `HostAlias`.
+/// Starts a value for [`Pod::host_aliases()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("host_aliases"))]
 #[inline]
 pub fn host_alias(ip: impl rt::Input<String>) -> HostAlias {
     HostAlias(rt::Draft::empty()).ip(ip)
 }
-/// Puts together one `HostAlias`. Start with [`host_alias()`].
+/// The setters for one [`HostAlias`](super::HostAlias). Start with [`host_alias()`].
 #[must_use]
 pub struct HostAlias(rt::Draft);
-rt::factory! {
-    HostAlias, super::refs::HostAlias, super::HostAlias
-}
-rt::input! {
-    super::refs::HostAlias : super::HostAlias
-}
+rt::factory!(HostAlias, super::refs::HostAlias, super::HostAlias);
+rt::input!(super::refs::HostAlias: super::HostAlias);
+rt::core_type!(HostAlias, super::refs::HostAlias, "HostAlias");
 impl HostAlias {
-    /// Sets `hostnames`. For each item: Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// For each item: Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
-    /// Sets `ip`. Required. Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    /// Required. Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ip"], value))
     }
 }
 
-/// Starts a new `HostIP`.
+/// Starts a value for [`PodStatus::host_ips()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("host_ips"))]
 #[inline]
 pub fn host_ip(ip: impl rt::Input<String>) -> HostIP {
     HostIP(rt::Draft::empty()).ip(ip)
 }
-/// Puts together one `HostIP`. Start with [`host_ip()`].
+/// The setters for one [`HostIP`](super::HostIP). Start with [`host_ip()`].
 #[must_use]
 pub struct HostIP(rt::Draft);
-rt::factory! {
-    HostIP, super::refs::HostIP, super::HostIP
-}
-rt::input! {
-    super::refs::HostIP : super::HostIP
-}
+rt::factory!(HostIP, super::refs::HostIP, super::HostIP);
+rt::input!(super::refs::HostIP: super::HostIP);
 impl HostIP {
-    /// Sets `ip`. Required.
+    /// Required.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ip"], value))
     }
 }
 
-rt::input! {
-    String : super::HostPathType
-}
+rt::input!(String: super::HostPathType);
 
-/// Starts a new `HostPathVolumeSource`.
+/// Starts a value for [`PersistentVolume::host_path()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("host_path"))]
 #[inline]
 pub fn host_path_volume_source(path: impl rt::Input<String>) -> HostPathVolumeSource {
     HostPathVolumeSource(rt::Draft::empty()).path(path)
 }
-/// Puts together one `HostPathVolumeSource`. Start with [`host_path_volume_source()`].
+/// The setters for one [`HostPathVolumeSource`](super::HostPathVolumeSource). Start with [`host_path_volume_source()`].
 #[must_use]
 pub struct HostPathVolumeSource(rt::Draft);
-rt::factory! {
-    HostPathVolumeSource, super::refs::HostPathVolumeSource, super::HostPathVolumeSource
-}
-rt::input! {
-    super::refs::HostPathVolumeSource : super::HostPathVolumeSource
-}
+rt::factory!(HostPathVolumeSource, super::refs::HostPathVolumeSource, super::HostPathVolumeSource);
+rt::input!(super::refs::HostPathVolumeSource: super::HostPathVolumeSource);
+rt::core_type!(HostPathVolumeSource, super::refs::HostPathVolumeSource, "HostPathVolumeSource");
 impl HostPathVolumeSource {
-    /// Sets `path`. Required. Must be a path without `..`.
+    /// Required. Must be a path without `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `type`. Default: `""`. One of `BlockDevice`, `CharDevice`, `Directory`, `DirectoryOrCreate`, `File`, `FileOrCreate`, `Socket`. Takes text or [`HostPathType`](super::HostPathType).
+    /// Default: `""`. One of `BlockDevice`, `CharDevice`, `Directory`, `DirectoryOrCreate`, `File`, `FileOrCreate`, `Socket`. Takes text or [`HostPathType`](super::HostPathType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `ISCSIPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::iscsi()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("iscsi"))]
 #[inline]
 pub fn iscsi_persistent_volume_source(
     iqn: impl rt::Input<String>,
@@ -2639,66 +2459,61 @@ pub fn iscsi_persistent_volume_source(
         .lun(lun)
         .target_portal(target_portal)
 }
-/// Puts together one `ISCSIPersistentVolumeSource`. Start with [`iscsi_persistent_volume_source()`].
+/// The setters for one [`ISCSIPersistentVolumeSource`](super::ISCSIPersistentVolumeSource). Start with [`iscsi_persistent_volume_source()`].
 #[must_use]
 pub struct ISCSIPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    ISCSIPersistentVolumeSource, super::refs::ISCSIPersistentVolumeSource,
+rt::factory!(
+    ISCSIPersistentVolumeSource,
+    super::refs::ISCSIPersistentVolumeSource,
     super::ISCSIPersistentVolumeSource
-}
-rt::input! {
-    super::refs::ISCSIPersistentVolumeSource : super::ISCSIPersistentVolumeSource
-}
+);
+rt::input!(super::refs::ISCSIPersistentVolumeSource: super::ISCSIPersistentVolumeSource);
 impl ISCSIPersistentVolumeSource {
-    /// Sets `chapAuthDiscovery`.
     pub fn chap_auth_discovery(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["chapAuthDiscovery"], value))
     }
-    /// Sets `chapAuthSession`.
     pub fn chap_auth_session(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["chapAuthSession"], value))
     }
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `initiatorName`. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
+    /// Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
     pub fn initiator_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["initiatorName"], value))
     }
-    /// Sets `iqn`. Required. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
+    /// Required. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
     pub fn iqn(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["iqn"], value))
     }
-    /// Sets `iscsiInterface`. Default: `"default"`.
+    /// Default: `"default"`.
     pub fn iscsi_interface(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["iscsiInterface"], value))
     }
-    /// Sets `lun`. At least 0. At most 255.
+    /// At least 0. At most 255.
     pub fn lun(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lun"], value))
     }
-    /// Sets `portals`.
     pub fn portals(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["portals"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `targetPortal`. Required.
+    /// Required.
     pub fn target_portal(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetPortal"], value))
     }
 }
 
-/// Starts a new `ISCSIVolumeSource`.
+/// Starts a value for [`Volume::iscsi()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("iscsi"))]
 #[inline]
 pub fn iscsi_volume_source(
     iqn: impl rt::Input<String>,
@@ -2707,125 +2522,109 @@ pub fn iscsi_volume_source(
 ) -> ISCSIVolumeSource {
     ISCSIVolumeSource(rt::Draft::empty()).iqn(iqn).lun(lun).target_portal(target_portal)
 }
-/// Puts together one `ISCSIVolumeSource`. Start with [`iscsi_volume_source()`].
+/// The setters for one [`ISCSIVolumeSource`](super::ISCSIVolumeSource). Start with [`iscsi_volume_source()`].
 #[must_use]
 pub struct ISCSIVolumeSource(rt::Draft);
-rt::factory! {
-    ISCSIVolumeSource, super::refs::ISCSIVolumeSource, super::ISCSIVolumeSource
-}
-rt::input! {
-    super::refs::ISCSIVolumeSource : super::ISCSIVolumeSource
-}
+rt::factory!(ISCSIVolumeSource, super::refs::ISCSIVolumeSource, super::ISCSIVolumeSource);
+rt::input!(super::refs::ISCSIVolumeSource: super::ISCSIVolumeSource);
+rt::core_type!(ISCSIVolumeSource, super::refs::ISCSIVolumeSource, "ISCSIVolumeSource");
 impl ISCSIVolumeSource {
-    /// Sets `chapAuthDiscovery`.
     pub fn chap_auth_discovery(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["chapAuthDiscovery"], value))
     }
-    /// Sets `chapAuthSession`.
     pub fn chap_auth_session(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["chapAuthSession"], value))
     }
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `initiatorName`. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
+    /// Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
     pub fn initiator_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["initiatorName"], value))
     }
-    /// Sets `iqn`. Required. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
+    /// Required. Must be an iSCSI name in the `iqn.`, `eui.` or `naa.` form.
     pub fn iqn(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["iqn"], value))
     }
-    /// Sets `iscsiInterface`. Default: `"default"`.
+    /// Default: `"default"`.
     pub fn iscsi_interface(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["iscsiInterface"], value))
     }
-    /// Sets `lun`. At least 0. At most 255.
+    /// At least 0. At most 255.
     pub fn lun(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lun"], value))
     }
-    /// Sets `portals`.
     pub fn portals(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["portals"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `targetPortal`. Required.
+    /// Required.
     pub fn target_portal(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetPortal"], value))
     }
 }
 
-/// Starts a new `ImageVolumeSource`.
+/// Starts a value for [`Volume::image()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("image"))]
 #[inline]
 pub fn image_volume_source() -> ImageVolumeSource {
     ImageVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `ImageVolumeSource`. Start with [`image_volume_source()`].
+/// The setters for one [`ImageVolumeSource`](super::ImageVolumeSource). Start with [`image_volume_source()`].
 #[must_use]
 pub struct ImageVolumeSource(rt::Draft);
-rt::factory! {
-    ImageVolumeSource, super::refs::ImageVolumeSource, super::ImageVolumeSource
-}
-rt::input! {
-    super::refs::ImageVolumeSource : super::ImageVolumeSource
-}
+rt::factory!(ImageVolumeSource, super::refs::ImageVolumeSource, super::ImageVolumeSource);
+rt::input!(super::refs::ImageVolumeSource: super::ImageVolumeSource);
+rt::core_type!(ImageVolumeSource, super::refs::ImageVolumeSource, "ImageVolumeSource");
 impl ImageVolumeSource {
-    /// Sets `pullPolicy`. One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
+    /// One of `Always`, `IfNotPresent`, `Never`. Takes text or [`PullPolicy`](super::PullPolicy).
     pub fn pull_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pullPolicy"], value))
     }
-    /// Sets `reference`. Required.
+    /// Required.
     pub fn reference(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reference"], value))
     }
 }
 
-/// Starts a new `ImageVolumeStatus`.
+/// Starts a value for [`VolumeStatus::image()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("image"))]
 #[inline]
 pub fn image_volume_status(image_ref: impl rt::Input<String>) -> ImageVolumeStatus {
     ImageVolumeStatus(rt::Draft::empty()).image_ref(image_ref)
 }
-/// Puts together one `ImageVolumeStatus`. Start with [`image_volume_status()`].
+/// The setters for one [`ImageVolumeStatus`](super::ImageVolumeStatus). Start with [`image_volume_status()`].
 #[must_use]
 pub struct ImageVolumeStatus(rt::Draft);
-rt::factory! {
-    ImageVolumeStatus, super::refs::ImageVolumeStatus, super::ImageVolumeStatus
-}
-rt::input! {
-    super::refs::ImageVolumeStatus : super::ImageVolumeStatus
-}
+rt::factory!(ImageVolumeStatus, super::refs::ImageVolumeStatus, super::ImageVolumeStatus);
+rt::input!(super::refs::ImageVolumeStatus: super::ImageVolumeStatus);
 impl ImageVolumeStatus {
-    /// Sets `imageRef`. Required.
+    /// Required.
     pub fn image_ref(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["imageRef"], value))
     }
 }
 
-rt::input! {
-    String : super::IpFamily
-}
+rt::input!(String: super::IpFamily);
 
-rt::input! {
-    String : super::IpFamilyPolicy
-}
+rt::input!(String: super::IpFamilyPolicy);
 
-/// Starts a new `KeyToPath`.
+/// Starts a value for [`ConfigMapVolumeSource::items()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("items"))]
 #[inline]
 pub fn key_to_path(
     key: impl rt::Input<String>,
@@ -2833,72 +2632,72 @@ pub fn key_to_path(
 ) -> KeyToPath {
     KeyToPath(rt::Draft::empty()).key(key).path(path)
 }
-/// Puts together one `KeyToPath`. Start with [`key_to_path()`].
+/// The setters for one [`KeyToPath`](super::KeyToPath). Start with [`key_to_path()`].
 #[must_use]
 pub struct KeyToPath(rt::Draft);
-rt::factory! {
-    KeyToPath, super::refs::KeyToPath, super::KeyToPath
-}
-rt::input! {
-    super::refs::KeyToPath : super::KeyToPath
-}
+rt::factory!(KeyToPath, super::refs::KeyToPath, super::KeyToPath);
+rt::input!(super::refs::KeyToPath: super::KeyToPath);
+rt::core_type!(KeyToPath, super::refs::KeyToPath, "KeyToPath");
 impl KeyToPath {
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `mode`. At least 0. At most 511.
+    /// At least 0. At most 511.
     pub fn mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
+    /// Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-rt::input! {
-    String : super::KeyType
-}
+rt::input!(String: super::KeyType);
 
-/// Starts a new `LabelSelector`.
+/// Starts a value for [`PersistentVolumeClaim::selector()`], [`PodAffinityTerm::label_selector()`], [`PodAffinityTerm::namespace_selector()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(
+    alias(
+        "cluster_role_selectors",
+        "namespace_selector",
+        "object_selector",
+        "pod_selector",
+        "selector"
+    )
+)]
 #[inline]
 pub fn label_selector() -> LabelSelector {
     LabelSelector(rt::Draft::empty())
 }
-/// Puts together one `LabelSelector`. Start with [`label_selector()`].
+/// The setters for one [`LabelSelector`](super::LabelSelector). Start with [`label_selector()`].
 #[must_use]
 pub struct LabelSelector(rt::Draft);
-rt::factory! {
-    LabelSelector, super::refs::LabelSelector, super::LabelSelector
-}
-rt::input! {
-    super::refs::LabelSelector : super::LabelSelector
-}
+rt::factory!(LabelSelector, super::refs::LabelSelector, super::LabelSelector);
+rt::input!(super::refs::LabelSelector: super::LabelSelector);
+rt::core_type!(LabelSelector, super::refs::LabelSelector, "LabelSelector");
 impl LabelSelector {
-    /// Sets `matchExpressions`.
+    /// Start each with [`label_selector_requirement()`].
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
-    /// Sets `matchLabels`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
     }
 }
 
-rt::input! {
-    String : super::LabelSelectorOperator
-}
+rt::input!(String: super::LabelSelectorOperator);
 
-/// Starts a new `LabelSelectorRequirement`.
+/// Starts a value for [`LabelSelector::match_expressions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("match_expressions"))]
 #[inline]
 pub fn label_selector_requirement(
     key: impl rt::Input<String>,
@@ -2906,98 +2705,99 @@ pub fn label_selector_requirement(
 ) -> LabelSelectorRequirement {
     LabelSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together one `LabelSelectorRequirement`. Start with [`label_selector_requirement()`].
+/// The setters for one [`LabelSelectorRequirement`](super::LabelSelectorRequirement). Start with [`label_selector_requirement()`].
 #[must_use]
 pub struct LabelSelectorRequirement(rt::Draft);
-rt::factory! {
-    LabelSelectorRequirement, super::refs::LabelSelectorRequirement,
+rt::factory!(
+    LabelSelectorRequirement,
+    super::refs::LabelSelectorRequirement,
     super::LabelSelectorRequirement
-}
-rt::input! {
-    super::refs::LabelSelectorRequirement : super::LabelSelectorRequirement
-}
+);
+rt::input!(super::refs::LabelSelectorRequirement: super::LabelSelectorRequirement);
+rt::core_type!(
+    LabelSelectorRequirement,
+    super::refs::LabelSelectorRequirement,
+    "LabelSelectorRequirement"
+);
 impl LabelSelectorRequirement {
-    /// Sets `key`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Required. One of `DoesNotExist`, `Exists`, `In`, `NotIn`. Takes text or [`LabelSelectorOperator`](super::LabelSelectorOperator).
+    /// Required. One of `DoesNotExist`, `Exists`, `In`, `NotIn`. Takes text or [`LabelSelectorOperator`](super::LabelSelectorOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`. For each item: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// For each item: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `Lifecycle`.
+/// Starts a value for [`Container::lifecycle()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn lifecycle() -> Lifecycle {
     Lifecycle(rt::Draft::empty())
 }
-/// Puts together one `Lifecycle`. Start with [`lifecycle()`].
+/// The setters for one [`Lifecycle`](super::Lifecycle). Start with [`lifecycle()`].
 #[must_use]
 pub struct Lifecycle(rt::Draft);
-rt::factory! {
-    Lifecycle, super::refs::Lifecycle, super::Lifecycle
-}
-rt::input! {
-    super::refs::Lifecycle : super::Lifecycle
-}
+rt::factory!(Lifecycle, super::refs::Lifecycle, super::Lifecycle);
+rt::input!(super::refs::Lifecycle: super::Lifecycle);
+rt::core_type!(Lifecycle, super::refs::Lifecycle, "Lifecycle");
 impl Lifecycle {
-    /// Sets `postStart`.
+    /// Start one with [`lifecycle_handler()`].
     pub fn post_start(self, value: impl rt::Input<super::refs::LifecycleHandler>) -> Self {
         Self(self.0.put(&["postStart"], value))
     }
-    /// Sets `preStop`.
+    /// Start one with [`lifecycle_handler()`].
     pub fn pre_stop(self, value: impl rt::Input<super::refs::LifecycleHandler>) -> Self {
         Self(self.0.put(&["preStop"], value))
     }
-    /// Sets `stopSignal`. One of `SIGABRT`, `SIGALRM`, `SIGBUS`, `SIGCHLD`, `SIGCLD`, `SIGCONT`, `SIGFPE`, `SIGHUP`, `SIGILL`, `SIGINT`, `SIGIO`, `SIGIOT`, and more. Takes text or [`StopSignal`](super::StopSignal).
+    /// One of `SIGABRT`, `SIGALRM`, `SIGBUS`, `SIGCHLD`, `SIGCLD`, `SIGCONT`, `SIGFPE`, `SIGHUP`, `SIGILL`, `SIGINT`, `SIGIO`, `SIGIOT`, and more. Takes text or [`StopSignal`](super::StopSignal).
     pub fn stop_signal(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["stopSignal"], value))
     }
 }
 
-/// Starts a new `LifecycleHandler`.
+/// Starts a value for [`Lifecycle::post_start()`], [`Lifecycle::pre_stop()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("post_start", "pre_stop"))]
 #[inline]
 pub fn lifecycle_handler() -> LifecycleHandler {
     LifecycleHandler(rt::Draft::empty())
 }
-/// Puts together one `LifecycleHandler`. Start with [`lifecycle_handler()`].
+/// The setters for one [`LifecycleHandler`](super::LifecycleHandler). Start with [`lifecycle_handler()`].
 #[must_use]
 pub struct LifecycleHandler(rt::Draft);
-rt::factory! {
-    LifecycleHandler, super::refs::LifecycleHandler, super::LifecycleHandler
-}
-rt::input! {
-    super::refs::LifecycleHandler : super::LifecycleHandler
-}
+rt::factory!(LifecycleHandler, super::refs::LifecycleHandler, super::LifecycleHandler);
+rt::input!(super::refs::LifecycleHandler: super::LifecycleHandler);
+rt::core_type!(LifecycleHandler, super::refs::LifecycleHandler, "LifecycleHandler");
 impl LifecycleHandler {
-    /// Sets `exec`.
+    /// Start one with [`exec_action()`].
     pub fn exec(self, value: impl rt::Input<super::refs::ExecAction>) -> Self {
         Self(self.0.put(&["exec"], value))
     }
-    /// Sets `httpGet`.
+    /// Start one with [`http_get_action()`].
     pub fn http_get(self, value: impl rt::Input<super::refs::HTTPGetAction>) -> Self {
         Self(self.0.put(&["httpGet"], value))
     }
-    /// Sets `sleep`.
+    /// Start one with [`sleep_action()`].
     pub fn sleep(self, value: impl rt::Input<super::refs::SleepAction>) -> Self {
         Self(self.0.put(&["sleep"], value))
     }
-    /// Sets `tcpSocket`.
+    /// Start one with [`tcp_socket_action()`].
     pub fn tcp_socket(self, value: impl rt::Input<super::refs::TCPSocketAction>) -> Self {
         Self(self.0.put(&["tcpSocket"], value))
     }
 }
 
-/// Starts a new `LimitRange`.
+/// Starts an object of the kind [`LimitRange`](super::LimitRange) in `v1`.
+///
+/// For `limits`, start each with [`limit_range_item()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3014,107 +2814,89 @@ pub fn limit_range(
         )
         .limits(limits)
 }
-/// Puts together one `LimitRange`. Start with [`limit_range()`].
+/// The setters for one [`LimitRange`](super::LimitRange). Start with [`limit_range()`].
 #[must_use]
 pub struct LimitRange(rt::Draft);
-rt::factory! {
-    LimitRange, super::refs::LimitRange, super::LimitRange
-}
-rt::input! {
-    super::refs::LimitRange : super::LimitRange
-}
-rt::object_factory! {
-    LimitRange, super::refs::LimitRange, super::refs::LimitRange
-}
-rt::validate! {
-    factory LimitRange, super::refs::LimitRange
-}
+rt::factory!(LimitRange, super::refs::LimitRange, super::LimitRange);
+rt::input!(super::refs::LimitRange: super::LimitRange);
+rt::object_factory!(LimitRange, super::refs::LimitRange, super::refs::LimitRange);
+rt::validate!(factory LimitRange, super::refs::LimitRange);
 impl LimitRange {
-    /// Sets `spec`.
+    /// Start one with [`limit_range_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::LimitRangeSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.limits`.
+    /// Start each with [`limit_range_item()`].
     pub fn limits(self, value: impl rt::Input<Vec<super::refs::LimitRangeItem>>) -> Self {
         Self(self.0.put(&["spec", "limits"], value))
     }
 }
 
-/// Starts a new `LimitRangeItem`.
+/// Starts a value for [`LimitRange::limits()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("limits"))]
 #[inline]
 pub fn limit_range_item(type_: impl rt::Input<String>) -> LimitRangeItem {
     LimitRangeItem(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `LimitRangeItem`. Start with [`limit_range_item()`].
+/// The setters for one [`LimitRangeItem`](super::LimitRangeItem). Start with [`limit_range_item()`].
 #[must_use]
 pub struct LimitRangeItem(rt::Draft);
-rt::factory! {
-    LimitRangeItem, super::refs::LimitRangeItem, super::LimitRangeItem
-}
-rt::input! {
-    super::refs::LimitRangeItem : super::LimitRangeItem
-}
+rt::factory!(LimitRangeItem, super::refs::LimitRangeItem, super::LimitRangeItem);
+rt::input!(super::refs::LimitRangeItem: super::LimitRangeItem);
 impl LimitRangeItem {
-    /// Sets `default`.
     pub fn default(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["default"], value))
     }
-    /// Sets `defaultRequest`.
     pub fn default_request(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["defaultRequest"], value))
     }
-    /// Sets `max`.
     pub fn max(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["max"], value))
     }
-    /// Sets `maxLimitRequestRatio`.
     pub fn max_limit_request_ratio(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["maxLimitRequestRatio"], value))
     }
-    /// Sets `min`.
     pub fn min(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["min"], value))
     }
-    /// Sets `type`. Required. Must be a qualified name, such as `app` or `example.com/app`. Takes text or [`LimitType`](super::LimitType).
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`. Takes text or [`LimitType`](super::LimitType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `LimitRangeSpec`.
+/// Starts a value for [`LimitRange::spec()`].
+///
+/// For `limits`, start each with [`limit_range_item()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn limit_range_spec(
     limits: impl rt::Input<Vec<super::refs::LimitRangeItem>>,
 ) -> LimitRangeSpec {
     LimitRangeSpec(rt::Draft::empty()).limits(limits)
 }
-/// Puts together one `LimitRangeSpec`. Start with [`limit_range_spec()`].
+/// The setters for one [`LimitRangeSpec`](super::LimitRangeSpec). Start with [`limit_range_spec()`].
 #[must_use]
 pub struct LimitRangeSpec(rt::Draft);
-rt::factory! {
-    LimitRangeSpec, super::refs::LimitRangeSpec, super::LimitRangeSpec
-}
-rt::input! {
-    super::refs::LimitRangeSpec : super::LimitRangeSpec
-}
+rt::factory!(LimitRangeSpec, super::refs::LimitRangeSpec, super::LimitRangeSpec);
+rt::input!(super::refs::LimitRangeSpec: super::LimitRangeSpec);
 impl LimitRangeSpec {
-    /// Sets `limits`.
+    /// Start each with [`limit_range_item()`].
     pub fn limits(self, value: impl rt::Input<Vec<super::refs::LimitRangeItem>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
 }
 
-rt::input! {
-    String : super::LimitType
-}
+rt::input!(String: super::LimitType);
 
-/// Starts a new `LinuxContainerUser`.
+/// Starts a value for [`ContainerUser::linux()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("linux"))]
 #[inline]
 pub fn linux_container_user(
     gid: impl rt::Input<i64>,
@@ -3122,223 +2904,186 @@ pub fn linux_container_user(
 ) -> LinuxContainerUser {
     LinuxContainerUser(rt::Draft::empty()).gid(gid).uid(uid)
 }
-/// Puts together one `LinuxContainerUser`. Start with [`linux_container_user()`].
+/// The setters for one [`LinuxContainerUser`](super::LinuxContainerUser). Start with [`linux_container_user()`].
 #[must_use]
 pub struct LinuxContainerUser(rt::Draft);
-rt::factory! {
-    LinuxContainerUser, super::refs::LinuxContainerUser, super::LinuxContainerUser
-}
-rt::input! {
-    super::refs::LinuxContainerUser : super::LinuxContainerUser
-}
+rt::factory!(LinuxContainerUser, super::refs::LinuxContainerUser, super::LinuxContainerUser);
+rt::input!(super::refs::LinuxContainerUser: super::LinuxContainerUser);
 impl LinuxContainerUser {
-    /// Sets `gid`. Required.
+    /// Required.
     pub fn gid(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["gid"], value))
     }
-    /// Sets `supplementalGroups`.
     pub fn supplemental_groups(self, value: impl rt::Input<Vec<i64>>) -> Self {
         Self(self.0.put(&["supplementalGroups"], value))
     }
-    /// Sets `uid`. Required.
+    /// Required.
     pub fn uid(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["uid"], value))
     }
 }
 
-/// Starts a new `LoadBalancerIngress`.
+/// Starts a value for [`LoadBalancerStatus::ingress()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ingress"))]
 #[inline]
 pub fn load_balancer_ingress() -> LoadBalancerIngress {
     LoadBalancerIngress(rt::Draft::empty())
 }
-/// Puts together one `LoadBalancerIngress`. Start with [`load_balancer_ingress()`].
+/// The setters for one [`LoadBalancerIngress`](super::LoadBalancerIngress). Start with [`load_balancer_ingress()`].
 #[must_use]
 pub struct LoadBalancerIngress(rt::Draft);
-rt::factory! {
-    LoadBalancerIngress, super::refs::LoadBalancerIngress, super::LoadBalancerIngress
-}
-rt::input! {
-    super::refs::LoadBalancerIngress : super::LoadBalancerIngress
-}
+rt::factory!(LoadBalancerIngress, super::refs::LoadBalancerIngress, super::LoadBalancerIngress);
+rt::input!(super::refs::LoadBalancerIngress: super::LoadBalancerIngress);
 impl LoadBalancerIngress {
-    /// Sets `hostname`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `ip`.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ip"], value))
     }
-    /// Sets `ipMode`.
     pub fn ip_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ipMode"], value))
     }
-    /// Sets `ports`.
+    /// Start each with [`port_status()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::PortStatus>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
 }
 
-/// Starts a new `LoadBalancerStatus`.
+/// Starts a value for [`ServiceStatus::load_balancer()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("load_balancer"))]
 #[inline]
 pub fn load_balancer_status() -> LoadBalancerStatus {
     LoadBalancerStatus(rt::Draft::empty())
 }
-/// Puts together one `LoadBalancerStatus`. Start with [`load_balancer_status()`].
+/// The setters for one [`LoadBalancerStatus`](super::LoadBalancerStatus). Start with [`load_balancer_status()`].
 #[must_use]
 pub struct LoadBalancerStatus(rt::Draft);
-rt::factory! {
-    LoadBalancerStatus, super::refs::LoadBalancerStatus, super::LoadBalancerStatus
-}
-rt::input! {
-    super::refs::LoadBalancerStatus : super::LoadBalancerStatus
-}
+rt::factory!(LoadBalancerStatus, super::refs::LoadBalancerStatus, super::LoadBalancerStatus);
+rt::input!(super::refs::LoadBalancerStatus: super::LoadBalancerStatus);
 impl LoadBalancerStatus {
-    /// Sets `ingress`.
+    /// Start each with [`load_balancer_ingress()`].
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::LoadBalancerIngress>>) -> Self {
         Self(self.0.put(&["ingress"], value))
     }
 }
 
-/// Starts a new `LocalObjectReference`.
+/// Starts a value for [`Pod::image_pull_secrets()`], [`CephFSVolumeSource::secret_ref()`], [`CSIVolumeSource::node_publish_secret_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("image_pull_secrets", "node_publish_secret_ref", "secret_ref"))]
 #[inline]
 pub fn local_object_reference() -> LocalObjectReference {
     LocalObjectReference(rt::Draft::empty())
 }
-/// Puts together one `LocalObjectReference`. Start with [`local_object_reference()`].
+/// The setters for one [`LocalObjectReference`](super::LocalObjectReference). Start with [`local_object_reference()`].
 #[must_use]
 pub struct LocalObjectReference(rt::Draft);
-rt::factory! {
-    LocalObjectReference, super::refs::LocalObjectReference, super::LocalObjectReference
-}
-rt::input! {
-    super::refs::LocalObjectReference : super::LocalObjectReference
-}
+rt::factory!(LocalObjectReference, super::refs::LocalObjectReference, super::LocalObjectReference);
+rt::input!(super::refs::LocalObjectReference: super::LocalObjectReference);
+rt::core_type!(LocalObjectReference, super::refs::LocalObjectReference, "LocalObjectReference");
 impl LocalObjectReference {
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `LocalVolumeSource`.
+/// Starts a value for [`PersistentVolume::local()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("local"))]
 #[inline]
 pub fn local_volume_source(path: impl rt::Input<String>) -> LocalVolumeSource {
     LocalVolumeSource(rt::Draft::empty()).path(path)
 }
-/// Puts together one `LocalVolumeSource`. Start with [`local_volume_source()`].
+/// The setters for one [`LocalVolumeSource`](super::LocalVolumeSource). Start with [`local_volume_source()`].
 #[must_use]
 pub struct LocalVolumeSource(rt::Draft);
-rt::factory! {
-    LocalVolumeSource, super::refs::LocalVolumeSource, super::LocalVolumeSource
-}
-rt::input! {
-    super::refs::LocalVolumeSource : super::LocalVolumeSource
-}
+rt::factory!(LocalVolumeSource, super::refs::LocalVolumeSource, super::LocalVolumeSource);
+rt::input!(super::refs::LocalVolumeSource: super::LocalVolumeSource);
 impl LocalVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `path`. Required. Must be a path without `..`.
+    /// Required. Must be a path without `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
 }
 
-/// Starts a new `ManagedFieldsEntry`.
+/// Starts a value for [`ObjectMeta::managed_fields()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("managed_fields"))]
 #[inline]
 pub fn managed_fields_entry() -> ManagedFieldsEntry {
     ManagedFieldsEntry(rt::Draft::empty())
 }
-/// Puts together one `ManagedFieldsEntry`. Start with [`managed_fields_entry()`].
+/// The setters for one [`ManagedFieldsEntry`](super::ManagedFieldsEntry). Start with [`managed_fields_entry()`].
 #[must_use]
 pub struct ManagedFieldsEntry(rt::Draft);
-rt::factory! {
-    ManagedFieldsEntry, super::refs::ManagedFieldsEntry, super::ManagedFieldsEntry
-}
-rt::input! {
-    super::refs::ManagedFieldsEntry : super::ManagedFieldsEntry
-}
+rt::factory!(ManagedFieldsEntry, super::refs::ManagedFieldsEntry, super::ManagedFieldsEntry);
+rt::input!(super::refs::ManagedFieldsEntry: super::ManagedFieldsEntry);
+rt::core_type!(ManagedFieldsEntry, super::refs::ManagedFieldsEntry, "ManagedFieldsEntry");
 impl ManagedFieldsEntry {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `fieldsType`.
     pub fn fields_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fieldsType"], value))
     }
-    /// Sets `fieldsV1`.
     pub fn fields_v1(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["fieldsV1"], value))
     }
-    /// Sets `manager`.
     pub fn manager(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["manager"], value))
     }
-    /// Sets `operation`.
     pub fn operation(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operation"], value))
     }
-    /// Sets `subresource`.
     pub fn subresource(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subresource"], value))
     }
-    /// Sets `time`.
     pub fn time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["time"], value))
     }
 }
 
-/// Starts a new `ModifyVolumeStatus`.
+/// Starts a value for [`PersistentVolumeClaimStatus::modify_volume_status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn modify_volume_status(status: impl rt::Input<String>) -> ModifyVolumeStatus {
     ModifyVolumeStatus(rt::Draft::empty()).status(status)
 }
-/// Puts together one `ModifyVolumeStatus`. Start with [`modify_volume_status()`].
+/// The setters for one [`ModifyVolumeStatus`](super::ModifyVolumeStatus). Start with [`modify_volume_status()`].
 #[must_use]
 pub struct ModifyVolumeStatus(rt::Draft);
-rt::factory! {
-    ModifyVolumeStatus, super::refs::ModifyVolumeStatus, super::ModifyVolumeStatus
-}
-rt::input! {
-    super::refs::ModifyVolumeStatus : super::ModifyVolumeStatus
-}
+rt::factory!(ModifyVolumeStatus, super::refs::ModifyVolumeStatus, super::ModifyVolumeStatus);
+rt::input!(super::refs::ModifyVolumeStatus: super::ModifyVolumeStatus);
+rt::core_type!(ModifyVolumeStatus, super::refs::ModifyVolumeStatus, "ModifyVolumeStatus");
 impl ModifyVolumeStatus {
-    /// Sets `status`. Required. One of `InProgress`, `Infeasible`, `Pending`. Takes text or [`ModifyVolumeStatusStatus`](super::ModifyVolumeStatusStatus).
+    /// Required. One of `InProgress`, `Infeasible`, `Pending`. Takes text or [`ModifyVolumeStatusStatus`](super::ModifyVolumeStatusStatus).
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `targetVolumeAttributesClassName`.
     pub fn target_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["targetVolumeAttributesClassName"], value))
     }
 }
 
-rt::input! {
-    String : super::ModifyVolumeStatusStatus
-}
+rt::input!(String: super::ModifyVolumeStatusStatus);
 
-rt::input! {
-    String : super::MountPropagation
-}
+rt::input!(String: super::MountPropagation);
 
-/// Starts a new `NFSVolumeSource`.
+/// Starts a value for [`PersistentVolume::nfs()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("nfs"))]
 #[inline]
 pub fn nfs_volume_source(
     path: impl rt::Input<String>,
@@ -3346,31 +3091,27 @@ pub fn nfs_volume_source(
 ) -> NFSVolumeSource {
     NFSVolumeSource(rt::Draft::empty()).path(path).server(server)
 }
-/// Puts together one `NFSVolumeSource`. Start with [`nfs_volume_source()`].
+/// The setters for one [`NFSVolumeSource`](super::NFSVolumeSource). Start with [`nfs_volume_source()`].
 #[must_use]
 pub struct NFSVolumeSource(rt::Draft);
-rt::factory! {
-    NFSVolumeSource, super::refs::NFSVolumeSource, super::NFSVolumeSource
-}
-rt::input! {
-    super::refs::NFSVolumeSource : super::NFSVolumeSource
-}
+rt::factory!(NFSVolumeSource, super::refs::NFSVolumeSource, super::NFSVolumeSource);
+rt::input!(super::refs::NFSVolumeSource: super::NFSVolumeSource);
+rt::core_type!(NFSVolumeSource, super::refs::NFSVolumeSource, "NFSVolumeSource");
 impl NFSVolumeSource {
-    /// Sets `path`. Required.
+    /// Required.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `server`. Required.
+    /// Required.
     pub fn server(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["server"], value))
     }
 }
 
-/// Starts a new `Namespace`.
+/// Starts an object of the kind [`Namespace`](super::Namespace) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3380,39 +3121,32 @@ pub fn namespace(name: impl rt::Input<String>) -> Namespace {
             .start(&["spec"]),
     )
 }
-/// Puts together one `Namespace`. Start with [`namespace()`].
+/// The setters for one [`Namespace`](super::Namespace). Start with [`namespace()`].
 #[must_use]
 pub struct Namespace(rt::Draft);
-rt::factory! {
-    Namespace, super::refs::Namespace, super::Namespace
-}
-rt::input! {
-    super::refs::Namespace : super::Namespace
-}
-rt::object_factory! {
-    Namespace, super::refs::Namespace, super::refs::Namespace
-}
-rt::validate! {
-    factory Namespace, super::refs::Namespace
-}
+rt::factory!(Namespace, super::refs::Namespace, super::Namespace);
+rt::input!(super::refs::Namespace: super::Namespace);
+rt::object_factory!(Namespace, super::refs::Namespace, super::refs::Namespace);
+rt::validate!(factory Namespace, super::refs::Namespace);
 impl Namespace {
-    /// Sets `spec`.
+    /// Start one with [`namespace_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::NamespaceSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`namespace_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::NamespaceStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.finalizers`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "finalizers"], value))
     }
 }
 
-/// Starts a new `NamespaceCondition`.
+/// Starts a value for [`NamespaceStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn namespace_condition(
     status: impl rt::Input<String>,
@@ -3420,93 +3154,78 @@ pub fn namespace_condition(
 ) -> NamespaceCondition {
     NamespaceCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `NamespaceCondition`. Start with [`namespace_condition()`].
+/// The setters for one [`NamespaceCondition`](super::NamespaceCondition). Start with [`namespace_condition()`].
 #[must_use]
 pub struct NamespaceCondition(rt::Draft);
-rt::factory! {
-    NamespaceCondition, super::refs::NamespaceCondition, super::NamespaceCondition
-}
-rt::input! {
-    super::refs::NamespaceCondition : super::NamespaceCondition
-}
+rt::factory!(NamespaceCondition, super::refs::NamespaceCondition, super::NamespaceCondition);
+rt::input!(super::refs::NamespaceCondition: super::NamespaceCondition);
 impl NamespaceCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    String : super::NamespacePhase
-}
+rt::input!(String: super::NamespacePhase);
 
-/// Starts a new `NamespaceSpec`.
+/// Starts a value for [`Namespace::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn namespace_spec() -> NamespaceSpec {
     NamespaceSpec(rt::Draft::empty())
 }
-/// Puts together one `NamespaceSpec`. Start with [`namespace_spec()`].
+/// The setters for one [`NamespaceSpec`](super::NamespaceSpec). Start with [`namespace_spec()`].
 #[must_use]
 pub struct NamespaceSpec(rt::Draft);
-rt::factory! {
-    NamespaceSpec, super::refs::NamespaceSpec, super::NamespaceSpec
-}
-rt::input! {
-    super::refs::NamespaceSpec : super::NamespaceSpec
-}
+rt::factory!(NamespaceSpec, super::refs::NamespaceSpec, super::NamespaceSpec);
+rt::input!(super::refs::NamespaceSpec: super::NamespaceSpec);
 impl NamespaceSpec {
-    /// Sets `finalizers`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["finalizers"], value))
     }
 }
 
-/// Starts a new `NamespaceStatus`.
+/// Starts a value for [`Namespace::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn namespace_status() -> NamespaceStatus {
     NamespaceStatus(rt::Draft::empty())
 }
-/// Puts together one `NamespaceStatus`. Start with [`namespace_status()`].
+/// The setters for one [`NamespaceStatus`](super::NamespaceStatus). Start with [`namespace_status()`].
 #[must_use]
 pub struct NamespaceStatus(rt::Draft);
-rt::factory! {
-    NamespaceStatus, super::refs::NamespaceStatus, super::NamespaceStatus
-}
-rt::input! {
-    super::refs::NamespaceStatus : super::NamespaceStatus
-}
+rt::factory!(NamespaceStatus, super::refs::NamespaceStatus, super::NamespaceStatus);
+rt::input!(super::refs::NamespaceStatus: super::NamespaceStatus);
 impl NamespaceStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`namespace_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::NamespaceCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `phase`. One of `Active`, `Terminating`. Takes text or [`NamespacePhase`](super::NamespacePhase).
+    /// One of `Active`, `Terminating`. Takes text or [`NamespacePhase`](super::NamespacePhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
 }
 
-/// Starts a new `Node`.
+/// Starts an object of the kind [`Node`](super::Node) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -3516,67 +3235,56 @@ pub fn node(name: impl rt::Input<String>) -> Node {
             .start(&["spec"]),
     )
 }
-/// Puts together one `Node`. Start with [`node()`].
+/// The setters for one [`Node`](super::Node). Start with [`node()`].
 #[must_use]
 pub struct Node(rt::Draft);
-rt::factory! {
-    Node, super::refs::Node, super::Node
-}
-rt::input! {
-    super::refs::Node : super::Node
-}
-rt::object_factory! {
-    Node, super::refs::Node, super::refs::Node
-}
-rt::validate! {
-    factory Node, super::refs::Node
-}
+rt::factory!(Node, super::refs::Node, super::Node);
+rt::input!(super::refs::Node: super::Node);
+rt::object_factory!(Node, super::refs::Node, super::refs::Node);
+rt::validate!(factory Node, super::refs::Node);
 impl Node {
-    /// Sets `spec`.
+    /// Start one with [`node_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::NodeSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`node_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::NodeStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.configSource`.
+    /// Start one with [`node_config_source()`].
     pub fn config_source(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
         Self(self.0.put(&["spec", "configSource"], value))
     }
-    /// Sets `spec.externalID`.
     pub fn external_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "externalID"], value))
     }
-    /// Sets `spec.podCIDR`.
     pub fn pod_cidr(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "podCIDR"], value))
     }
-    /// Sets `spec.podCIDRs`. Items are unique.
+    /// Items are unique.
     pub fn pod_cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "podCIDRs"], value))
     }
-    /// Sets `spec.podPreemptionPolicy`. Since Kubernetes 1.37.
+    /// Since Kubernetes 1.37. Start one with [`node_pod_preemption_policy()`].
     pub fn pod_preemption_policy(self, value: impl rt::Input<super::refs::NodePodPreemptionPolicy>) -> Self {
         Self(self.0.put(&["spec", "podPreemptionPolicy"], value))
     }
-    /// Sets `spec.providerID`.
     pub fn provider_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "providerID"], value))
     }
-    /// Sets `spec.taints`.
+    /// Start each with [`taint()`].
     pub fn taints(self, value: impl rt::Input<Vec<super::refs::Taint>>) -> Self {
         Self(self.0.put(&["spec", "taints"], value))
     }
-    /// Sets `spec.unschedulable`.
     pub fn unschedulable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "unschedulable"], value))
     }
 }
 
-/// Starts a new `NodeAddress`.
+/// Starts a value for [`NodeStatus::addresses()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("addresses"))]
 #[inline]
 pub fn node_address(
     address: impl rt::Input<String>,
@@ -3584,58 +3292,52 @@ pub fn node_address(
 ) -> NodeAddress {
     NodeAddress(rt::Draft::empty()).address(address).type_(type_)
 }
-/// Puts together one `NodeAddress`. Start with [`node_address()`].
+/// The setters for one [`NodeAddress`](super::NodeAddress). Start with [`node_address()`].
 #[must_use]
 pub struct NodeAddress(rt::Draft);
-rt::factory! {
-    NodeAddress, super::refs::NodeAddress, super::NodeAddress
-}
-rt::input! {
-    super::refs::NodeAddress : super::NodeAddress
-}
+rt::factory!(NodeAddress, super::refs::NodeAddress, super::NodeAddress);
+rt::input!(super::refs::NodeAddress: super::NodeAddress);
 impl NodeAddress {
-    /// Sets `address`. Required.
+    /// Required.
     pub fn address(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["address"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `NodeAffinity`.
+/// Starts a value for [`Affinity::node_affinity()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn node_affinity() -> NodeAffinity {
     NodeAffinity(rt::Draft::empty())
 }
-/// Puts together one `NodeAffinity`. Start with [`node_affinity()`].
+/// The setters for one [`NodeAffinity`](super::NodeAffinity). Start with [`node_affinity()`].
 #[must_use]
 pub struct NodeAffinity(rt::Draft);
-rt::factory! {
-    NodeAffinity, super::refs::NodeAffinity, super::NodeAffinity
-}
-rt::input! {
-    super::refs::NodeAffinity : super::NodeAffinity
-}
+rt::factory!(NodeAffinity, super::refs::NodeAffinity, super::NodeAffinity);
+rt::input!(super::refs::NodeAffinity: super::NodeAffinity);
+rt::core_type!(NodeAffinity, super::refs::NodeAffinity, "NodeAffinity");
 impl NodeAffinity {
-    /// Sets `preferredDuringSchedulingIgnoredDuringExecution`.
+    /// Start each with [`preferred_scheduling_term()`].
     pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PreferredSchedulingTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
-    /// Sets `requiredDuringSchedulingIgnoredDuringExecution`.
+    /// Start one with [`node_selector()`].
     pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::NodeSelector>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
 
-/// Starts a new `NodeAllocatableMappedResources`.
+/// Starts a value for [`NodeAllocatableResourceClaimStatus::mapping()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("mapping"))]
 #[inline]
 pub fn node_allocatable_mapped_resources(
     name: impl rt::Input<String>,
@@ -3643,69 +3345,66 @@ pub fn node_allocatable_mapped_resources(
 ) -> NodeAllocatableMappedResources {
     NodeAllocatableMappedResources(rt::Draft::empty()).name(name).quantity(quantity)
 }
-/// Puts together one `NodeAllocatableMappedResources`. Start with [`node_allocatable_mapped_resources()`].
+/// The setters for one [`NodeAllocatableMappedResources`](super::NodeAllocatableMappedResources). Start with [`node_allocatable_mapped_resources()`].
 #[must_use]
 pub struct NodeAllocatableMappedResources(rt::Draft);
-rt::factory! {
-    NodeAllocatableMappedResources, super::refs::NodeAllocatableMappedResources,
+rt::factory!(
+    NodeAllocatableMappedResources,
+    super::refs::NodeAllocatableMappedResources,
     super::NodeAllocatableMappedResources
-}
-rt::input! {
-    super::refs::NodeAllocatableMappedResources : super::NodeAllocatableMappedResources
-}
+);
+rt::input!(super::refs::NodeAllocatableMappedResources: super::NodeAllocatableMappedResources);
 impl NodeAllocatableMappedResources {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `quantity`. Required.
+    /// Required.
     pub fn quantity(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["quantity"], value))
     }
 }
 
-/// Starts a new `NodeAllocatableOverheadResources`.
+/// Starts a value for [`NodeAllocatableResourceClaimStatus::overhead()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("overhead"))]
 #[inline]
 pub fn node_allocatable_overhead_resources(
     name: impl rt::Input<String>,
 ) -> NodeAllocatableOverheadResources {
     NodeAllocatableOverheadResources(rt::Draft::empty()).name(name)
 }
-/// Puts together one `NodeAllocatableOverheadResources`. Start with [`node_allocatable_overhead_resources()`].
+/// The setters for one [`NodeAllocatableOverheadResources`](super::NodeAllocatableOverheadResources). Start with [`node_allocatable_overhead_resources()`].
 #[must_use]
 pub struct NodeAllocatableOverheadResources(rt::Draft);
-rt::factory! {
-    NodeAllocatableOverheadResources, super::refs::NodeAllocatableOverheadResources,
+rt::factory!(
+    NodeAllocatableOverheadResources,
+    super::refs::NodeAllocatableOverheadResources,
     super::NodeAllocatableOverheadResources
-}
-rt::input! {
-    super::refs::NodeAllocatableOverheadResources :
-    super::NodeAllocatableOverheadResources
-}
+);
+rt::input!(super::refs::NodeAllocatableOverheadResources: super::NodeAllocatableOverheadResources);
 impl NodeAllocatableOverheadResources {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `perContainer`.
     pub fn per_container(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["perContainer"], value))
     }
-    /// Sets `perPod`.
     pub fn per_pod(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["perPod"], value))
     }
 }
 
-/// Starts a new `NodeAllocatableResourceClaimStatus`.
+/// Starts a value for [`PodStatus::node_allocatable_resource_claim_statuses()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("node_allocatable_resource_claim_statuses"))]
 #[inline]
 pub fn node_allocatable_resource_claim_status(
     resource_claim_name: impl rt::Input<String>,
@@ -3713,43 +3412,44 @@ pub fn node_allocatable_resource_claim_status(
     NodeAllocatableResourceClaimStatus(rt::Draft::empty())
         .resource_claim_name(resource_claim_name)
 }
-/// Puts together one `NodeAllocatableResourceClaimStatus`. Start with [`node_allocatable_resource_claim_status()`].
+/// The setters for one [`NodeAllocatableResourceClaimStatus`](super::NodeAllocatableResourceClaimStatus). Start with [`node_allocatable_resource_claim_status()`].
 #[must_use]
 pub struct NodeAllocatableResourceClaimStatus(rt::Draft);
-rt::factory! {
-    NodeAllocatableResourceClaimStatus, super::refs::NodeAllocatableResourceClaimStatus,
+rt::factory!(
+    NodeAllocatableResourceClaimStatus,
+    super::refs::NodeAllocatableResourceClaimStatus,
     super::NodeAllocatableResourceClaimStatus
-}
-rt::input! {
-    super::refs::NodeAllocatableResourceClaimStatus :
-    super::NodeAllocatableResourceClaimStatus
-}
+);
+rt::input!(
+    super::refs::NodeAllocatableResourceClaimStatus: super::NodeAllocatableResourceClaimStatus
+);
 impl NodeAllocatableResourceClaimStatus {
-    /// Sets `containers`. Items are unique.
+    /// Items are unique.
     pub fn containers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["containers"], value))
     }
-    /// Sets `mapping`. Items are unique by `name`. Since Kubernetes 1.37.
+    /// Items are unique by `name`. Since Kubernetes 1.37. Start each with [`node_allocatable_mapped_resources()`].
     pub fn mapping(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableMappedResources>>) -> Self {
         Self(self.0.put(&["mapping"], value))
     }
-    /// Sets `overhead`. Items are unique by `name`. Since Kubernetes 1.37.
+    /// Items are unique by `name`. Since Kubernetes 1.37. Start each with [`node_allocatable_overhead_resources()`].
     pub fn overhead(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableOverheadResources>>) -> Self {
         Self(self.0.put(&["overhead"], value))
     }
-    /// Sets `resourceClaimName`. Required.
+    /// Required.
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimName"], value))
     }
-    /// Sets `resources`. Only in Kubernetes 1.36.
+    /// Only in Kubernetes 1.36.
     pub fn resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
 }
 
-/// Starts a new `NodeCondition`.
+/// Starts a value for [`NodeStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn node_condition(
     status: impl rt::Input<String>,
@@ -3757,267 +3457,234 @@ pub fn node_condition(
 ) -> NodeCondition {
     NodeCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `NodeCondition`. Start with [`node_condition()`].
+/// The setters for one [`NodeCondition`](super::NodeCondition). Start with [`node_condition()`].
 #[must_use]
 pub struct NodeCondition(rt::Draft);
-rt::factory! {
-    NodeCondition, super::refs::NodeCondition, super::NodeCondition
-}
-rt::input! {
-    super::refs::NodeCondition : super::NodeCondition
-}
+rt::factory!(NodeCondition, super::refs::NodeCondition, super::NodeCondition);
+rt::input!(super::refs::NodeCondition: super::NodeCondition);
 impl NodeCondition {
-    /// Sets `lastHeartbeatTime`.
     pub fn last_heartbeat_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHeartbeatTime"], value))
     }
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `NodeConfigSource`.
+/// Starts a value for [`Node::config_source()`], [`NodeConfigStatus::active()`], [`NodeConfigStatus::assigned()`] and 1 more.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("active", "assigned", "config_source", "last_known_good"))]
 #[inline]
 pub fn node_config_source() -> NodeConfigSource {
     NodeConfigSource(rt::Draft::empty())
 }
-/// Puts together one `NodeConfigSource`. Start with [`node_config_source()`].
+/// The setters for one [`NodeConfigSource`](super::NodeConfigSource). Start with [`node_config_source()`].
 #[must_use]
 pub struct NodeConfigSource(rt::Draft);
-rt::factory! {
-    NodeConfigSource, super::refs::NodeConfigSource, super::NodeConfigSource
-}
-rt::input! {
-    super::refs::NodeConfigSource : super::NodeConfigSource
-}
+rt::factory!(NodeConfigSource, super::refs::NodeConfigSource, super::NodeConfigSource);
+rt::input!(super::refs::NodeConfigSource: super::NodeConfigSource);
 impl NodeConfigSource {
-    /// Sets `configMap`.
+    /// Start one with [`config_map_node_config_source()`].
     pub fn config_map(self, value: impl rt::Input<super::refs::ConfigMapNodeConfigSource>) -> Self {
         Self(self.0.put(&["configMap"], value))
     }
 }
 
-/// Starts a new `NodeConfigStatus`.
+/// Starts a value for [`NodeStatus::config()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config"))]
 #[inline]
 pub fn node_config_status() -> NodeConfigStatus {
     NodeConfigStatus(rt::Draft::empty())
 }
-/// Puts together one `NodeConfigStatus`. Start with [`node_config_status()`].
+/// The setters for one [`NodeConfigStatus`](super::NodeConfigStatus). Start with [`node_config_status()`].
 #[must_use]
 pub struct NodeConfigStatus(rt::Draft);
-rt::factory! {
-    NodeConfigStatus, super::refs::NodeConfigStatus, super::NodeConfigStatus
-}
-rt::input! {
-    super::refs::NodeConfigStatus : super::NodeConfigStatus
-}
+rt::factory!(NodeConfigStatus, super::refs::NodeConfigStatus, super::NodeConfigStatus);
+rt::input!(super::refs::NodeConfigStatus: super::NodeConfigStatus);
 impl NodeConfigStatus {
-    /// Sets `active`.
+    /// Start one with [`node_config_source()`].
     pub fn active(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
         Self(self.0.put(&["active"], value))
     }
-    /// Sets `assigned`.
+    /// Start one with [`node_config_source()`].
     pub fn assigned(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
         Self(self.0.put(&["assigned"], value))
     }
-    /// Sets `error`.
     pub fn error(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["error"], value))
     }
-    /// Sets `lastKnownGood`.
+    /// Start one with [`node_config_source()`].
     pub fn last_known_good(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
         Self(self.0.put(&["lastKnownGood"], value))
     }
 }
 
-/// Starts a new `NodeDaemonEndpoints`.
+/// Starts a value for [`NodeStatus::daemon_endpoints()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("daemon_endpoints"))]
 #[inline]
 pub fn node_daemon_endpoints() -> NodeDaemonEndpoints {
     NodeDaemonEndpoints(rt::Draft::empty())
 }
-/// Puts together one `NodeDaemonEndpoints`. Start with [`node_daemon_endpoints()`].
+/// The setters for one [`NodeDaemonEndpoints`](super::NodeDaemonEndpoints). Start with [`node_daemon_endpoints()`].
 #[must_use]
 pub struct NodeDaemonEndpoints(rt::Draft);
-rt::factory! {
-    NodeDaemonEndpoints, super::refs::NodeDaemonEndpoints, super::NodeDaemonEndpoints
-}
-rt::input! {
-    super::refs::NodeDaemonEndpoints : super::NodeDaemonEndpoints
-}
+rt::factory!(NodeDaemonEndpoints, super::refs::NodeDaemonEndpoints, super::NodeDaemonEndpoints);
+rt::input!(super::refs::NodeDaemonEndpoints: super::NodeDaemonEndpoints);
 impl NodeDaemonEndpoints {
-    /// Sets `kubeletEndpoint`.
+    /// Start one with [`daemon_endpoint()`].
     pub fn kubelet_endpoint(self, value: impl rt::Input<super::refs::DaemonEndpoint>) -> Self {
         Self(self.0.put(&["kubeletEndpoint"], value))
     }
 }
 
-/// Starts a new `NodeFeatures`.
+/// Starts a value for [`NodeStatus::features()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("features"))]
 #[inline]
 pub fn node_features() -> NodeFeatures {
     NodeFeatures(rt::Draft::empty())
 }
-/// Puts together one `NodeFeatures`. Start with [`node_features()`].
+/// The setters for one [`NodeFeatures`](super::NodeFeatures). Start with [`node_features()`].
 #[must_use]
 pub struct NodeFeatures(rt::Draft);
-rt::factory! {
-    NodeFeatures, super::refs::NodeFeatures, super::NodeFeatures
-}
-rt::input! {
-    super::refs::NodeFeatures : super::NodeFeatures
-}
+rt::factory!(NodeFeatures, super::refs::NodeFeatures, super::NodeFeatures);
+rt::input!(super::refs::NodeFeatures: super::NodeFeatures);
 impl NodeFeatures {
-    /// Sets `supplementalGroupsPolicy`.
     pub fn supplemental_groups_policy(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["supplementalGroupsPolicy"], value))
     }
 }
 
-rt::input! {
-    String : super::NodeInclusionPolicy
-}
+rt::input!(String: super::NodeInclusionPolicy);
 
-rt::input! {
-    String : super::NodePhase
-}
+rt::input!(String: super::NodePhase);
 
-/// Starts a new `NodePodPreemptionPolicy`.
+/// Starts a value for [`Node::pod_preemption_policy()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("pod_preemption_policy"))]
 #[inline]
 pub fn node_pod_preemption_policy() -> NodePodPreemptionPolicy {
     NodePodPreemptionPolicy(rt::Draft::empty())
 }
-/// Puts together one `NodePodPreemptionPolicy`. Start with [`node_pod_preemption_policy()`].
+/// The setters for one [`NodePodPreemptionPolicy`](super::NodePodPreemptionPolicy). Start with [`node_pod_preemption_policy()`].
 #[must_use]
 pub struct NodePodPreemptionPolicy(rt::Draft);
-rt::factory! {
-    NodePodPreemptionPolicy, super::refs::NodePodPreemptionPolicy,
+rt::factory!(
+    NodePodPreemptionPolicy,
+    super::refs::NodePodPreemptionPolicy,
     super::NodePodPreemptionPolicy
-}
-rt::input! {
-    super::refs::NodePodPreemptionPolicy : super::NodePodPreemptionPolicy
-}
+);
+rt::input!(super::refs::NodePodPreemptionPolicy: super::NodePodPreemptionPolicy);
 impl NodePodPreemptionPolicy {
-    /// Sets `disableResizePreemption`. Items are unique.
+    /// Items are unique.
     pub fn disable_resize_preemption(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["disableResizePreemption"], value))
     }
 }
 
-/// Starts a new `NodeRuntimeHandler`.
+/// Starts a value for [`NodeStatus::runtime_handlers()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("runtime_handlers"))]
 #[inline]
 pub fn node_runtime_handler() -> NodeRuntimeHandler {
     NodeRuntimeHandler(rt::Draft::empty())
 }
-/// Puts together one `NodeRuntimeHandler`. Start with [`node_runtime_handler()`].
+/// The setters for one [`NodeRuntimeHandler`](super::NodeRuntimeHandler). Start with [`node_runtime_handler()`].
 #[must_use]
 pub struct NodeRuntimeHandler(rt::Draft);
-rt::factory! {
-    NodeRuntimeHandler, super::refs::NodeRuntimeHandler, super::NodeRuntimeHandler
-}
-rt::input! {
-    super::refs::NodeRuntimeHandler : super::NodeRuntimeHandler
-}
+rt::factory!(NodeRuntimeHandler, super::refs::NodeRuntimeHandler, super::NodeRuntimeHandler);
+rt::input!(super::refs::NodeRuntimeHandler: super::NodeRuntimeHandler);
 impl NodeRuntimeHandler {
-    /// Sets `features`.
+    /// Start one with [`node_runtime_handler_features()`].
     pub fn features(self, value: impl rt::Input<super::refs::NodeRuntimeHandlerFeatures>) -> Self {
         Self(self.0.put(&["features"], value))
     }
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `NodeRuntimeHandlerFeatures`.
+/// Starts a value for [`NodeRuntimeHandler::features()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("features"))]
 #[inline]
 pub fn node_runtime_handler_features() -> NodeRuntimeHandlerFeatures {
     NodeRuntimeHandlerFeatures(rt::Draft::empty())
 }
-/// Puts together one `NodeRuntimeHandlerFeatures`. Start with [`node_runtime_handler_features()`].
+/// The setters for one [`NodeRuntimeHandlerFeatures`](super::NodeRuntimeHandlerFeatures). Start with [`node_runtime_handler_features()`].
 #[must_use]
 pub struct NodeRuntimeHandlerFeatures(rt::Draft);
-rt::factory! {
-    NodeRuntimeHandlerFeatures, super::refs::NodeRuntimeHandlerFeatures,
+rt::factory!(
+    NodeRuntimeHandlerFeatures,
+    super::refs::NodeRuntimeHandlerFeatures,
     super::NodeRuntimeHandlerFeatures
-}
-rt::input! {
-    super::refs::NodeRuntimeHandlerFeatures : super::NodeRuntimeHandlerFeatures
-}
+);
+rt::input!(super::refs::NodeRuntimeHandlerFeatures: super::NodeRuntimeHandlerFeatures);
 impl NodeRuntimeHandlerFeatures {
-    /// Sets `recursiveReadOnlyMounts`.
     pub fn recursive_read_only_mounts(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["recursiveReadOnlyMounts"], value))
     }
-    /// Sets `userNamespaces`.
     pub fn user_namespaces(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["userNamespaces"], value))
     }
 }
 
-/// Starts a new `NodeSelector`.
+/// Starts a value for [`VolumeNodeAffinity::required()`], [`NodeAffinity::required_during_scheduling_ignored_during_execution()`].
+///
+/// For `node_selector_terms`, start each with [`node_selector_term()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("required", "required_during_scheduling_ignored_during_execution"))]
 #[inline]
 pub fn node_selector(
     node_selector_terms: impl rt::Input<Vec<super::refs::NodeSelectorTerm>>,
 ) -> NodeSelector {
     NodeSelector(rt::Draft::empty()).node_selector_terms(node_selector_terms)
 }
-/// Puts together one `NodeSelector`. Start with [`node_selector()`].
+/// The setters for one [`NodeSelector`](super::NodeSelector). Start with [`node_selector()`].
 #[must_use]
 pub struct NodeSelector(rt::Draft);
-rt::factory! {
-    NodeSelector, super::refs::NodeSelector, super::NodeSelector
-}
-rt::input! {
-    super::refs::NodeSelector : super::NodeSelector
-}
+rt::factory!(NodeSelector, super::refs::NodeSelector, super::NodeSelector);
+rt::input!(super::refs::NodeSelector: super::NodeSelector);
+rt::core_type!(NodeSelector, super::refs::NodeSelector, "NodeSelector");
 impl NodeSelector {
-    /// Sets `nodeSelectorTerms`. Required.
+    /// Required. Start each with [`node_selector_term()`].
     pub fn node_selector_terms(self, value: impl rt::Input<Vec<super::refs::NodeSelectorTerm>>) -> Self {
         Self(self.0.put(&["nodeSelectorTerms"], value))
     }
 }
 
-rt::input! {
-    String : super::NodeSelectorOperator
-}
+rt::input!(String: super::NodeSelectorOperator);
 
-/// Starts a new `NodeSelectorRequirement`.
+/// Starts a value for [`NodeSelectorTerm::match_expressions()`], [`NodeSelectorTerm::match_fields()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("match_expressions", "match_fields"))]
 #[inline]
 pub fn node_selector_requirement(
     key: impl rt::Input<String>,
@@ -4025,212 +3692,197 @@ pub fn node_selector_requirement(
 ) -> NodeSelectorRequirement {
     NodeSelectorRequirement(rt::Draft::empty()).key(key).operator(operator)
 }
-/// Puts together one `NodeSelectorRequirement`. Start with [`node_selector_requirement()`].
+/// The setters for one [`NodeSelectorRequirement`](super::NodeSelectorRequirement). Start with [`node_selector_requirement()`].
 #[must_use]
 pub struct NodeSelectorRequirement(rt::Draft);
-rt::factory! {
-    NodeSelectorRequirement, super::refs::NodeSelectorRequirement,
+rt::factory!(
+    NodeSelectorRequirement,
+    super::refs::NodeSelectorRequirement,
     super::NodeSelectorRequirement
-}
-rt::input! {
-    super::refs::NodeSelectorRequirement : super::NodeSelectorRequirement
-}
+);
+rt::input!(super::refs::NodeSelectorRequirement: super::NodeSelectorRequirement);
+rt::core_type!(
+    NodeSelectorRequirement,
+    super::refs::NodeSelectorRequirement,
+    "NodeSelectorRequirement"
+);
 impl NodeSelectorRequirement {
-    /// Sets `key`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Required. One of `DoesNotExist`, `Exists`, `Gt`, `In`, `Lt`, `NotIn`. Takes text or [`NodeSelectorOperator`](super::NodeSelectorOperator).
+    /// Required. One of `DoesNotExist`, `Exists`, `Gt`, `In`, `Lt`, `NotIn`. Takes text or [`NodeSelectorOperator`](super::NodeSelectorOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `values`.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `NodeSelectorTerm`.
+/// Starts a value for [`NodeSelector::node_selector_terms()`], [`PreferredSchedulingTerm::preference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("node_selector_terms", "preference"))]
 #[inline]
 pub fn node_selector_term() -> NodeSelectorTerm {
     NodeSelectorTerm(rt::Draft::empty())
 }
-/// Puts together one `NodeSelectorTerm`. Start with [`node_selector_term()`].
+/// The setters for one [`NodeSelectorTerm`](super::NodeSelectorTerm). Start with [`node_selector_term()`].
 #[must_use]
 pub struct NodeSelectorTerm(rt::Draft);
-rt::factory! {
-    NodeSelectorTerm, super::refs::NodeSelectorTerm, super::NodeSelectorTerm
-}
-rt::input! {
-    super::refs::NodeSelectorTerm : super::NodeSelectorTerm
-}
+rt::factory!(NodeSelectorTerm, super::refs::NodeSelectorTerm, super::NodeSelectorTerm);
+rt::input!(super::refs::NodeSelectorTerm: super::NodeSelectorTerm);
+rt::core_type!(NodeSelectorTerm, super::refs::NodeSelectorTerm, "NodeSelectorTerm");
 impl NodeSelectorTerm {
-    /// Sets `matchExpressions`.
+    /// Start each with [`node_selector_requirement()`].
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
-    /// Sets `matchFields`.
+    /// Start each with [`node_selector_requirement()`].
     pub fn match_fields(self, value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchFields"], value))
     }
 }
 
-/// Starts a new `NodeSpec`.
+/// Starts a value for [`Node::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn node_spec() -> NodeSpec {
     NodeSpec(rt::Draft::empty())
 }
-/// Puts together one `NodeSpec`. Start with [`node_spec()`].
+/// The setters for one [`NodeSpec`](super::NodeSpec). Start with [`node_spec()`].
 #[must_use]
 pub struct NodeSpec(rt::Draft);
-rt::factory! {
-    NodeSpec, super::refs::NodeSpec, super::NodeSpec
-}
-rt::input! {
-    super::refs::NodeSpec : super::NodeSpec
-}
+rt::factory!(NodeSpec, super::refs::NodeSpec, super::NodeSpec);
+rt::input!(super::refs::NodeSpec: super::NodeSpec);
 impl NodeSpec {
-    /// Sets `configSource`.
+    /// Start one with [`node_config_source()`].
     pub fn config_source(self, value: impl rt::Input<super::refs::NodeConfigSource>) -> Self {
         Self(self.0.put(&["configSource"], value))
     }
-    /// Sets `externalID`.
     pub fn external_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["externalID"], value))
     }
-    /// Sets `podCIDR`.
     pub fn pod_cidr(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podCIDR"], value))
     }
-    /// Sets `podCIDRs`. Items are unique.
+    /// Items are unique.
     pub fn pod_cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["podCIDRs"], value))
     }
-    /// Sets `podPreemptionPolicy`. Since Kubernetes 1.37.
+    /// Since Kubernetes 1.37. Start one with [`node_pod_preemption_policy()`].
     pub fn pod_preemption_policy(self, value: impl rt::Input<super::refs::NodePodPreemptionPolicy>) -> Self {
         Self(self.0.put(&["podPreemptionPolicy"], value))
     }
-    /// Sets `providerID`.
     pub fn provider_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["providerID"], value))
     }
-    /// Sets `taints`.
+    /// Start each with [`taint()`].
     pub fn taints(self, value: impl rt::Input<Vec<super::refs::Taint>>) -> Self {
         Self(self.0.put(&["taints"], value))
     }
-    /// Sets `unschedulable`.
     pub fn unschedulable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["unschedulable"], value))
     }
 }
 
-/// Starts a new `NodeStatus`.
+/// Starts a value for [`Node::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn node_status() -> NodeStatus {
     NodeStatus(rt::Draft::empty())
 }
-/// Puts together one `NodeStatus`. Start with [`node_status()`].
+/// The setters for one [`NodeStatus`](super::NodeStatus). Start with [`node_status()`].
 #[must_use]
 pub struct NodeStatus(rt::Draft);
-rt::factory! {
-    NodeStatus, super::refs::NodeStatus, super::NodeStatus
-}
-rt::input! {
-    super::refs::NodeStatus : super::NodeStatus
-}
+rt::factory!(NodeStatus, super::refs::NodeStatus, super::NodeStatus);
+rt::input!(super::refs::NodeStatus: super::NodeStatus);
 impl NodeStatus {
-    /// Sets `addresses`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`node_address()`].
     pub fn addresses(self, value: impl rt::Input<Vec<super::refs::NodeAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
-    /// Sets `allocatable`.
     pub fn allocatable(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatable"], value))
     }
-    /// Sets `capacity`.
     pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`node_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::NodeCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `config`.
+    /// Start one with [`node_config_status()`].
     pub fn config(self, value: impl rt::Input<super::refs::NodeConfigStatus>) -> Self {
         Self(self.0.put(&["config"], value))
     }
-    /// Sets `daemonEndpoints`.
+    /// Start one with [`node_daemon_endpoints()`].
     pub fn daemon_endpoints(self, value: impl rt::Input<super::refs::NodeDaemonEndpoints>) -> Self {
         Self(self.0.put(&["daemonEndpoints"], value))
     }
-    /// Sets `declaredFeatures`. Since Kubernetes 1.35.
+    /// Since Kubernetes 1.35.
     pub fn declared_features(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["declaredFeatures"], value))
     }
-    /// Sets `features`.
+    /// Start one with [`node_features()`].
     pub fn features(self, value: impl rt::Input<super::refs::NodeFeatures>) -> Self {
         Self(self.0.put(&["features"], value))
     }
-    /// Sets `images`.
+    /// Start each with [`container_image()`].
     pub fn images(self, value: impl rt::Input<Vec<super::refs::ContainerImage>>) -> Self {
         Self(self.0.put(&["images"], value))
     }
-    /// Sets `nodeInfo`.
+    /// Start one with [`node_system_info()`].
     pub fn node_info(self, value: impl rt::Input<super::refs::NodeSystemInfo>) -> Self {
         Self(self.0.put(&["nodeInfo"], value))
     }
-    /// Sets `phase`. One of `Pending`, `Running`, `Terminated`. Takes text or [`NodePhase`](super::NodePhase).
+    /// One of `Pending`, `Running`, `Terminated`. Takes text or [`NodePhase`](super::NodePhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
-    /// Sets `runtimeHandlers`.
+    /// Start each with [`node_runtime_handler()`].
     pub fn runtime_handlers(self, value: impl rt::Input<Vec<super::refs::NodeRuntimeHandler>>) -> Self {
         Self(self.0.put(&["runtimeHandlers"], value))
     }
-    /// Sets `volumesAttached`.
+    /// Start each with [`attached_volume()`].
     pub fn volumes_attached(self, value: impl rt::Input<Vec<super::refs::AttachedVolume>>) -> Self {
         Self(self.0.put(&["volumesAttached"], value))
     }
-    /// Sets `volumesInUse`.
     pub fn volumes_in_use(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["volumesInUse"], value))
     }
 }
 
-/// Starts a new `NodeSwapStatus`.
+/// Starts a value for [`NodeSystemInfo::swap()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("swap"))]
 #[inline]
 pub fn node_swap_status() -> NodeSwapStatus {
     NodeSwapStatus(rt::Draft::empty())
 }
-/// Puts together one `NodeSwapStatus`. Start with [`node_swap_status()`].
+/// The setters for one [`NodeSwapStatus`](super::NodeSwapStatus). Start with [`node_swap_status()`].
 #[must_use]
 pub struct NodeSwapStatus(rt::Draft);
-rt::factory! {
-    NodeSwapStatus, super::refs::NodeSwapStatus, super::NodeSwapStatus
-}
-rt::input! {
-    super::refs::NodeSwapStatus : super::NodeSwapStatus
-}
+rt::factory!(NodeSwapStatus, super::refs::NodeSwapStatus, super::NodeSwapStatus);
+rt::input!(super::refs::NodeSwapStatus: super::NodeSwapStatus);
 impl NodeSwapStatus {
-    /// Sets `capacity`.
     pub fn capacity(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
 }
 
-/// Starts a new `NodeSystemInfo`.
+/// Starts a value for [`NodeStatus::node_info()`].
 ///
-/// These setters must be called: `architecture`, `boot_id`, `container_runtime_version`, `kernel_version`, `kube_proxy_version`, `kubelet_version`, `machine_id`, `operating_system`, `os_image`, `system_uuid`.
+/// These setters must be called: [`NodeSystemInfo::architecture()`], [`NodeSystemInfo::boot_id()`], [`NodeSystemInfo::container_runtime_version()`], [`NodeSystemInfo::kernel_version()`], [`NodeSystemInfo::kube_proxy_version()`], [`NodeSystemInfo::kubelet_version()`], [`NodeSystemInfo::machine_id()`], [`NodeSystemInfo::operating_system()`], [`NodeSystemInfo::os_image()`], [`NodeSystemInfo::system_uuid()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("node_info"))]
 #[inline]
 pub fn node_system_info() -> NodeSystemInfo {
     NodeSystemInfo(
@@ -4247,228 +3899,198 @@ pub fn node_system_info() -> NodeSystemInfo {
             .require(&["systemUUID"]),
     )
 }
-/// Puts together one `NodeSystemInfo`. Start with [`node_system_info()`].
+/// The setters for one [`NodeSystemInfo`](super::NodeSystemInfo). Start with [`node_system_info()`].
 #[must_use]
 pub struct NodeSystemInfo(rt::Draft);
-rt::factory! {
-    NodeSystemInfo, super::refs::NodeSystemInfo, super::NodeSystemInfo
-}
-rt::input! {
-    super::refs::NodeSystemInfo : super::NodeSystemInfo
-}
+rt::factory!(NodeSystemInfo, super::refs::NodeSystemInfo, super::NodeSystemInfo);
+rt::input!(super::refs::NodeSystemInfo: super::NodeSystemInfo);
 impl NodeSystemInfo {
-    /// Sets `architecture`. Required.
+    /// Required.
     pub fn architecture(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["architecture"], value))
     }
-    /// Sets `bootID`. Required.
+    /// Required.
     pub fn boot_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["bootID"], value))
     }
-    /// Sets `containerRuntimeVersion`. Required.
+    /// Required.
     pub fn container_runtime_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerRuntimeVersion"], value))
     }
-    /// Sets `kernelVersion`. Required.
+    /// Required.
     pub fn kernel_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kernelVersion"], value))
     }
-    /// Sets `kubeProxyVersion`. Required.
+    /// Required.
     pub fn kube_proxy_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kubeProxyVersion"], value))
     }
-    /// Sets `kubeletVersion`. Required.
+    /// Required.
     pub fn kubelet_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kubeletVersion"], value))
     }
-    /// Sets `machineID`. Required.
+    /// Required.
     pub fn machine_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["machineID"], value))
     }
-    /// Sets `operatingSystem`. Required.
+    /// Required.
     pub fn operating_system(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operatingSystem"], value))
     }
-    /// Sets `osImage`. Required.
+    /// Required.
     pub fn os_image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["osImage"], value))
     }
-    /// Sets `runningInUserNamespace`. Since Kubernetes 1.37.
+    /// Since Kubernetes 1.37.
     pub fn running_in_user_namespace(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["runningInUserNamespace"], value))
     }
-    /// Sets `swap`.
+    /// Start one with [`node_swap_status()`].
     pub fn swap(self, value: impl rt::Input<super::refs::NodeSwapStatus>) -> Self {
         Self(self.0.put(&["swap"], value))
     }
-    /// Sets `systemUUID`. Required.
+    /// Required.
     pub fn system_uuid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["systemUUID"], value))
     }
 }
 
-/// Starts a new `ObjectFieldSelector`.
+/// Starts a value for [`EnvVarSource::field_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("field_ref"))]
 #[inline]
 pub fn object_field_selector(field_path: impl rt::Input<String>) -> ObjectFieldSelector {
     ObjectFieldSelector(rt::Draft::empty()).field_path(field_path)
 }
-/// Puts together one `ObjectFieldSelector`. Start with [`object_field_selector()`].
+/// The setters for one [`ObjectFieldSelector`](super::ObjectFieldSelector). Start with [`object_field_selector()`].
 #[must_use]
 pub struct ObjectFieldSelector(rt::Draft);
-rt::factory! {
-    ObjectFieldSelector, super::refs::ObjectFieldSelector, super::ObjectFieldSelector
-}
-rt::input! {
-    super::refs::ObjectFieldSelector : super::ObjectFieldSelector
-}
+rt::factory!(ObjectFieldSelector, super::refs::ObjectFieldSelector, super::ObjectFieldSelector);
+rt::input!(super::refs::ObjectFieldSelector: super::ObjectFieldSelector);
+rt::core_type!(ObjectFieldSelector, super::refs::ObjectFieldSelector, "ObjectFieldSelector");
 impl ObjectFieldSelector {
-    /// Sets `apiVersion`. Default: `"v1"`. One of `v1`.
+    /// Default: `"v1"`. One of `v1`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `fieldPath`. Required.
+    /// Required.
     pub fn field_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fieldPath"], value))
     }
 }
 
-/// Starts a new `ObjectMeta`.
+/// Starts a value for [`PersistentVolumeClaimTemplate::metadata()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("metadata"))]
 #[inline]
 pub fn object_meta() -> ObjectMeta {
     ObjectMeta(rt::Draft::empty())
 }
-/// Puts together one `ObjectMeta`. Start with [`object_meta()`].
+/// The setters for one [`ObjectMeta`](super::ObjectMeta). Start with [`object_meta()`].
 #[must_use]
 pub struct ObjectMeta(rt::Draft);
-rt::factory! {
-    ObjectMeta, super::refs::ObjectMeta, super::ObjectMeta
-}
-rt::input! {
-    super::refs::ObjectMeta : super::ObjectMeta
-}
+rt::factory!(ObjectMeta, super::refs::ObjectMeta, super::ObjectMeta);
+rt::input!(super::refs::ObjectMeta: super::ObjectMeta);
+rt::core_type!(ObjectMeta, super::refs::ObjectMeta, "ObjectMeta");
 impl ObjectMeta {
-    /// Sets `annotations`.
     pub fn annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["annotations"], value))
     }
-    /// Sets `creationTimestamp`.
     pub fn creation_timestamp(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["creationTimestamp"], value))
     }
-    /// Sets `deletionGracePeriodSeconds`.
     pub fn deletion_grace_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["deletionGracePeriodSeconds"], value))
     }
-    /// Sets `deletionTimestamp`.
     pub fn deletion_timestamp(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["deletionTimestamp"], value))
     }
-    /// Sets `finalizers`. Items are unique.
+    /// Items are unique.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["finalizers"], value))
     }
-    /// Sets `generateName`.
     pub fn generate_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["generateName"], value))
     }
-    /// Sets `generation`.
     pub fn generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["generation"], value))
     }
-    /// Sets `labels`.
     pub fn labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["labels"], value))
     }
-    /// Sets `managedFields`.
+    /// Start each with [`managed_fields_entry()`].
     pub fn managed_fields(self, value: impl rt::Input<Vec<super::refs::ManagedFieldsEntry>>) -> Self {
         Self(self.0.put(&["managedFields"], value))
     }
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `ownerReferences`. Items are unique by `uid`.
+    /// Items are unique by `uid`. Start each with [`owner_reference()`].
     pub fn owner_references(self, value: impl rt::Input<Vec<super::refs::OwnerReference>>) -> Self {
         Self(self.0.put(&["ownerReferences"], value))
     }
-    /// Sets `resourceVersion`.
     pub fn resource_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceVersion"], value))
     }
-    /// Sets `selfLink`.
     pub fn self_link(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["selfLink"], value))
     }
-    /// Sets `uid`.
     pub fn uid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uid"], value))
     }
 }
 
-/// Starts a new `ObjectReference`.
+/// Starts a value for [`EndpointAddress::target_ref()`], [`PersistentVolume::claim_ref()`], [`StorageOSPersistentVolumeSource::secret_ref()`] and 1 more.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("active", "claim_ref", "secret_ref", "secrets", "target_ref"))]
 #[inline]
 pub fn object_reference() -> ObjectReference {
     ObjectReference(rt::Draft::empty())
 }
-/// Puts together one `ObjectReference`. Start with [`object_reference()`].
+/// The setters for one [`ObjectReference`](super::ObjectReference). Start with [`object_reference()`].
 #[must_use]
 pub struct ObjectReference(rt::Draft);
-rt::factory! {
-    ObjectReference, super::refs::ObjectReference, super::ObjectReference
-}
-rt::input! {
-    super::refs::ObjectReference : super::ObjectReference
-}
+rt::factory!(ObjectReference, super::refs::ObjectReference, super::ObjectReference);
+rt::input!(super::refs::ObjectReference: super::ObjectReference);
+rt::core_type!(ObjectReference, super::refs::ObjectReference, "ObjectReference");
 impl ObjectReference {
-    /// Sets `apiVersion`.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `fieldPath`.
     pub fn field_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fieldPath"], value))
     }
-    /// Sets `kind`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `resourceVersion`.
     pub fn resource_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceVersion"], value))
     }
-    /// Sets `uid`.
     pub fn uid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uid"], value))
     }
 }
 
-rt::input! {
-    String : super::OsName
-}
+rt::input!(String: super::OsName);
 
-/// Starts a new `OwnerReference`.
+/// Starts a value for [`ObjectMeta::owner_references()`].
 ///
-/// These setters must be called: `api_version`, `kind`, `name`, `uid`.
+/// These setters must be called: [`OwnerReference::api_version()`], [`OwnerReference::kind()`], [`OwnerReference::name()`], [`OwnerReference::uid()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("owner_references"))]
 #[inline]
 pub fn owner_reference() -> OwnerReference {
     OwnerReference(
@@ -4479,43 +4101,38 @@ pub fn owner_reference() -> OwnerReference {
             .require(&["uid"]),
     )
 }
-/// Puts together one `OwnerReference`. Start with [`owner_reference()`].
+/// The setters for one [`OwnerReference`](super::OwnerReference). Start with [`owner_reference()`].
 #[must_use]
 pub struct OwnerReference(rt::Draft);
-rt::factory! {
-    OwnerReference, super::refs::OwnerReference, super::OwnerReference
-}
-rt::input! {
-    super::refs::OwnerReference : super::OwnerReference
-}
+rt::factory!(OwnerReference, super::refs::OwnerReference, super::OwnerReference);
+rt::input!(super::refs::OwnerReference: super::OwnerReference);
+rt::core_type!(OwnerReference, super::refs::OwnerReference, "OwnerReference");
 impl OwnerReference {
-    /// Sets `apiVersion`. Required.
+    /// Required.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
     }
-    /// Sets `blockOwnerDeletion`.
     pub fn block_owner_deletion(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["blockOwnerDeletion"], value))
     }
-    /// Sets `controller`.
     pub fn controller(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["controller"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `uid`. Required.
+    /// Required.
     pub fn uid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uid"], value))
     }
 }
 
-/// Starts a new `PersistentVolume`.
+/// Starts an object of the kind [`PersistentVolume`](super::PersistentVolume) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4528,157 +4145,152 @@ pub fn persistent_volume(name: impl rt::Input<String>) -> PersistentVolume {
             .start(&["spec"]),
     )
 }
-/// Puts together one `PersistentVolume`. Start with [`persistent_volume()`].
+/// The setters for one [`PersistentVolume`](super::PersistentVolume). Start with [`persistent_volume()`].
 #[must_use]
 pub struct PersistentVolume(rt::Draft);
-rt::factory! {
-    PersistentVolume, super::refs::PersistentVolume, super::PersistentVolume
-}
-rt::input! {
-    super::refs::PersistentVolume : super::PersistentVolume
-}
-rt::object_factory! {
-    PersistentVolume, super::refs::PersistentVolume, super::refs::PersistentVolume
-}
-rt::validate! {
-    factory PersistentVolume, super::refs::PersistentVolume
-}
+rt::factory!(PersistentVolume, super::refs::PersistentVolume, super::PersistentVolume);
+rt::input!(super::refs::PersistentVolume: super::PersistentVolume);
+rt::object_factory!(
+    PersistentVolume,
+    super::refs::PersistentVolume,
+    super::refs::PersistentVolume
+);
+rt::validate!(factory PersistentVolume, super::refs::PersistentVolume);
 impl PersistentVolume {
-    /// Sets `spec`.
+    /// Start one with [`persistent_volume_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`persistent_volume_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::PersistentVolumeStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "accessModes"], value))
     }
-    /// Sets `spec.awsElasticBlockStore`.
+    /// Start one with [`aws_elastic_block_store_volume_source()`].
     pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "awsElasticBlockStore"], value))
     }
-    /// Sets `spec.azureDisk`.
+    /// Start one with [`azure_disk_volume_source()`].
     pub fn azure_disk(self, value: impl rt::Input<super::refs::AzureDiskVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "azureDisk"], value))
     }
-    /// Sets `spec.azureFile`.
+    /// Start one with [`azure_file_persistent_volume_source()`].
     pub fn azure_file(self, value: impl rt::Input<super::refs::AzureFilePersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "azureFile"], value))
     }
-    /// Sets `spec.capacity`. Required. For each value: Above 0.
+    /// Required. For each value: Above 0.
     pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["spec", "capacity"], value))
     }
-    /// Sets `spec.cephfs`.
+    /// Start one with [`ceph_fs_persistent_volume_source()`].
     pub fn cephfs(self, value: impl rt::Input<super::refs::CephFSPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "cephfs"], value))
     }
-    /// Sets `spec.cinder`.
+    /// Start one with [`cinder_persistent_volume_source()`].
     pub fn cinder(self, value: impl rt::Input<super::refs::CinderPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "cinder"], value))
     }
-    /// Sets `spec.claimRef`.
+    /// Start one with [`object_reference()`].
     pub fn claim_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
         Self(self.0.put(&["spec", "claimRef"], value))
     }
-    /// Sets `spec.csi`.
+    /// Start one with [`csi_persistent_volume_source()`].
     pub fn csi(self, value: impl rt::Input<super::refs::CSIPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "csi"], value))
     }
-    /// Sets `spec.fc`.
+    /// Start one with [`fc_volume_source()`].
     pub fn fc(self, value: impl rt::Input<super::refs::FCVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "fc"], value))
     }
-    /// Sets `spec.flexVolume`.
+    /// Start one with [`flex_persistent_volume_source()`].
     pub fn flex_volume(self, value: impl rt::Input<super::refs::FlexPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "flexVolume"], value))
     }
-    /// Sets `spec.flocker`.
+    /// Start one with [`flocker_volume_source()`].
     pub fn flocker(self, value: impl rt::Input<super::refs::FlockerVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "flocker"], value))
     }
-    /// Sets `spec.gcePersistentDisk`.
+    /// Start one with [`gce_persistent_disk_volume_source()`].
     pub fn gce_persistent_disk(self, value: impl rt::Input<super::refs::GCEPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "gcePersistentDisk"], value))
     }
-    /// Sets `spec.glusterfs`.
+    /// Start one with [`glusterfs_persistent_volume_source()`].
     pub fn glusterfs(self, value: impl rt::Input<super::refs::GlusterfsPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "glusterfs"], value))
     }
-    /// Sets `spec.hostPath`.
+    /// Start one with [`host_path_volume_source()`].
     pub fn host_path(self, value: impl rt::Input<super::refs::HostPathVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "hostPath"], value))
     }
-    /// Sets `spec.iscsi`.
+    /// Start one with [`iscsi_persistent_volume_source()`].
     pub fn iscsi(self, value: impl rt::Input<super::refs::ISCSIPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "iscsi"], value))
     }
-    /// Sets `spec.local`.
+    /// Start one with [`local_volume_source()`].
     pub fn local(self, value: impl rt::Input<super::refs::LocalVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "local"], value))
     }
-    /// Sets `spec.mountOptions`.
     pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "mountOptions"], value))
     }
-    /// Sets `spec.nfs`.
+    /// Start one with [`nfs_volume_source()`].
     pub fn nfs(self, value: impl rt::Input<super::refs::NFSVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "nfs"], value))
     }
-    /// Sets `spec.nodeAffinity`.
+    /// Start one with [`volume_node_affinity()`].
     pub fn node_affinity(self, value: impl rt::Input<super::refs::VolumeNodeAffinity>) -> Self {
         Self(self.0.put(&["spec", "nodeAffinity"], value))
     }
-    /// Sets `spec.persistentVolumeReclaimPolicy`. Default: `"Retain"`. One of `Delete`, `Recycle`, `Retain`. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
+    /// Default: `"Retain"`. One of `Delete`, `Recycle`, `Retain`. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
     pub fn persistent_volume_reclaim_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "persistentVolumeReclaimPolicy"], value))
     }
-    /// Sets `spec.photonPersistentDisk`.
+    /// Start one with [`photon_persistent_disk_volume_source()`].
     pub fn photon_persistent_disk(self, value: impl rt::Input<super::refs::PhotonPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "photonPersistentDisk"], value))
     }
-    /// Sets `spec.portworxVolume`.
+    /// Start one with [`portworx_volume_source()`].
     pub fn portworx_volume(self, value: impl rt::Input<super::refs::PortworxVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "portworxVolume"], value))
     }
-    /// Sets `spec.quobyte`.
+    /// Start one with [`quobyte_volume_source()`].
     pub fn quobyte(self, value: impl rt::Input<super::refs::QuobyteVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "quobyte"], value))
     }
-    /// Sets `spec.rbd`.
+    /// Start one with [`rbd_persistent_volume_source()`].
     pub fn rbd(self, value: impl rt::Input<super::refs::RBDPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "rbd"], value))
     }
-    /// Sets `spec.scaleIO`.
+    /// Start one with [`scale_io_persistent_volume_source()`].
     pub fn scale_io(self, value: impl rt::Input<super::refs::ScaleIOPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "scaleIO"], value))
     }
-    /// Sets `spec.storageClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn storage_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "storageClassName"], value))
     }
-    /// Sets `spec.storageos`.
+    /// Start one with [`storage_os_persistent_volume_source()`].
     pub fn storageos(self, value: impl rt::Input<super::refs::StorageOSPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "storageos"], value))
     }
-    /// Sets `spec.volumeAttributesClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "volumeAttributesClassName"], value))
     }
-    /// Sets `spec.volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. An update cannot change it. Takes text or [`VolumeMode`](super::VolumeMode).
+    /// Default: `"Filesystem"`. One of `Block`, `Filesystem`. An update cannot change it. Takes text or [`VolumeMode`](super::VolumeMode).
     pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "volumeMode"], value))
     }
-    /// Sets `spec.vsphereVolume`.
+    /// Start one with [`vsphere_virtual_disk_volume_source()`].
     pub fn vsphere_volume(self, value: impl rt::Input<super::refs::VsphereVirtualDiskVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "vsphereVolume"], value))
     }
 }
 
-/// Starts a new `PersistentVolumeClaim`.
+/// Starts an object of the kind [`PersistentVolumeClaim`](super::PersistentVolumeClaim) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -4691,73 +4303,70 @@ pub fn persistent_volume_claim(name: impl rt::Input<String>) -> PersistentVolume
             .start(&["spec"]),
     )
 }
-/// Puts together one `PersistentVolumeClaim`. Start with [`persistent_volume_claim()`].
+/// The setters for one [`PersistentVolumeClaim`](super::PersistentVolumeClaim). Start with [`persistent_volume_claim()`].
 #[must_use]
 pub struct PersistentVolumeClaim(rt::Draft);
-rt::factory! {
-    PersistentVolumeClaim, super::refs::PersistentVolumeClaim,
+rt::factory!(
+    PersistentVolumeClaim,
+    super::refs::PersistentVolumeClaim,
     super::PersistentVolumeClaim
-}
-rt::input! {
-    super::refs::PersistentVolumeClaim : super::PersistentVolumeClaim
-}
-rt::object_factory! {
-    PersistentVolumeClaim, super::refs::PersistentVolumeClaim,
+);
+rt::input!(super::refs::PersistentVolumeClaim: super::PersistentVolumeClaim);
+rt::core_type!(PersistentVolumeClaim, super::refs::PersistentVolumeClaim, "PersistentVolumeClaim");
+rt::object_factory!(
+    PersistentVolumeClaim,
+    super::refs::PersistentVolumeClaim,
     super::refs::PersistentVolumeClaim
-}
-rt::validate! {
-    factory PersistentVolumeClaim, super::refs::PersistentVolumeClaim
-}
+);
+rt::validate!(factory PersistentVolumeClaim, super::refs::PersistentVolumeClaim);
 impl PersistentVolumeClaim {
-    /// Sets `spec`.
+    /// Start one with [`persistent_volume_claim_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`persistent_volume_claim_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::PersistentVolumeClaimStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "accessModes"], value))
     }
-    /// Sets `spec.dataSource`.
+    /// Start one with [`typed_local_object_reference()`].
     pub fn data_source(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["spec", "dataSource"], value))
     }
-    /// Sets `spec.dataSourceRef`.
+    /// Start one with [`typed_object_reference()`].
     pub fn data_source_ref(self, value: impl rt::Input<super::refs::TypedObjectReference>) -> Self {
         Self(self.0.put(&["spec", "dataSourceRef"], value))
     }
-    /// Sets `spec.resources`.
+    /// Start one with [`volume_resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::VolumeResourceRequirements>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
-    /// Sets `spec.selector`.
+    /// Start one with [`label_selector()`].
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.storageClassName`.
     pub fn storage_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "storageClassName"], value))
     }
-    /// Sets `spec.volumeAttributesClassName`.
     pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "volumeAttributesClassName"], value))
     }
-    /// Sets `spec.volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. Takes text or [`VolumeMode`](super::VolumeMode).
+    /// Default: `"Filesystem"`. One of `Block`, `Filesystem`. Takes text or [`VolumeMode`](super::VolumeMode).
     pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "volumeMode"], value))
     }
-    /// Sets `spec.volumeName`.
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "volumeName"], value))
     }
 }
 
-/// Starts a new `PersistentVolumeClaimCondition`.
+/// Starts a value for [`PersistentVolumeClaimStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn persistent_volume_claim_condition(
     status: impl rt::Input<String>,
@@ -4765,435 +4374,445 @@ pub fn persistent_volume_claim_condition(
 ) -> PersistentVolumeClaimCondition {
     PersistentVolumeClaimCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `PersistentVolumeClaimCondition`. Start with [`persistent_volume_claim_condition()`].
+/// The setters for one [`PersistentVolumeClaimCondition`](super::PersistentVolumeClaimCondition). Start with [`persistent_volume_claim_condition()`].
 #[must_use]
 pub struct PersistentVolumeClaimCondition(rt::Draft);
-rt::factory! {
-    PersistentVolumeClaimCondition, super::refs::PersistentVolumeClaimCondition,
+rt::factory!(
+    PersistentVolumeClaimCondition,
+    super::refs::PersistentVolumeClaimCondition,
     super::PersistentVolumeClaimCondition
-}
-rt::input! {
-    super::refs::PersistentVolumeClaimCondition : super::PersistentVolumeClaimCondition
-}
+);
+rt::input!(super::refs::PersistentVolumeClaimCondition: super::PersistentVolumeClaimCondition);
+rt::core_type!(
+    PersistentVolumeClaimCondition,
+    super::refs::PersistentVolumeClaimCondition,
+    "PersistentVolumeClaimCondition"
+);
 impl PersistentVolumeClaimCondition {
-    /// Sets `lastProbeTime`.
     pub fn last_probe_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastProbeTime"], value))
     }
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    String : super::PersistentVolumeClaimPhase
-}
+rt::input!(String: super::PersistentVolumeClaimPhase);
 
-/// Starts a new `PersistentVolumeClaimSpec`.
+/// Starts a value for [`PersistentVolumeClaim::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn persistent_volume_claim_spec() -> PersistentVolumeClaimSpec {
     PersistentVolumeClaimSpec(rt::Draft::empty())
 }
-/// Puts together one `PersistentVolumeClaimSpec`. Start with [`persistent_volume_claim_spec()`].
+/// The setters for one [`PersistentVolumeClaimSpec`](super::PersistentVolumeClaimSpec). Start with [`persistent_volume_claim_spec()`].
 #[must_use]
 pub struct PersistentVolumeClaimSpec(rt::Draft);
-rt::factory! {
-    PersistentVolumeClaimSpec, super::refs::PersistentVolumeClaimSpec,
+rt::factory!(
+    PersistentVolumeClaimSpec,
+    super::refs::PersistentVolumeClaimSpec,
     super::PersistentVolumeClaimSpec
-}
-rt::input! {
-    super::refs::PersistentVolumeClaimSpec : super::PersistentVolumeClaimSpec
-}
+);
+rt::input!(super::refs::PersistentVolumeClaimSpec: super::PersistentVolumeClaimSpec);
+rt::core_type!(
+    PersistentVolumeClaimSpec,
+    super::refs::PersistentVolumeClaimSpec,
+    "PersistentVolumeClaimSpec"
+);
 impl PersistentVolumeClaimSpec {
-    /// Sets `accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
     }
-    /// Sets `dataSource`.
+    /// Start one with [`typed_local_object_reference()`].
     pub fn data_source(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["dataSource"], value))
     }
-    /// Sets `dataSourceRef`.
+    /// Start one with [`typed_object_reference()`].
     pub fn data_source_ref(self, value: impl rt::Input<super::refs::TypedObjectReference>) -> Self {
         Self(self.0.put(&["dataSourceRef"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`volume_resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::VolumeResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`].
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `storageClassName`.
     pub fn storage_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storageClassName"], value))
     }
-    /// Sets `volumeAttributesClassName`.
     pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeAttributesClassName"], value))
     }
-    /// Sets `volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. Takes text or [`VolumeMode`](super::VolumeMode).
+    /// Default: `"Filesystem"`. One of `Block`, `Filesystem`. Takes text or [`VolumeMode`](super::VolumeMode).
     pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeMode"], value))
     }
-    /// Sets `volumeName`.
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
 }
 
-/// Starts a new `PersistentVolumeClaimStatus`.
+/// Starts a value for [`PersistentVolumeClaim::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn persistent_volume_claim_status() -> PersistentVolumeClaimStatus {
     PersistentVolumeClaimStatus(rt::Draft::empty())
 }
-/// Puts together one `PersistentVolumeClaimStatus`. Start with [`persistent_volume_claim_status()`].
+/// The setters for one [`PersistentVolumeClaimStatus`](super::PersistentVolumeClaimStatus). Start with [`persistent_volume_claim_status()`].
 #[must_use]
 pub struct PersistentVolumeClaimStatus(rt::Draft);
-rt::factory! {
-    PersistentVolumeClaimStatus, super::refs::PersistentVolumeClaimStatus,
+rt::factory!(
+    PersistentVolumeClaimStatus,
+    super::refs::PersistentVolumeClaimStatus,
     super::PersistentVolumeClaimStatus
-}
-rt::input! {
-    super::refs::PersistentVolumeClaimStatus : super::PersistentVolumeClaimStatus
-}
+);
+rt::input!(super::refs::PersistentVolumeClaimStatus: super::PersistentVolumeClaimStatus);
+rt::core_type!(
+    PersistentVolumeClaimStatus,
+    super::refs::PersistentVolumeClaimStatus,
+    "PersistentVolumeClaimStatus"
+);
 impl PersistentVolumeClaimStatus {
-    /// Sets `accessModes`. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    /// For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
     }
-    /// Sets `allocatedResourceStatuses`. For each value: One of `ControllerResizeInProgress`, `ControllerResizeInfeasible`, `NodeResizeInProgress`, `NodeResizeInfeasible`, `NodeResizePending`. Takes text or [`AllocatedResourceStatus`](super::AllocatedResourceStatus).
+    /// For each value: One of `ControllerResizeInProgress`, `ControllerResizeInfeasible`, `NodeResizeInProgress`, `NodeResizeInfeasible`, `NodeResizePending`. Takes text or [`AllocatedResourceStatus`](super::AllocatedResourceStatus).
     pub fn allocated_resource_statuses(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["allocatedResourceStatuses"], value))
     }
-    /// Sets `allocatedResources`.
     pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
-    /// Sets `capacity`.
     pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`persistent_volume_claim_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PersistentVolumeClaimCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `currentVolumeAttributesClassName`.
     pub fn current_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentVolumeAttributesClassName"], value))
     }
-    /// Sets `healthStatus`. Since Kubernetes 1.37.
+    /// Since Kubernetes 1.37. Start one with [`volume_health_status()`].
     pub fn health_status(self, value: impl rt::Input<super::refs::VolumeHealthStatus>) -> Self {
         Self(self.0.put(&["healthStatus"], value))
     }
-    /// Sets `modifyVolumeStatus`.
+    /// Start one with [`modify_volume_status()`].
     pub fn modify_volume_status(self, value: impl rt::Input<super::refs::ModifyVolumeStatus>) -> Self {
         Self(self.0.put(&["modifyVolumeStatus"], value))
     }
-    /// Sets `phase`. One of `Bound`, `Lost`, `Pending`. Takes text or [`PersistentVolumeClaimPhase`](super::PersistentVolumeClaimPhase).
+    /// One of `Bound`, `Lost`, `Pending`. Takes text or [`PersistentVolumeClaimPhase`](super::PersistentVolumeClaimPhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
 }
 
-/// Starts a new `PersistentVolumeClaimTemplate`.
+/// Starts a value for [`EphemeralVolumeSource::volume_claim_template()`].
+///
+/// For `spec`, start one with [`persistent_volume_claim_spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volume_claim_template"))]
 #[inline]
 pub fn persistent_volume_claim_template(
     spec: impl rt::Input<super::refs::PersistentVolumeClaimSpec>,
 ) -> PersistentVolumeClaimTemplate {
     PersistentVolumeClaimTemplate(rt::Draft::empty()).spec(spec)
 }
-/// Puts together one `PersistentVolumeClaimTemplate`. Start with [`persistent_volume_claim_template()`].
+/// The setters for one [`PersistentVolumeClaimTemplate`](super::PersistentVolumeClaimTemplate). Start with [`persistent_volume_claim_template()`].
 #[must_use]
 pub struct PersistentVolumeClaimTemplate(rt::Draft);
-rt::factory! {
-    PersistentVolumeClaimTemplate, super::refs::PersistentVolumeClaimTemplate,
+rt::factory!(
+    PersistentVolumeClaimTemplate,
+    super::refs::PersistentVolumeClaimTemplate,
     super::PersistentVolumeClaimTemplate
-}
-rt::input! {
-    super::refs::PersistentVolumeClaimTemplate : super::PersistentVolumeClaimTemplate
-}
+);
+rt::input!(super::refs::PersistentVolumeClaimTemplate: super::PersistentVolumeClaimTemplate);
+rt::core_type!(
+    PersistentVolumeClaimTemplate,
+    super::refs::PersistentVolumeClaimTemplate,
+    "PersistentVolumeClaimTemplate"
+);
 impl PersistentVolumeClaimTemplate {
-    /// Sets `metadata`.
+    /// Start one with [`object_meta()`].
     pub fn metadata(self, value: impl rt::Input<super::refs::ObjectMeta>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`persistent_volume_claim_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PersistentVolumeClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
 }
 
-/// Starts a new `PersistentVolumeClaimVolumeSource`.
+/// Starts a value for [`Volume::persistent_volume_claim()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("persistent_volume_claim"))]
 #[inline]
 pub fn persistent_volume_claim_volume_source(
     claim_name: impl rt::Input<String>,
 ) -> PersistentVolumeClaimVolumeSource {
     PersistentVolumeClaimVolumeSource(rt::Draft::empty()).claim_name(claim_name)
 }
-/// Puts together one `PersistentVolumeClaimVolumeSource`. Start with [`persistent_volume_claim_volume_source()`].
+/// The setters for one [`PersistentVolumeClaimVolumeSource`](super::PersistentVolumeClaimVolumeSource). Start with [`persistent_volume_claim_volume_source()`].
 #[must_use]
 pub struct PersistentVolumeClaimVolumeSource(rt::Draft);
-rt::factory! {
-    PersistentVolumeClaimVolumeSource, super::refs::PersistentVolumeClaimVolumeSource,
+rt::factory!(
+    PersistentVolumeClaimVolumeSource,
+    super::refs::PersistentVolumeClaimVolumeSource,
     super::PersistentVolumeClaimVolumeSource
-}
-rt::input! {
-    super::refs::PersistentVolumeClaimVolumeSource :
-    super::PersistentVolumeClaimVolumeSource
-}
+);
+rt::input!(
+    super::refs::PersistentVolumeClaimVolumeSource: super::PersistentVolumeClaimVolumeSource
+);
+rt::core_type!(
+    PersistentVolumeClaimVolumeSource,
+    super::refs::PersistentVolumeClaimVolumeSource,
+    "PersistentVolumeClaimVolumeSource"
+);
 impl PersistentVolumeClaimVolumeSource {
-    /// Sets `claimName`. Required.
+    /// Required.
     pub fn claim_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["claimName"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
 }
 
-rt::input! {
-    String : super::PersistentVolumePhase
-}
+rt::input!(String: super::PersistentVolumePhase);
 
-/// Starts a new `PersistentVolumeSpec`.
+/// Starts a value for [`PersistentVolume::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn persistent_volume_spec() -> PersistentVolumeSpec {
     PersistentVolumeSpec(rt::Draft::empty())
 }
-/// Puts together one `PersistentVolumeSpec`. Start with [`persistent_volume_spec()`].
+/// The setters for one [`PersistentVolumeSpec`](super::PersistentVolumeSpec). Start with [`persistent_volume_spec()`].
 #[must_use]
 pub struct PersistentVolumeSpec(rt::Draft);
-rt::factory! {
-    PersistentVolumeSpec, super::refs::PersistentVolumeSpec, super::PersistentVolumeSpec
-}
-rt::input! {
-    super::refs::PersistentVolumeSpec : super::PersistentVolumeSpec
-}
+rt::factory!(PersistentVolumeSpec, super::refs::PersistentVolumeSpec, super::PersistentVolumeSpec);
+rt::input!(super::refs::PersistentVolumeSpec: super::PersistentVolumeSpec);
 impl PersistentVolumeSpec {
-    /// Sets `accessModes`. Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
     }
-    /// Sets `awsElasticBlockStore`.
+    /// Start one with [`aws_elastic_block_store_volume_source()`].
     pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
         Self(self.0.put(&["awsElasticBlockStore"], value))
     }
-    /// Sets `azureDisk`.
+    /// Start one with [`azure_disk_volume_source()`].
     pub fn azure_disk(self, value: impl rt::Input<super::refs::AzureDiskVolumeSource>) -> Self {
         Self(self.0.put(&["azureDisk"], value))
     }
-    /// Sets `azureFile`.
+    /// Start one with [`azure_file_persistent_volume_source()`].
     pub fn azure_file(self, value: impl rt::Input<super::refs::AzureFilePersistentVolumeSource>) -> Self {
         Self(self.0.put(&["azureFile"], value))
     }
-    /// Sets `capacity`. Required. For each value: Above 0.
+    /// Required. For each value: Above 0.
     pub fn capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
-    /// Sets `cephfs`.
+    /// Start one with [`ceph_fs_persistent_volume_source()`].
     pub fn cephfs(self, value: impl rt::Input<super::refs::CephFSPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["cephfs"], value))
     }
-    /// Sets `cinder`.
+    /// Start one with [`cinder_persistent_volume_source()`].
     pub fn cinder(self, value: impl rt::Input<super::refs::CinderPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["cinder"], value))
     }
-    /// Sets `claimRef`.
+    /// Start one with [`object_reference()`].
     pub fn claim_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
         Self(self.0.put(&["claimRef"], value))
     }
-    /// Sets `csi`.
+    /// Start one with [`csi_persistent_volume_source()`].
     pub fn csi(self, value: impl rt::Input<super::refs::CSIPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["csi"], value))
     }
-    /// Sets `fc`.
+    /// Start one with [`fc_volume_source()`].
     pub fn fc(self, value: impl rt::Input<super::refs::FCVolumeSource>) -> Self {
         Self(self.0.put(&["fc"], value))
     }
-    /// Sets `flexVolume`.
+    /// Start one with [`flex_persistent_volume_source()`].
     pub fn flex_volume(self, value: impl rt::Input<super::refs::FlexPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["flexVolume"], value))
     }
-    /// Sets `flocker`.
+    /// Start one with [`flocker_volume_source()`].
     pub fn flocker(self, value: impl rt::Input<super::refs::FlockerVolumeSource>) -> Self {
         Self(self.0.put(&["flocker"], value))
     }
-    /// Sets `gcePersistentDisk`.
+    /// Start one with [`gce_persistent_disk_volume_source()`].
     pub fn gce_persistent_disk(self, value: impl rt::Input<super::refs::GCEPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["gcePersistentDisk"], value))
     }
-    /// Sets `glusterfs`.
+    /// Start one with [`glusterfs_persistent_volume_source()`].
     pub fn glusterfs(self, value: impl rt::Input<super::refs::GlusterfsPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["glusterfs"], value))
     }
-    /// Sets `hostPath`.
+    /// Start one with [`host_path_volume_source()`].
     pub fn host_path(self, value: impl rt::Input<super::refs::HostPathVolumeSource>) -> Self {
         Self(self.0.put(&["hostPath"], value))
     }
-    /// Sets `iscsi`.
+    /// Start one with [`iscsi_persistent_volume_source()`].
     pub fn iscsi(self, value: impl rt::Input<super::refs::ISCSIPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["iscsi"], value))
     }
-    /// Sets `local`.
+    /// Start one with [`local_volume_source()`].
     pub fn local(self, value: impl rt::Input<super::refs::LocalVolumeSource>) -> Self {
         Self(self.0.put(&["local"], value))
     }
-    /// Sets `mountOptions`.
     pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["mountOptions"], value))
     }
-    /// Sets `nfs`.
+    /// Start one with [`nfs_volume_source()`].
     pub fn nfs(self, value: impl rt::Input<super::refs::NFSVolumeSource>) -> Self {
         Self(self.0.put(&["nfs"], value))
     }
-    /// Sets `nodeAffinity`.
+    /// Start one with [`volume_node_affinity()`].
     pub fn node_affinity(self, value: impl rt::Input<super::refs::VolumeNodeAffinity>) -> Self {
         Self(self.0.put(&["nodeAffinity"], value))
     }
-    /// Sets `persistentVolumeReclaimPolicy`. Default: `"Retain"`. One of `Delete`, `Recycle`, `Retain`. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
+    /// Default: `"Retain"`. One of `Delete`, `Recycle`, `Retain`. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
     pub fn persistent_volume_reclaim_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["persistentVolumeReclaimPolicy"], value))
     }
-    /// Sets `photonPersistentDisk`.
+    /// Start one with [`photon_persistent_disk_volume_source()`].
     pub fn photon_persistent_disk(self, value: impl rt::Input<super::refs::PhotonPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["photonPersistentDisk"], value))
     }
-    /// Sets `portworxVolume`.
+    /// Start one with [`portworx_volume_source()`].
     pub fn portworx_volume(self, value: impl rt::Input<super::refs::PortworxVolumeSource>) -> Self {
         Self(self.0.put(&["portworxVolume"], value))
     }
-    /// Sets `quobyte`.
+    /// Start one with [`quobyte_volume_source()`].
     pub fn quobyte(self, value: impl rt::Input<super::refs::QuobyteVolumeSource>) -> Self {
         Self(self.0.put(&["quobyte"], value))
     }
-    /// Sets `rbd`.
+    /// Start one with [`rbd_persistent_volume_source()`].
     pub fn rbd(self, value: impl rt::Input<super::refs::RBDPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["rbd"], value))
     }
-    /// Sets `scaleIO`.
+    /// Start one with [`scale_io_persistent_volume_source()`].
     pub fn scale_io(self, value: impl rt::Input<super::refs::ScaleIOPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["scaleIO"], value))
     }
-    /// Sets `storageClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn storage_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storageClassName"], value))
     }
-    /// Sets `storageos`.
+    /// Start one with [`storage_os_persistent_volume_source()`].
     pub fn storageos(self, value: impl rt::Input<super::refs::StorageOSPersistentVolumeSource>) -> Self {
         Self(self.0.put(&["storageos"], value))
     }
-    /// Sets `volumeAttributesClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeAttributesClassName"], value))
     }
-    /// Sets `volumeMode`. Default: `"Filesystem"`. One of `Block`, `Filesystem`. An update cannot change it. Takes text or [`VolumeMode`](super::VolumeMode).
+    /// Default: `"Filesystem"`. One of `Block`, `Filesystem`. An update cannot change it. Takes text or [`VolumeMode`](super::VolumeMode).
     pub fn volume_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeMode"], value))
     }
-    /// Sets `vsphereVolume`.
+    /// Start one with [`vsphere_virtual_disk_volume_source()`].
     pub fn vsphere_volume(self, value: impl rt::Input<super::refs::VsphereVirtualDiskVolumeSource>) -> Self {
         Self(self.0.put(&["vsphereVolume"], value))
     }
 }
 
-/// Starts a new `PersistentVolumeStatus`.
+/// Starts a value for [`PersistentVolume::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn persistent_volume_status() -> PersistentVolumeStatus {
     PersistentVolumeStatus(rt::Draft::empty())
 }
-/// Puts together one `PersistentVolumeStatus`. Start with [`persistent_volume_status()`].
+/// The setters for one [`PersistentVolumeStatus`](super::PersistentVolumeStatus). Start with [`persistent_volume_status()`].
 #[must_use]
 pub struct PersistentVolumeStatus(rt::Draft);
-rt::factory! {
-    PersistentVolumeStatus, super::refs::PersistentVolumeStatus,
+rt::factory!(
+    PersistentVolumeStatus,
+    super::refs::PersistentVolumeStatus,
     super::PersistentVolumeStatus
-}
-rt::input! {
-    super::refs::PersistentVolumeStatus : super::PersistentVolumeStatus
-}
+);
+rt::input!(super::refs::PersistentVolumeStatus: super::PersistentVolumeStatus);
 impl PersistentVolumeStatus {
-    /// Sets `lastPhaseTransitionTime`.
     pub fn last_phase_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastPhaseTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `phase`. One of `Available`, `Bound`, `Failed`, `Pending`, `Released`. Takes text or [`PersistentVolumePhase`](super::PersistentVolumePhase).
+    /// One of `Available`, `Bound`, `Failed`, `Pending`, `Released`. Takes text or [`PersistentVolumePhase`](super::PersistentVolumePhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
 }
 
-/// Starts a new `PhotonPersistentDiskVolumeSource`.
+/// Starts a value for [`PersistentVolume::photon_persistent_disk()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("photon_persistent_disk"))]
 #[inline]
 pub fn photon_persistent_disk_volume_source(
     pd_id: impl rt::Input<String>,
 ) -> PhotonPersistentDiskVolumeSource {
     PhotonPersistentDiskVolumeSource(rt::Draft::empty()).pd_id(pd_id)
 }
-/// Puts together one `PhotonPersistentDiskVolumeSource`. Start with [`photon_persistent_disk_volume_source()`].
+/// The setters for one [`PhotonPersistentDiskVolumeSource`](super::PhotonPersistentDiskVolumeSource). Start with [`photon_persistent_disk_volume_source()`].
 #[must_use]
 pub struct PhotonPersistentDiskVolumeSource(rt::Draft);
-rt::factory! {
-    PhotonPersistentDiskVolumeSource, super::refs::PhotonPersistentDiskVolumeSource,
+rt::factory!(
+    PhotonPersistentDiskVolumeSource,
+    super::refs::PhotonPersistentDiskVolumeSource,
     super::PhotonPersistentDiskVolumeSource
-}
-rt::input! {
-    super::refs::PhotonPersistentDiskVolumeSource :
-    super::PhotonPersistentDiskVolumeSource
-}
+);
+rt::input!(super::refs::PhotonPersistentDiskVolumeSource: super::PhotonPersistentDiskVolumeSource);
+rt::core_type!(
+    PhotonPersistentDiskVolumeSource,
+    super::refs::PhotonPersistentDiskVolumeSource,
+    "PhotonPersistentDiskVolumeSource"
+);
 impl PhotonPersistentDiskVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `pdID`. Required.
+    /// Required.
     pub fn pd_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pdID"], value))
     }
 }
 
-/// Starts a new `Pod`.
+/// Starts an object of the kind [`Pod`](super::Pod) in `v1`.
+///
+/// For `containers`, start each with [`container()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -5207,308 +4826,283 @@ pub fn pod(
         )
         .containers(containers)
 }
-/// Puts together one `Pod`. Start with [`pod()`].
+/// The setters for one [`Pod`](super::Pod). Start with [`pod()`].
 #[must_use]
 pub struct Pod(rt::Draft);
-rt::factory! {
-    Pod, super::refs::Pod, super::Pod
-}
-rt::input! {
-    super::refs::Pod : super::Pod
-}
-rt::object_factory! {
-    Pod, super::refs::Pod, super::refs::Pod
-}
-rt::validate! {
-    factory Pod, super::refs::Pod
-}
+rt::factory!(Pod, super::refs::Pod, super::Pod);
+rt::input!(super::refs::Pod: super::Pod);
+rt::object_factory!(Pod, super::refs::Pod, super::refs::Pod);
+rt::validate!(factory Pod, super::refs::Pod);
 impl Pod {
-    /// Sets `spec`.
+    /// Start one with [`pod_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PodSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`pod_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::PodStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.activeDeadlineSeconds`. At least 1. At most 2147483647.
+    /// At least 1. At most 2147483647.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "activeDeadlineSeconds"], value))
     }
-    /// Sets `spec.affinity`.
+    /// Start one with [`affinity()`].
     pub fn affinity(self, value: impl rt::Input<super::refs::Affinity>) -> Self {
         Self(self.0.put(&["spec", "affinity"], value))
     }
-    /// Sets `spec.automountServiceAccountToken`.
     pub fn automount_service_account_token(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "automountServiceAccountToken"], value))
     }
-    /// Sets `spec.containers`. Required. Items are unique by `name`.
+    /// Required. Items are unique by `name`. Start each with [`container()`].
     pub fn containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["spec", "containers"], value))
     }
-    /// Sets `spec.dnsConfig`.
+    /// Start one with [`pod_dns_config()`].
     pub fn dns_config(self, value: impl rt::Input<super::refs::PodDNSConfig>) -> Self {
         Self(self.0.put(&["spec", "dnsConfig"], value))
     }
-    /// Sets `spec.dnsPolicy`. Default: `"ClusterFirst"`. One of `ClusterFirst`, `ClusterFirstWithHostNet`, `Default`, `None`. Takes text or [`DnsPolicy`](super::DnsPolicy).
+    /// Default: `"ClusterFirst"`. One of `ClusterFirst`, `ClusterFirstWithHostNet`, `Default`, `None`. Takes text or [`DnsPolicy`](super::DnsPolicy).
     pub fn dns_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "dnsPolicy"], value))
     }
-    /// Sets `spec.enableServiceLinks`.
     pub fn enable_service_links(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "enableServiceLinks"], value))
     }
-    /// Sets `spec.ephemeralContainers`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`ephemeral_container()`].
     pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["spec", "ephemeralContainers"], value))
     }
-    /// Sets `spec.evictionResponders`. Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37.
+    /// Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37. Start each with [`eviction_responder()`].
     pub fn eviction_responders(self, value: impl rt::Input<Vec<super::refs::EvictionResponder>>) -> Self {
         Self(self.0.put(&["spec", "evictionResponders"], value))
     }
-    /// Sets `spec.hostAliases`. Items are unique by `ip`.
+    /// Items are unique by `ip`. Start each with [`host_alias()`].
     pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
         Self(self.0.put(&["spec", "hostAliases"], value))
     }
-    /// Sets `spec.hostIPC`.
     pub fn host_ipc(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "hostIPC"], value))
     }
-    /// Sets `spec.hostNetwork`.
     pub fn host_network(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "hostNetwork"], value))
     }
-    /// Sets `spec.hostPID`.
     pub fn host_pid(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "hostPID"], value))
     }
-    /// Sets `spec.hostUsers`.
     pub fn host_users(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "hostUsers"], value))
     }
-    /// Sets `spec.hostname`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "hostname"], value))
     }
-    /// Sets `spec.hostnameOverride`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`). At most 64 characters. Since Kubernetes 1.34.
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`). At most 64 characters. Since Kubernetes 1.34.
     pub fn hostname_override(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "hostnameOverride"], value))
     }
-    /// Sets `spec.imagePullSecrets`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`local_object_reference()`].
     pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["spec", "imagePullSecrets"], value))
     }
-    /// Sets `spec.initContainers`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`container()`].
     pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["spec", "initContainers"], value))
     }
-    /// Sets `spec.nodeName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "nodeName"], value))
     }
-    /// Sets `spec.nodeSelector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "nodeSelector"], value))
     }
-    /// Sets `spec.os`.
+    /// Start one with [`pod_os()`].
     pub fn os(self, value: impl rt::Input<super::refs::PodOS>) -> Self {
         Self(self.0.put(&["spec", "os"], value))
     }
-    /// Sets `spec.overhead`. For each value: At least 0.
+    /// For each value: At least 0.
     pub fn overhead(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["spec", "overhead"], value))
     }
-    /// Sets `spec.preemptionPolicy`. One of `Never`, `PreemptLowerPriority`. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
+    /// One of `Never`, `PreemptLowerPriority`. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
     pub fn preemption_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "preemptionPolicy"], value))
     }
-    /// Sets `spec.priority`.
     pub fn priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "priority"], value))
     }
-    /// Sets `spec.priorityClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn priority_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "priorityClassName"], value))
     }
-    /// Sets `spec.readinessGates`.
+    /// Start each with [`pod_readiness_gate()`].
     pub fn readiness_gates(self, value: impl rt::Input<Vec<super::refs::PodReadinessGate>>) -> Self {
         Self(self.0.put(&["spec", "readinessGates"], value))
     }
-    /// Sets `spec.resourceClaims`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`pod_resource_claim()`].
     pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::PodResourceClaim>>) -> Self {
         Self(self.0.put(&["spec", "resourceClaims"], value))
     }
-    /// Sets `spec.resources`.
+    /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
-    /// Sets `spec.restartPolicy`. Default: `"Always"`. One of `Always`, `Never`, `OnFailure`. Takes text or [`RestartPolicy`](super::RestartPolicy).
+    /// Default: `"Always"`. One of `Always`, `Never`, `OnFailure`. Takes text or [`RestartPolicy`](super::RestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "restartPolicy"], value))
     }
-    /// Sets `spec.runtimeClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn runtime_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "runtimeClassName"], value))
     }
-    /// Sets `spec.schedulerName`. Default: `"default-scheduler"`.
+    /// Default: `"default-scheduler"`.
     pub fn scheduler_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "schedulerName"], value))
     }
-    /// Sets `spec.schedulingGates`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`pod_scheduling_gate()`].
     pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["spec", "schedulingGates"], value))
     }
-    /// Sets `spec.schedulingGroup`. The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36.
+    /// The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36. Start one with [`pod_scheduling_group()`].
     pub fn scheduling_group(self, value: impl rt::Input<super::refs::PodSchedulingGroup>) -> Self {
         Self(self.0.put(&["spec", "schedulingGroup"], value))
     }
-    /// Sets `spec.securityContext`. Default: `{}`.
+    /// Default: `{}`. Start one with [`pod_security_context()`].
     pub fn security_context(self, value: impl rt::Input<super::refs::PodSecurityContext>) -> Self {
         Self(self.0.put(&["spec", "securityContext"], value))
     }
-    /// Sets `spec.serviceAccount`.
     pub fn service_account(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccount"], value))
     }
-    /// Sets `spec.serviceAccountName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountName"], value))
     }
-    /// Sets `spec.setHostnameAsFQDN`.
     pub fn set_hostname_as_fqdn(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "setHostnameAsFQDN"], value))
     }
-    /// Sets `spec.shareProcessNamespace`.
     pub fn share_process_namespace(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "shareProcessNamespace"], value))
     }
-    /// Sets `spec.subdomain`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn subdomain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "subdomain"], value))
     }
-    /// Sets `spec.terminationGracePeriodSeconds`. Default: `30`.
+    /// Default: `30`.
     pub fn termination_grace_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "terminationGracePeriodSeconds"], value))
     }
-    /// Sets `spec.tolerations`.
+    /// Start each with [`toleration()`].
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["spec", "tolerations"], value))
     }
-    /// Sets `spec.topologySpreadConstraints`. Items are unique by `topologyKey` and `whenUnsatisfiable`.
+    /// Items are unique by `topologyKey` and `whenUnsatisfiable`. Start each with [`topology_spread_constraint()`].
     pub fn topology_spread_constraints(self, value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>) -> Self {
         Self(self.0.put(&["spec", "topologySpreadConstraints"], value))
     }
-    /// Sets `spec.volumes`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`volume()`].
     pub fn volumes(self, value: impl rt::Input<Vec<super::refs::Volume>>) -> Self {
         Self(self.0.put(&["spec", "volumes"], value))
     }
-    /// Sets `spec.workloadRef`. Only in Kubernetes 1.35.
+    /// Only in Kubernetes 1.35. Start one with [`workload_reference()`].
     pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
         Self(self.0.put(&["spec", "workloadRef"], value))
     }
 }
 
-/// Starts a new `PodAffinity`.
+/// Starts a value for [`Affinity::pod_affinity()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_affinity() -> PodAffinity {
     PodAffinity(rt::Draft::empty())
 }
-/// Puts together one `PodAffinity`. Start with [`pod_affinity()`].
+/// The setters for one [`PodAffinity`](super::PodAffinity). Start with [`pod_affinity()`].
 #[must_use]
 pub struct PodAffinity(rt::Draft);
-rt::factory! {
-    PodAffinity, super::refs::PodAffinity, super::PodAffinity
-}
-rt::input! {
-    super::refs::PodAffinity : super::PodAffinity
-}
+rt::factory!(PodAffinity, super::refs::PodAffinity, super::PodAffinity);
+rt::input!(super::refs::PodAffinity: super::PodAffinity);
+rt::core_type!(PodAffinity, super::refs::PodAffinity, "PodAffinity");
 impl PodAffinity {
-    /// Sets `preferredDuringSchedulingIgnoredDuringExecution`.
+    /// Start each with [`weighted_pod_affinity_term()`].
     pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
-    /// Sets `requiredDuringSchedulingIgnoredDuringExecution`.
+    /// Start each with [`pod_affinity_term()`].
     pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
 
-/// Starts a new `PodAffinityTerm`.
+/// Starts a value for [`PodAffinity::required_during_scheduling_ignored_during_execution()`], [`WeightedPodAffinityTerm::pod_affinity_term()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("required_during_scheduling_ignored_during_execution"))]
 #[inline]
 pub fn pod_affinity_term(topology_key: impl rt::Input<String>) -> PodAffinityTerm {
     PodAffinityTerm(rt::Draft::empty()).topology_key(topology_key)
 }
-/// Puts together one `PodAffinityTerm`. Start with [`pod_affinity_term()`].
+/// The setters for one [`PodAffinityTerm`](super::PodAffinityTerm). Start with [`pod_affinity_term()`].
 #[must_use]
 pub struct PodAffinityTerm(rt::Draft);
-rt::factory! {
-    PodAffinityTerm, super::refs::PodAffinityTerm, super::PodAffinityTerm
-}
-rt::input! {
-    super::refs::PodAffinityTerm : super::PodAffinityTerm
-}
+rt::factory!(PodAffinityTerm, super::refs::PodAffinityTerm, super::PodAffinityTerm);
+rt::input!(super::refs::PodAffinityTerm: super::PodAffinityTerm);
+rt::core_type!(PodAffinityTerm, super::refs::PodAffinityTerm, "PodAffinityTerm");
 impl PodAffinityTerm {
-    /// Sets `labelSelector`.
+    /// Start one with [`label_selector()`].
     pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
-    /// Sets `matchLabelKeys`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn match_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["matchLabelKeys"], value))
     }
-    /// Sets `mismatchLabelKeys`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn mismatch_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["mismatchLabelKeys"], value))
     }
-    /// Sets `namespaceSelector`.
+    /// Start one with [`label_selector()`].
     pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
-    /// Sets `namespaces`. For each item: Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// For each item: Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn namespaces(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["namespaces"], value))
     }
-    /// Sets `topologyKey`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn topology_key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["topologyKey"], value))
     }
 }
 
-/// Starts a new `PodAntiAffinity`.
+/// Starts a value for [`Affinity::pod_anti_affinity()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn pod_anti_affinity() -> PodAntiAffinity {
     PodAntiAffinity(rt::Draft::empty())
 }
-/// Puts together one `PodAntiAffinity`. Start with [`pod_anti_affinity()`].
+/// The setters for one [`PodAntiAffinity`](super::PodAntiAffinity). Start with [`pod_anti_affinity()`].
 #[must_use]
 pub struct PodAntiAffinity(rt::Draft);
-rt::factory! {
-    PodAntiAffinity, super::refs::PodAntiAffinity, super::PodAntiAffinity
-}
-rt::input! {
-    super::refs::PodAntiAffinity : super::PodAntiAffinity
-}
+rt::factory!(PodAntiAffinity, super::refs::PodAntiAffinity, super::PodAntiAffinity);
+rt::input!(super::refs::PodAntiAffinity: super::PodAntiAffinity);
+rt::core_type!(PodAntiAffinity, super::refs::PodAntiAffinity, "PodAntiAffinity");
 impl PodAntiAffinity {
-    /// Sets `preferredDuringSchedulingIgnoredDuringExecution`.
+    /// Start each with [`weighted_pod_affinity_term()`].
     pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
-    /// Sets `requiredDuringSchedulingIgnoredDuringExecution`.
+    /// Start each with [`pod_affinity_term()`].
     pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
 
-/// Starts a new `PodCertificateProjection`.
+/// Starts a value for [`VolumeProjection::pod_certificate()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("pod_certificate"))]
 #[inline]
 pub fn pod_certificate_projection(
     key_type: impl rt::Input<String>,
@@ -5518,53 +5112,55 @@ pub fn pod_certificate_projection(
         .key_type(key_type)
         .signer_name(signer_name)
 }
-/// Puts together one `PodCertificateProjection`. Start with [`pod_certificate_projection()`].
+/// The setters for one `PodCertificateProjection`. Start with [`pod_certificate_projection()`].
 #[must_use]
 pub struct PodCertificateProjection(rt::Draft);
-rt::factory! {
-    PodCertificateProjection, super::refs::PodCertificateProjection, rt::Value
-}
-rt::input! {
-    super::refs::PodCertificateProjection : rt::Value
-}
+rt::factory!(PodCertificateProjection, super::refs::PodCertificateProjection, rt::Value);
+rt::input!(super::refs::PodCertificateProjection: rt::Value);
+rt::core_type!(
+    PodCertificateProjection,
+    super::refs::PodCertificateProjection,
+    "PodCertificateProjection"
+);
 impl PodCertificateProjection {
-    /// Sets `certificateChainPath`. Must be a relative path that neither holds nor starts with `..`.
+    /// Must be a relative path that neither holds nor starts with `..`.
     pub fn certificate_chain_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["certificateChainPath"], value))
     }
-    /// Sets `credentialBundlePath`. Must be a relative path that neither holds nor starts with `..`.
+    /// Must be a relative path that neither holds nor starts with `..`.
     pub fn credential_bundle_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["credentialBundlePath"], value))
     }
-    /// Sets `keyPath`. Must be a relative path that neither holds nor starts with `..`.
+    /// Must be a relative path that neither holds nor starts with `..`.
     pub fn key_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["keyPath"], value))
     }
-    /// Sets `keyType`. Required. One of `ECDSAP256`, `ECDSAP384`, `ECDSAP521`, `ED25519`, `RSA3072`, `RSA4096`. Takes text or [`KeyType`](super::KeyType).
+    /// Required. One of `ECDSAP256`, `ECDSAP384`, `ECDSAP521`, `ED25519`, `RSA3072`, `RSA4096`. Takes text or [`KeyType`](super::KeyType).
     pub fn key_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["keyType"], value))
     }
-    /// Sets `maxExpirationSeconds`. At least 3600. At most 7862400.
+    /// At least 3600. At most 7862400.
     pub fn max_expiration_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxExpirationSeconds"], value))
     }
-    /// Sets `signerName`. Required. Must be a domain and one name, such as `example.com/signer`.
+    /// Required. Must be a domain and one name, such as `example.com/signer`.
     pub fn signer_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["signerName"], value))
     }
-    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["user"], value))
     }
-    /// Sets `userAnnotations`. Each key must be a qualified name, such as `app` or `example.com/app`. Since Kubernetes 1.35.
+    /// Each key must be a qualified name, such as `app` or `example.com/app`. Since Kubernetes 1.35.
     pub fn user_annotations(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["userAnnotations"], value))
     }
 }
 
-/// Starts a new `PodCondition`.
+/// Starts a value for [`PodStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn pod_condition(
     status: impl rt::Input<String>,
@@ -5572,107 +5168,96 @@ pub fn pod_condition(
 ) -> PodCondition {
     PodCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `PodCondition`. Start with [`pod_condition()`].
+/// The setters for one [`PodCondition`](super::PodCondition). Start with [`pod_condition()`].
 #[must_use]
 pub struct PodCondition(rt::Draft);
-rt::factory! {
-    PodCondition, super::refs::PodCondition, super::PodCondition
-}
-rt::input! {
-    super::refs::PodCondition : super::PodCondition
-}
+rt::factory!(PodCondition, super::refs::PodCondition, super::PodCondition);
+rt::input!(super::refs::PodCondition: super::PodCondition);
 impl PodCondition {
-    /// Sets `lastProbeTime`.
     pub fn last_probe_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastProbeTime"], value))
     }
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `PodDNSConfig`.
+/// Starts a value for [`Pod::dns_config()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("dns_config"))]
 #[inline]
 pub fn pod_dns_config() -> PodDNSConfig {
     PodDNSConfig(rt::Draft::empty())
 }
-/// Puts together one `PodDNSConfig`. Start with [`pod_dns_config()`].
+/// The setters for one [`PodDNSConfig`](super::PodDNSConfig). Start with [`pod_dns_config()`].
 #[must_use]
 pub struct PodDNSConfig(rt::Draft);
-rt::factory! {
-    PodDNSConfig, super::refs::PodDNSConfig, super::PodDNSConfig
-}
-rt::input! {
-    super::refs::PodDNSConfig : super::PodDNSConfig
-}
+rt::factory!(PodDNSConfig, super::refs::PodDNSConfig, super::PodDNSConfig);
+rt::input!(super::refs::PodDNSConfig: super::PodDNSConfig);
+rt::core_type!(PodDNSConfig, super::refs::PodDNSConfig, "PodDNSConfig");
 impl PodDNSConfig {
-    /// Sets `nameservers`. At most 3 items. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    /// At most 3 items. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn nameservers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["nameservers"], value))
     }
-    /// Sets `options`.
+    /// Start each with [`pod_dns_config_option()`].
     pub fn options(self, value: impl rt::Input<Vec<super::refs::PodDNSConfigOption>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
-    /// Sets `searches`. At most 32 items.
+    /// At most 32 items.
     pub fn searches(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["searches"], value))
     }
 }
 
-/// Starts a new `PodDNSConfigOption`.
+/// Starts a value for [`PodDNSConfig::options()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("options"))]
 #[inline]
 pub fn pod_dns_config_option() -> PodDNSConfigOption {
     PodDNSConfigOption(rt::Draft::empty())
 }
-/// Puts together one `PodDNSConfigOption`. Start with [`pod_dns_config_option()`].
+/// The setters for one [`PodDNSConfigOption`](super::PodDNSConfigOption). Start with [`pod_dns_config_option()`].
 #[must_use]
 pub struct PodDNSConfigOption(rt::Draft);
-rt::factory! {
-    PodDNSConfigOption, super::refs::PodDNSConfigOption, super::PodDNSConfigOption
-}
-rt::input! {
-    super::refs::PodDNSConfigOption : super::PodDNSConfigOption
-}
+rt::factory!(PodDNSConfigOption, super::refs::PodDNSConfigOption, super::PodDNSConfigOption);
+rt::input!(super::refs::PodDNSConfigOption: super::PodDNSConfigOption);
+rt::core_type!(PodDNSConfigOption, super::refs::PodDNSConfigOption, "PodDNSConfigOption");
 impl PodDNSConfigOption {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `PodExtendedResourceClaimStatus`.
+/// Starts a value for [`PodStatus::extended_resource_claim_status()`].
+///
+/// For `request_mappings`, start each with [`container_extended_resource_request()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("extended_resource_claim_status"))]
 #[inline]
 pub fn pod_extended_resource_claim_status(
     request_mappings: impl rt::Input<Vec<super::refs::ContainerExtendedResourceRequest>>,
@@ -5682,583 +5267,540 @@ pub fn pod_extended_resource_claim_status(
         .request_mappings(request_mappings)
         .resource_claim_name(resource_claim_name)
 }
-/// Puts together one `PodExtendedResourceClaimStatus`. Start with [`pod_extended_resource_claim_status()`].
+/// The setters for one `PodExtendedResourceClaimStatus`. Start with [`pod_extended_resource_claim_status()`].
 #[must_use]
 pub struct PodExtendedResourceClaimStatus(rt::Draft);
-rt::factory! {
-    PodExtendedResourceClaimStatus, super::refs::PodExtendedResourceClaimStatus,
+rt::factory!(
+    PodExtendedResourceClaimStatus,
+    super::refs::PodExtendedResourceClaimStatus,
     rt::Value
-}
-rt::input! {
-    super::refs::PodExtendedResourceClaimStatus : rt::Value
-}
+);
+rt::input!(super::refs::PodExtendedResourceClaimStatus: rt::Value);
 impl PodExtendedResourceClaimStatus {
-    /// Sets `requestMappings`. Required.
+    /// Required. Start each with [`container_extended_resource_request()`].
     pub fn request_mappings(self, value: impl rt::Input<Vec<super::refs::ContainerExtendedResourceRequest>>) -> Self {
         Self(self.0.put(&["requestMappings"], value))
     }
-    /// Sets `resourceClaimName`. Required.
+    /// Required.
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimName"], value))
     }
 }
 
-/// Starts a new `PodIP`.
+/// Starts a value for [`PodStatus::pod_ips()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("pod_ips"))]
 #[inline]
 pub fn pod_ip(ip: impl rt::Input<String>) -> PodIP {
     PodIP(rt::Draft::empty()).ip(ip)
 }
-/// Puts together one `PodIP`. Start with [`pod_ip()`].
+/// The setters for one [`PodIP`](super::PodIP). Start with [`pod_ip()`].
 #[must_use]
 pub struct PodIP(rt::Draft);
-rt::factory! {
-    PodIP, super::refs::PodIP, super::PodIP
-}
-rt::input! {
-    super::refs::PodIP : super::PodIP
-}
+rt::factory!(PodIP, super::refs::PodIP, super::PodIP);
+rt::input!(super::refs::PodIP: super::PodIP);
 impl PodIP {
-    /// Sets `ip`. Required.
+    /// Required.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ip"], value))
     }
 }
 
-/// Starts a new `PodOS`.
+/// Starts a value for [`Pod::os()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("os"))]
 #[inline]
 pub fn pod_os(name: impl rt::Input<String>) -> PodOS {
     PodOS(rt::Draft::empty()).name(name)
 }
-/// Puts together one `PodOS`. Start with [`pod_os()`].
+/// The setters for one [`PodOS`](super::PodOS). Start with [`pod_os()`].
 #[must_use]
 pub struct PodOS(rt::Draft);
-rt::factory! {
-    PodOS, super::refs::PodOS, super::PodOS
-}
-rt::input! {
-    super::refs::PodOS : super::PodOS
-}
+rt::factory!(PodOS, super::refs::PodOS, super::PodOS);
+rt::input!(super::refs::PodOS: super::PodOS);
+rt::core_type!(PodOS, super::refs::PodOS, "PodOS");
 impl PodOS {
-    /// Sets `name`. Required. One of `linux`, `windows`. Takes text or [`OsName`](super::OsName).
+    /// Required. One of `linux`, `windows`. Takes text or [`OsName`](super::OsName).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-rt::input! {
-    String : super::PodPhase
-}
+rt::input!(String: super::PodPhase);
 
-/// Starts a new `PodReadinessGate`.
+/// Starts a value for [`Pod::readiness_gates()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("readiness_gates"))]
 #[inline]
 pub fn pod_readiness_gate(condition_type: impl rt::Input<String>) -> PodReadinessGate {
     PodReadinessGate(rt::Draft::empty()).condition_type(condition_type)
 }
-/// Puts together one `PodReadinessGate`. Start with [`pod_readiness_gate()`].
+/// The setters for one [`PodReadinessGate`](super::PodReadinessGate). Start with [`pod_readiness_gate()`].
 #[must_use]
 pub struct PodReadinessGate(rt::Draft);
-rt::factory! {
-    PodReadinessGate, super::refs::PodReadinessGate, super::PodReadinessGate
-}
-rt::input! {
-    super::refs::PodReadinessGate : super::PodReadinessGate
-}
+rt::factory!(PodReadinessGate, super::refs::PodReadinessGate, super::PodReadinessGate);
+rt::input!(super::refs::PodReadinessGate: super::PodReadinessGate);
+rt::core_type!(PodReadinessGate, super::refs::PodReadinessGate, "PodReadinessGate");
 impl PodReadinessGate {
-    /// Sets `conditionType`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn condition_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["conditionType"], value))
     }
 }
 
-/// Starts a new `PodResourceClaim`.
+/// Starts a value for [`Pod::resource_claims()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource_claims"))]
 #[inline]
 pub fn pod_resource_claim(name: impl rt::Input<String>) -> PodResourceClaim {
     PodResourceClaim(rt::Draft::empty()).name(name)
 }
-/// Puts together one `PodResourceClaim`. Start with [`pod_resource_claim()`].
+/// The setters for one [`PodResourceClaim`](super::PodResourceClaim). Start with [`pod_resource_claim()`].
 #[must_use]
 pub struct PodResourceClaim(rt::Draft);
-rt::factory! {
-    PodResourceClaim, super::refs::PodResourceClaim, super::PodResourceClaim
-}
-rt::input! {
-    super::refs::PodResourceClaim : super::PodResourceClaim
-}
+rt::factory!(PodResourceClaim, super::refs::PodResourceClaim, super::PodResourceClaim);
+rt::input!(super::refs::PodResourceClaim: super::PodResourceClaim);
+rt::core_type!(PodResourceClaim, super::refs::PodResourceClaim, "PodResourceClaim");
 impl PodResourceClaim {
-    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `resourceClaimName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimName"], value))
     }
-    /// Sets `resourceClaimTemplateName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn resource_claim_template_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimTemplateName"], value))
     }
 }
 
-/// Starts a new `PodResourceClaimStatus`.
+/// Starts a value for [`PodStatus::resource_claim_statuses()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource_claim_statuses"))]
 #[inline]
 pub fn pod_resource_claim_status(
     name: impl rt::Input<String>,
 ) -> PodResourceClaimStatus {
     PodResourceClaimStatus(rt::Draft::empty()).name(name)
 }
-/// Puts together one `PodResourceClaimStatus`. Start with [`pod_resource_claim_status()`].
+/// The setters for one [`PodResourceClaimStatus`](super::PodResourceClaimStatus). Start with [`pod_resource_claim_status()`].
 #[must_use]
 pub struct PodResourceClaimStatus(rt::Draft);
-rt::factory! {
-    PodResourceClaimStatus, super::refs::PodResourceClaimStatus,
+rt::factory!(
+    PodResourceClaimStatus,
+    super::refs::PodResourceClaimStatus,
     super::PodResourceClaimStatus
-}
-rt::input! {
-    super::refs::PodResourceClaimStatus : super::PodResourceClaimStatus
-}
+);
+rt::input!(super::refs::PodResourceClaimStatus: super::PodResourceClaimStatus);
 impl PodResourceClaimStatus {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `resourceClaimName`.
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceClaimName"], value))
     }
 }
 
-/// Starts a new `PodSchedulingGate`.
+/// Starts a value for [`Pod::scheduling_gates()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scheduling_gates"))]
 #[inline]
 pub fn pod_scheduling_gate(name: impl rt::Input<String>) -> PodSchedulingGate {
     PodSchedulingGate(rt::Draft::empty()).name(name)
 }
-/// Puts together one `PodSchedulingGate`. Start with [`pod_scheduling_gate()`].
+/// The setters for one [`PodSchedulingGate`](super::PodSchedulingGate). Start with [`pod_scheduling_gate()`].
 #[must_use]
 pub struct PodSchedulingGate(rt::Draft);
-rt::factory! {
-    PodSchedulingGate, super::refs::PodSchedulingGate, super::PodSchedulingGate
-}
-rt::input! {
-    super::refs::PodSchedulingGate : super::PodSchedulingGate
-}
+rt::factory!(PodSchedulingGate, super::refs::PodSchedulingGate, super::PodSchedulingGate);
+rt::input!(super::refs::PodSchedulingGate: super::PodSchedulingGate);
+rt::core_type!(PodSchedulingGate, super::refs::PodSchedulingGate, "PodSchedulingGate");
 impl PodSchedulingGate {
-    /// Sets `name`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `PodSchedulingGroup`.
+/// Starts a value for [`Pod::scheduling_group()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scheduling_group"))]
 #[inline]
 pub fn pod_scheduling_group() -> PodSchedulingGroup {
     PodSchedulingGroup(rt::Draft::empty())
 }
-/// Puts together one `PodSchedulingGroup`. Start with [`pod_scheduling_group()`].
+/// The setters for one [`PodSchedulingGroup`](super::PodSchedulingGroup). Start with [`pod_scheduling_group()`].
 #[must_use]
 pub struct PodSchedulingGroup(rt::Draft);
-rt::factory! {
-    PodSchedulingGroup, super::refs::PodSchedulingGroup, super::PodSchedulingGroup
-}
-rt::input! {
-    super::refs::PodSchedulingGroup : super::PodSchedulingGroup
-}
+rt::factory!(PodSchedulingGroup, super::refs::PodSchedulingGroup, super::PodSchedulingGroup);
+rt::input!(super::refs::PodSchedulingGroup: super::PodSchedulingGroup);
 impl PodSchedulingGroup {
-    /// Sets `podGroupName`.
     pub fn pod_group_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podGroupName"], value))
     }
 }
 
-/// Starts a new `PodSecurityContext`.
+/// Starts a value for [`Pod::security_context()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("security_context"))]
 #[inline]
 pub fn pod_security_context() -> PodSecurityContext {
     PodSecurityContext(rt::Draft::empty())
 }
-/// Puts together one `PodSecurityContext`. Start with [`pod_security_context()`].
+/// The setters for one [`PodSecurityContext`](super::PodSecurityContext). Start with [`pod_security_context()`].
 #[must_use]
 pub struct PodSecurityContext(rt::Draft);
-rt::factory! {
-    PodSecurityContext, super::refs::PodSecurityContext, super::PodSecurityContext
-}
-rt::input! {
-    super::refs::PodSecurityContext : super::PodSecurityContext
-}
+rt::factory!(PodSecurityContext, super::refs::PodSecurityContext, super::PodSecurityContext);
+rt::input!(super::refs::PodSecurityContext: super::PodSecurityContext);
+rt::core_type!(PodSecurityContext, super::refs::PodSecurityContext, "PodSecurityContext");
 impl PodSecurityContext {
-    /// Sets `appArmorProfile`.
+    /// Start one with [`app_armor_profile()`].
     pub fn app_armor_profile(self, value: impl rt::Input<super::refs::AppArmorProfile>) -> Self {
         Self(self.0.put(&["appArmorProfile"], value))
     }
-    /// Sets `fsGroup`. At least 0. At most 2147483647.
+    /// At least 0. At most 2147483647.
     pub fn fs_group(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["fsGroup"], value))
     }
-    /// Sets `fsGroupChangePolicy`. One of `Always`, `OnRootMismatch`. Takes text or [`FsGroupChangePolicy`](super::FsGroupChangePolicy).
+    /// One of `Always`, `OnRootMismatch`. Takes text or [`FsGroupChangePolicy`](super::FsGroupChangePolicy).
     pub fn fs_group_change_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsGroupChangePolicy"], value))
     }
-    /// Sets `runAsGroup`. At least 0. At most 2147483647.
+    /// At least 0. At most 2147483647.
     pub fn run_as_group(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsGroup"], value))
     }
-    /// Sets `runAsNonRoot`.
     pub fn run_as_non_root(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["runAsNonRoot"], value))
     }
-    /// Sets `runAsUser`. At least 0. At most 2147483647.
+    /// At least 0. At most 2147483647.
     pub fn run_as_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsUser"], value))
     }
-    /// Sets `seLinuxChangePolicy`. One of `MountOption`, `Recursive`. Takes text or [`SeLinuxChangePolicy`](super::SeLinuxChangePolicy).
+    /// One of `MountOption`, `Recursive`. Takes text or [`SeLinuxChangePolicy`](super::SeLinuxChangePolicy).
     pub fn se_linux_change_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["seLinuxChangePolicy"], value))
     }
-    /// Sets `seLinuxOptions`.
+    /// Start one with [`se_linux_options()`].
     pub fn se_linux_options(self, value: impl rt::Input<super::refs::SELinuxOptions>) -> Self {
         Self(self.0.put(&["seLinuxOptions"], value))
     }
-    /// Sets `seccompProfile`.
+    /// Start one with [`seccomp_profile()`].
     pub fn seccomp_profile(self, value: impl rt::Input<super::refs::SeccompProfile>) -> Self {
         Self(self.0.put(&["seccompProfile"], value))
     }
-    /// Sets `supplementalGroups`. For each item: At least 0. At most 2147483647.
+    /// For each item: At least 0. At most 2147483647.
     pub fn supplemental_groups(self, value: impl rt::Input<Vec<i64>>) -> Self {
         Self(self.0.put(&["supplementalGroups"], value))
     }
-    /// Sets `supplementalGroupsPolicy`. One of `Merge`, `Strict`. Takes text or [`SupplementalGroupsPolicy`](super::SupplementalGroupsPolicy).
+    /// One of `Merge`, `Strict`. Takes text or [`SupplementalGroupsPolicy`](super::SupplementalGroupsPolicy).
     pub fn supplemental_groups_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["supplementalGroupsPolicy"], value))
     }
-    /// Sets `sysctls`.
+    /// Start each with [`sysctl()`].
     pub fn sysctls(self, value: impl rt::Input<Vec<super::refs::Sysctl>>) -> Self {
         Self(self.0.put(&["sysctls"], value))
     }
-    /// Sets `windowsOptions`.
+    /// Start one with [`windows_security_context_options()`].
     pub fn windows_options(self, value: impl rt::Input<super::refs::WindowsSecurityContextOptions>) -> Self {
         Self(self.0.put(&["windowsOptions"], value))
     }
 }
 
-/// Starts a new `PodSpec`.
+/// Starts a value for [`Pod::spec()`].
+///
+/// For `containers`, start each with [`container()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn pod_spec(containers: impl rt::Input<Vec<super::refs::Container>>) -> PodSpec {
     PodSpec(rt::Draft::empty()).containers(containers)
 }
-/// Puts together one `PodSpec`. Start with [`pod_spec()`].
+/// The setters for one [`PodSpec`](super::PodSpec). Start with [`pod_spec()`].
 #[must_use]
 pub struct PodSpec(rt::Draft);
-rt::factory! {
-    PodSpec, super::refs::PodSpec, super::PodSpec
-}
-rt::input! {
-    super::refs::PodSpec : super::PodSpec
-}
+rt::factory!(PodSpec, super::refs::PodSpec, super::PodSpec);
+rt::input!(super::refs::PodSpec: super::PodSpec);
+rt::core_type!(PodSpec, super::refs::PodSpec, "PodSpec");
 impl PodSpec {
-    /// Sets `activeDeadlineSeconds`. At least 1. At most 2147483647.
+    /// At least 1. At most 2147483647.
     pub fn active_deadline_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["activeDeadlineSeconds"], value))
     }
-    /// Sets `affinity`.
+    /// Start one with [`affinity()`].
     pub fn affinity(self, value: impl rt::Input<super::refs::Affinity>) -> Self {
         Self(self.0.put(&["affinity"], value))
     }
-    /// Sets `automountServiceAccountToken`.
     pub fn automount_service_account_token(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["automountServiceAccountToken"], value))
     }
-    /// Sets `containers`. Required. Items are unique by `name`.
+    /// Required. Items are unique by `name`. Start each with [`container()`].
     pub fn containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["containers"], value))
     }
-    /// Sets `dnsConfig`.
+    /// Start one with [`pod_dns_config()`].
     pub fn dns_config(self, value: impl rt::Input<super::refs::PodDNSConfig>) -> Self {
         Self(self.0.put(&["dnsConfig"], value))
     }
-    /// Sets `dnsPolicy`. Default: `"ClusterFirst"`. One of `ClusterFirst`, `ClusterFirstWithHostNet`, `Default`, `None`. Takes text or [`DnsPolicy`](super::DnsPolicy).
+    /// Default: `"ClusterFirst"`. One of `ClusterFirst`, `ClusterFirstWithHostNet`, `Default`, `None`. Takes text or [`DnsPolicy`](super::DnsPolicy).
     pub fn dns_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["dnsPolicy"], value))
     }
-    /// Sets `enableServiceLinks`.
     pub fn enable_service_links(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["enableServiceLinks"], value))
     }
-    /// Sets `ephemeralContainers`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`ephemeral_container()`].
     pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["ephemeralContainers"], value))
     }
-    /// Sets `evictionResponders`. Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37.
+    /// Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37. Start each with [`eviction_responder()`].
     pub fn eviction_responders(self, value: impl rt::Input<Vec<super::refs::EvictionResponder>>) -> Self {
         Self(self.0.put(&["evictionResponders"], value))
     }
-    /// Sets `hostAliases`. Items are unique by `ip`.
+    /// Items are unique by `ip`. Start each with [`host_alias()`].
     pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
         Self(self.0.put(&["hostAliases"], value))
     }
-    /// Sets `hostIPC`.
     pub fn host_ipc(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["hostIPC"], value))
     }
-    /// Sets `hostNetwork`.
     pub fn host_network(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["hostNetwork"], value))
     }
-    /// Sets `hostPID`.
     pub fn host_pid(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["hostPID"], value))
     }
-    /// Sets `hostUsers`.
     pub fn host_users(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["hostUsers"], value))
     }
-    /// Sets `hostname`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `hostnameOverride`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`). At most 64 characters. Since Kubernetes 1.34.
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`). At most 64 characters. Since Kubernetes 1.34.
     pub fn hostname_override(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostnameOverride"], value))
     }
-    /// Sets `imagePullSecrets`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`local_object_reference()`].
     pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["imagePullSecrets"], value))
     }
-    /// Sets `initContainers`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`container()`].
     pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["initContainers"], value))
     }
-    /// Sets `nodeName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeName"], value))
     }
-    /// Sets `nodeSelector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["nodeSelector"], value))
     }
-    /// Sets `os`.
+    /// Start one with [`pod_os()`].
     pub fn os(self, value: impl rt::Input<super::refs::PodOS>) -> Self {
         Self(self.0.put(&["os"], value))
     }
-    /// Sets `overhead`. For each value: At least 0.
+    /// For each value: At least 0.
     pub fn overhead(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["overhead"], value))
     }
-    /// Sets `preemptionPolicy`. One of `Never`, `PreemptLowerPriority`. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
+    /// One of `Never`, `PreemptLowerPriority`. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
     pub fn preemption_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["preemptionPolicy"], value))
     }
-    /// Sets `priority`.
     pub fn priority(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["priority"], value))
     }
-    /// Sets `priorityClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn priority_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["priorityClassName"], value))
     }
-    /// Sets `readinessGates`.
+    /// Start each with [`pod_readiness_gate()`].
     pub fn readiness_gates(self, value: impl rt::Input<Vec<super::refs::PodReadinessGate>>) -> Self {
         Self(self.0.put(&["readinessGates"], value))
     }
-    /// Sets `resourceClaims`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`pod_resource_claim()`].
     pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::PodResourceClaim>>) -> Self {
         Self(self.0.put(&["resourceClaims"], value))
     }
-    /// Sets `resources`.
+    /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `restartPolicy`. Default: `"Always"`. One of `Always`, `Never`, `OnFailure`. Takes text or [`RestartPolicy`](super::RestartPolicy).
+    /// Default: `"Always"`. One of `Always`, `Never`, `OnFailure`. Takes text or [`RestartPolicy`](super::RestartPolicy).
     pub fn restart_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["restartPolicy"], value))
     }
-    /// Sets `runtimeClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn runtime_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["runtimeClassName"], value))
     }
-    /// Sets `schedulerName`. Default: `"default-scheduler"`.
+    /// Default: `"default-scheduler"`.
     pub fn scheduler_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["schedulerName"], value))
     }
-    /// Sets `schedulingGates`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`pod_scheduling_gate()`].
     pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["schedulingGates"], value))
     }
-    /// Sets `schedulingGroup`. The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36.
+    /// The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36. Start one with [`pod_scheduling_group()`].
     pub fn scheduling_group(self, value: impl rt::Input<super::refs::PodSchedulingGroup>) -> Self {
         Self(self.0.put(&["schedulingGroup"], value))
     }
-    /// Sets `securityContext`. Default: `{}`.
+    /// Default: `{}`. Start one with [`pod_security_context()`].
     pub fn security_context(self, value: impl rt::Input<super::refs::PodSecurityContext>) -> Self {
         Self(self.0.put(&["securityContext"], value))
     }
-    /// Sets `serviceAccount`.
     pub fn service_account(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccount"], value))
     }
-    /// Sets `serviceAccountName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccountName"], value))
     }
-    /// Sets `setHostnameAsFQDN`.
     pub fn set_hostname_as_fqdn(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["setHostnameAsFQDN"], value))
     }
-    /// Sets `shareProcessNamespace`.
     pub fn share_process_namespace(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["shareProcessNamespace"], value))
     }
-    /// Sets `subdomain`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn subdomain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subdomain"], value))
     }
-    /// Sets `terminationGracePeriodSeconds`. Default: `30`.
+    /// Default: `30`.
     pub fn termination_grace_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["terminationGracePeriodSeconds"], value))
     }
-    /// Sets `tolerations`.
+    /// Start each with [`toleration()`].
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }
-    /// Sets `topologySpreadConstraints`. Items are unique by `topologyKey` and `whenUnsatisfiable`.
+    /// Items are unique by `topologyKey` and `whenUnsatisfiable`. Start each with [`topology_spread_constraint()`].
     pub fn topology_spread_constraints(self, value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>) -> Self {
         Self(self.0.put(&["topologySpreadConstraints"], value))
     }
-    /// Sets `volumes`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`volume()`].
     pub fn volumes(self, value: impl rt::Input<Vec<super::refs::Volume>>) -> Self {
         Self(self.0.put(&["volumes"], value))
     }
-    /// Sets `workloadRef`. Only in Kubernetes 1.35.
+    /// Only in Kubernetes 1.35. Start one with [`workload_reference()`].
     pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
         Self(self.0.put(&["workloadRef"], value))
     }
 }
 
-/// Starts a new `PodStatus`.
+/// Starts a value for [`Pod::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn pod_status() -> PodStatus {
     PodStatus(rt::Draft::empty())
 }
-/// Puts together one `PodStatus`. Start with [`pod_status()`].
+/// The setters for one [`PodStatus`](super::PodStatus). Start with [`pod_status()`].
 #[must_use]
 pub struct PodStatus(rt::Draft);
-rt::factory! {
-    PodStatus, super::refs::PodStatus, super::PodStatus
-}
-rt::input! {
-    super::refs::PodStatus : super::PodStatus
-}
+rt::factory!(PodStatus, super::refs::PodStatus, super::PodStatus);
+rt::input!(super::refs::PodStatus: super::PodStatus);
 impl PodStatus {
-    /// Sets `allocatedResources`. Since Kubernetes 1.35.
+    /// Since Kubernetes 1.35.
     pub fn allocated_resources(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatedResources"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`pod_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PodCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `containerStatuses`.
+    /// Start each with [`container_status()`].
     pub fn container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["containerStatuses"], value))
     }
-    /// Sets `ephemeralContainerStatuses`.
+    /// Start each with [`container_status()`].
     pub fn ephemeral_container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["ephemeralContainerStatuses"], value))
     }
-    /// Sets `extendedResourceClaimStatus`. Since Kubernetes 1.34.
+    /// Since Kubernetes 1.34. Start one with [`pod_extended_resource_claim_status()`].
     pub fn extended_resource_claim_status(self, value: impl rt::Input<super::refs::PodExtendedResourceClaimStatus>) -> Self {
         Self(self.0.put(&["extendedResourceClaimStatus"], value))
     }
-    /// Sets `hostIP`.
     pub fn host_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostIP"], value))
     }
-    /// Sets `hostIPs`.
+    /// Start each with [`host_ip()`].
     pub fn host_ips(self, value: impl rt::Input<Vec<super::refs::HostIP>>) -> Self {
         Self(self.0.put(&["hostIPs"], value))
     }
-    /// Sets `initContainerStatuses`.
+    /// Start each with [`container_status()`].
     pub fn init_container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["initContainerStatuses"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `nodeAllocatableResourceClaimStatuses`. Items are unique by `resourceClaimName`. Since Kubernetes 1.36.
+    /// Items are unique by `resourceClaimName`. Since Kubernetes 1.36. Start each with [`node_allocatable_resource_claim_status()`].
     pub fn node_allocatable_resource_claim_statuses(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableResourceClaimStatus>>) -> Self {
         Self(self.0.put(&["nodeAllocatableResourceClaimStatuses"], value))
     }
-    /// Sets `nominatedNodeName`.
     pub fn nominated_node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nominatedNodeName"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `phase`. One of `Failed`, `Pending`, `Running`, `Succeeded`, `Unknown`. Takes text or [`PodPhase`](super::PodPhase).
+    /// One of `Failed`, `Pending`, `Running`, `Succeeded`, `Unknown`. Takes text or [`PodPhase`](super::PodPhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["phase"], value))
     }
-    /// Sets `podIP`.
     pub fn pod_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podIP"], value))
     }
-    /// Sets `podIPs`. Items are unique by `ip`.
+    /// Items are unique by `ip`. Start each with [`pod_ip()`].
     pub fn pod_ips(self, value: impl rt::Input<Vec<super::refs::PodIP>>) -> Self {
         Self(self.0.put(&["podIPs"], value))
     }
-    /// Sets `qosClass`. One of `BestEffort`, `Burstable`, `Guaranteed`. Takes text or [`QosClass`](super::QosClass).
+    /// One of `BestEffort`, `Burstable`, `Guaranteed`. Takes text or [`QosClass`](super::QosClass).
     pub fn qos_class(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["qosClass"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `resize`.
     pub fn resize(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resize"], value))
     }
-    /// Sets `resourceClaimStatuses`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`pod_resource_claim_status()`].
     pub fn resource_claim_statuses(self, value: impl rt::Input<Vec<super::refs::PodResourceClaimStatus>>) -> Self {
         Self(self.0.put(&["resourceClaimStatuses"], value))
     }
-    /// Sets `resources`. Since Kubernetes 1.35.
+    /// Since Kubernetes 1.35. Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `startTime`.
     pub fn start_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["startTime"], value))
     }
-    /// Sets `volumeHealth`. Items are unique by `name`. Since Kubernetes 1.37.
+    /// Items are unique by `name`. Since Kubernetes 1.37. Start each with [`pod_volume_health()`].
     pub fn volume_health(self, value: impl rt::Input<Vec<super::refs::PodVolumeHealth>>) -> Self {
         Self(self.0.put(&["volumeHealth"], value))
     }
 }
 
-/// Starts a new `PodTemplate`.
+/// Starts an object of the kind [`PodTemplate`](super::PodTemplate) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6267,91 +5809,78 @@ pub fn pod_template(name: impl rt::Input<String>) -> PodTemplate {
         rt::Draft::object(<super::refs::PodTemplate as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together one `PodTemplate`. Start with [`pod_template()`].
+/// The setters for one [`PodTemplate`](super::PodTemplate). Start with [`pod_template()`].
 #[must_use]
 pub struct PodTemplate(rt::Draft);
-rt::factory! {
-    PodTemplate, super::refs::PodTemplate, super::PodTemplate
-}
-rt::input! {
-    super::refs::PodTemplate : super::PodTemplate
-}
-rt::object_factory! {
-    PodTemplate, super::refs::PodTemplate, super::refs::PodTemplate
-}
-rt::validate! {
-    factory PodTemplate, super::refs::PodTemplate
-}
+rt::factory!(PodTemplate, super::refs::PodTemplate, super::PodTemplate);
+rt::input!(super::refs::PodTemplate: super::PodTemplate);
+rt::object_factory!(PodTemplate, super::refs::PodTemplate, super::refs::PodTemplate);
+rt::validate!(factory PodTemplate, super::refs::PodTemplate);
 impl PodTemplate {
-    /// Sets `template`.
+    /// Start one with [`pod_template_spec()`].
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
 }
 
-/// Starts a new `PodTemplateSpec`.
+/// Starts a value for [`PodTemplate::template()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("template"))]
 #[inline]
 pub fn pod_template_spec() -> PodTemplateSpec {
     PodTemplateSpec(rt::Draft::empty())
 }
-/// Puts together one `PodTemplateSpec`. Start with [`pod_template_spec()`].
+/// The setters for one [`PodTemplateSpec`](super::PodTemplateSpec). Start with [`pod_template_spec()`].
 #[must_use]
 pub struct PodTemplateSpec(rt::Draft);
-rt::factory! {
-    PodTemplateSpec, super::refs::PodTemplateSpec, super::PodTemplateSpec
-}
-rt::input! {
-    super::refs::PodTemplateSpec : super::PodTemplateSpec
-}
+rt::factory!(PodTemplateSpec, super::refs::PodTemplateSpec, super::PodTemplateSpec);
+rt::input!(super::refs::PodTemplateSpec: super::PodTemplateSpec);
+rt::core_type!(PodTemplateSpec, super::refs::PodTemplateSpec, "PodTemplateSpec");
 impl PodTemplateSpec {
-    /// Sets `metadata`.
+    /// Start one with [`object_meta()`].
     pub fn metadata(self, value: impl rt::Input<super::refs::ObjectMeta>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `spec`.
+    /// Start one with [`pod_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PodSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
 }
 
-/// Starts a new `PodVolumeHealth`.
+/// Starts a value for [`PodStatus::volume_health()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volume_health"))]
 #[inline]
 pub fn pod_volume_health(name: impl rt::Input<String>) -> PodVolumeHealth {
     PodVolumeHealth(rt::Draft::empty()).name(name)
 }
-/// Puts together one `PodVolumeHealth`. Start with [`pod_volume_health()`].
+/// The setters for one [`PodVolumeHealth`](super::PodVolumeHealth). Start with [`pod_volume_health()`].
 #[must_use]
 pub struct PodVolumeHealth(rt::Draft);
-rt::factory! {
-    PodVolumeHealth, super::refs::PodVolumeHealth, super::PodVolumeHealth
-}
-rt::input! {
-    super::refs::PodVolumeHealth : super::PodVolumeHealth
-}
+rt::factory!(PodVolumeHealth, super::refs::PodVolumeHealth, super::PodVolumeHealth);
+rt::input!(super::refs::PodVolumeHealth: super::PodVolumeHealth);
 impl PodVolumeHealth {
-    /// Sets `healthConditions`. Items are unique by `status` and `reason`.
+    /// Items are unique by `status` and `reason`. Start each with [`volume_health_condition()`].
     pub fn health_conditions(self, value: impl rt::Input<Vec<super::refs::VolumeHealthCondition>>) -> Self {
         Self(self.0.put(&["healthConditions"], value))
     }
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `PortStatus`.
+/// Starts a value for [`LoadBalancerIngress::ports()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ports"))]
 #[inline]
 pub fn port_status(
     port: impl rt::Input<i32>,
@@ -6359,70 +5888,62 @@ pub fn port_status(
 ) -> PortStatus {
     PortStatus(rt::Draft::empty()).port(port).protocol(protocol)
 }
-/// Puts together one `PortStatus`. Start with [`port_status()`].
+/// The setters for one [`PortStatus`](super::PortStatus). Start with [`port_status()`].
 #[must_use]
 pub struct PortStatus(rt::Draft);
-rt::factory! {
-    PortStatus, super::refs::PortStatus, super::PortStatus
-}
-rt::input! {
-    super::refs::PortStatus : super::PortStatus
-}
+rt::factory!(PortStatus, super::refs::PortStatus, super::PortStatus);
+rt::input!(super::refs::PortStatus: super::PortStatus);
 impl PortStatus {
-    /// Sets `error`.
     pub fn error(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["error"], value))
     }
-    /// Sets `port`. Required.
+    /// Required.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Required. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    /// Required. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
 }
 
-/// Starts a new `PortworxVolumeSource`.
+/// Starts a value for [`PersistentVolume::portworx_volume()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("portworx_volume"))]
 #[inline]
 pub fn portworx_volume_source(
     volume_id: impl rt::Input<String>,
 ) -> PortworxVolumeSource {
     PortworxVolumeSource(rt::Draft::empty()).volume_id(volume_id)
 }
-/// Puts together one `PortworxVolumeSource`. Start with [`portworx_volume_source()`].
+/// The setters for one [`PortworxVolumeSource`](super::PortworxVolumeSource). Start with [`portworx_volume_source()`].
 #[must_use]
 pub struct PortworxVolumeSource(rt::Draft);
-rt::factory! {
-    PortworxVolumeSource, super::refs::PortworxVolumeSource, super::PortworxVolumeSource
-}
-rt::input! {
-    super::refs::PortworxVolumeSource : super::PortworxVolumeSource
-}
+rt::factory!(PortworxVolumeSource, super::refs::PortworxVolumeSource, super::PortworxVolumeSource);
+rt::input!(super::refs::PortworxVolumeSource: super::PortworxVolumeSource);
+rt::core_type!(PortworxVolumeSource, super::refs::PortworxVolumeSource, "PortworxVolumeSource");
 impl PortworxVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `volumeID`. Required.
+    /// Required.
     pub fn volume_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeID"], value))
     }
 }
 
-rt::input! {
-    String : super::PreemptionPolicy
-}
+rt::input!(String: super::PreemptionPolicy);
 
-/// Starts a new `PreferredSchedulingTerm`.
+/// Starts a value for [`NodeAffinity::preferred_during_scheduling_ignored_during_execution()`].
+///
+/// For `preference`, start one with [`node_selector_term()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("preferred_during_scheduling_ignored_during_execution"))]
 #[inline]
 pub fn preferred_scheduling_term(
     preference: impl rt::Input<super::refs::NodeSelectorTerm>,
@@ -6430,141 +5951,135 @@ pub fn preferred_scheduling_term(
 ) -> PreferredSchedulingTerm {
     PreferredSchedulingTerm(rt::Draft::empty()).preference(preference).weight(weight)
 }
-/// Puts together one `PreferredSchedulingTerm`. Start with [`preferred_scheduling_term()`].
+/// The setters for one [`PreferredSchedulingTerm`](super::PreferredSchedulingTerm). Start with [`preferred_scheduling_term()`].
 #[must_use]
 pub struct PreferredSchedulingTerm(rt::Draft);
-rt::factory! {
-    PreferredSchedulingTerm, super::refs::PreferredSchedulingTerm,
+rt::factory!(
+    PreferredSchedulingTerm,
+    super::refs::PreferredSchedulingTerm,
     super::PreferredSchedulingTerm
-}
-rt::input! {
-    super::refs::PreferredSchedulingTerm : super::PreferredSchedulingTerm
-}
+);
+rt::input!(super::refs::PreferredSchedulingTerm: super::PreferredSchedulingTerm);
+rt::core_type!(
+    PreferredSchedulingTerm,
+    super::refs::PreferredSchedulingTerm,
+    "PreferredSchedulingTerm"
+);
 impl PreferredSchedulingTerm {
-    /// Sets `preference`.
+    /// Start one with [`node_selector_term()`].
     pub fn preference(self, value: impl rt::Input<super::refs::NodeSelectorTerm>) -> Self {
         Self(self.0.put(&["preference"], value))
     }
-    /// Sets `weight`. Required. At least 1. At most 100.
+    /// Required. At least 1. At most 100.
     pub fn weight(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["weight"], value))
     }
 }
 
-/// Starts a new `Probe`.
+/// Starts a value for [`Container::liveness_probe()`], [`Container::readiness_probe()`], [`Container::startup_probe()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("liveness_probe", "readiness_probe", "startup_probe"))]
 #[inline]
 pub fn probe() -> Probe {
     Probe(rt::Draft::empty())
 }
-/// Puts together one `Probe`. Start with [`probe()`].
+/// The setters for one [`Probe`](super::Probe). Start with [`probe()`].
 #[must_use]
 pub struct Probe(rt::Draft);
-rt::factory! {
-    Probe, super::refs::Probe, super::Probe
-}
-rt::input! {
-    super::refs::Probe : super::Probe
-}
+rt::factory!(Probe, super::refs::Probe, super::Probe);
+rt::input!(super::refs::Probe: super::Probe);
+rt::core_type!(Probe, super::refs::Probe, "Probe");
 impl Probe {
-    /// Sets `exec`.
+    /// Start one with [`exec_action()`].
     pub fn exec(self, value: impl rt::Input<super::refs::ExecAction>) -> Self {
         Self(self.0.put(&["exec"], value))
     }
-    /// Sets `failureThreshold`. Default: `3`. At least 0.
+    /// Default: `3`. At least 0.
     pub fn failure_threshold(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["failureThreshold"], value))
     }
-    /// Sets `grpc`.
+    /// Start one with [`grpc_action()`].
     pub fn grpc(self, value: impl rt::Input<super::refs::GRPCAction>) -> Self {
         Self(self.0.put(&["grpc"], value))
     }
-    /// Sets `httpGet`.
+    /// Start one with [`http_get_action()`].
     pub fn http_get(self, value: impl rt::Input<super::refs::HTTPGetAction>) -> Self {
         Self(self.0.put(&["httpGet"], value))
     }
-    /// Sets `initialDelaySeconds`. At least 0.
+    /// At least 0.
     pub fn initial_delay_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["initialDelaySeconds"], value))
     }
-    /// Sets `periodSeconds`. Default: `10`. At least 0.
+    /// Default: `10`. At least 0.
     pub fn period_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["periodSeconds"], value))
     }
-    /// Sets `successThreshold`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn success_threshold(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["successThreshold"], value))
     }
-    /// Sets `tcpSocket`.
+    /// Start one with [`tcp_socket_action()`].
     pub fn tcp_socket(self, value: impl rt::Input<super::refs::TCPSocketAction>) -> Self {
         Self(self.0.put(&["tcpSocket"], value))
     }
-    /// Sets `terminationGracePeriodSeconds`. At least 1.
+    /// At least 1.
     pub fn termination_grace_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["terminationGracePeriodSeconds"], value))
     }
-    /// Sets `timeoutSeconds`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn timeout_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["timeoutSeconds"], value))
     }
 }
 
-rt::input! {
-    String : super::ProcMount
-}
+rt::input!(String: super::ProcMount);
 
-rt::input! {
-    String : super::ProfileType
-}
+rt::input!(String: super::ProfileType);
 
-/// Starts a new `ProjectedVolumeSource`.
+/// Starts a value for [`Volume::projected()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("projected"))]
 #[inline]
 pub fn projected_volume_source() -> ProjectedVolumeSource {
     ProjectedVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `ProjectedVolumeSource`. Start with [`projected_volume_source()`].
+/// The setters for one [`ProjectedVolumeSource`](super::ProjectedVolumeSource). Start with [`projected_volume_source()`].
 #[must_use]
 pub struct ProjectedVolumeSource(rt::Draft);
-rt::factory! {
-    ProjectedVolumeSource, super::refs::ProjectedVolumeSource,
+rt::factory!(
+    ProjectedVolumeSource,
+    super::refs::ProjectedVolumeSource,
     super::ProjectedVolumeSource
-}
-rt::input! {
-    super::refs::ProjectedVolumeSource : super::ProjectedVolumeSource
-}
+);
+rt::input!(super::refs::ProjectedVolumeSource: super::ProjectedVolumeSource);
+rt::core_type!(ProjectedVolumeSource, super::refs::ProjectedVolumeSource, "ProjectedVolumeSource");
 impl ProjectedVolumeSource {
-    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
+    /// Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
     }
-    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["defaultUser"], value))
     }
-    /// Sets `sources`.
+    /// Start each with [`volume_projection()`].
     pub fn sources(self, value: impl rt::Input<Vec<super::refs::VolumeProjection>>) -> Self {
         Self(self.0.put(&["sources"], value))
     }
 }
 
-rt::input! {
-    String : super::Protocol
-}
+rt::input!(String: super::Protocol);
 
-rt::input! {
-    String : super::PullPolicy
-}
+rt::input!(String: super::PullPolicy);
 
-rt::input! {
-    String : super::QosClass
-}
+rt::input!(String: super::QosClass);
 
-/// Starts a new `QuobyteVolumeSource`.
+/// Starts a value for [`PersistentVolume::quobyte()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("quobyte"))]
 #[inline]
 pub fn quobyte_volume_source(
     registry: impl rt::Input<String>,
@@ -6572,45 +6087,40 @@ pub fn quobyte_volume_source(
 ) -> QuobyteVolumeSource {
     QuobyteVolumeSource(rt::Draft::empty()).registry(registry).volume(volume)
 }
-/// Puts together one `QuobyteVolumeSource`. Start with [`quobyte_volume_source()`].
+/// The setters for one [`QuobyteVolumeSource`](super::QuobyteVolumeSource). Start with [`quobyte_volume_source()`].
 #[must_use]
 pub struct QuobyteVolumeSource(rt::Draft);
-rt::factory! {
-    QuobyteVolumeSource, super::refs::QuobyteVolumeSource, super::QuobyteVolumeSource
-}
-rt::input! {
-    super::refs::QuobyteVolumeSource : super::QuobyteVolumeSource
-}
+rt::factory!(QuobyteVolumeSource, super::refs::QuobyteVolumeSource, super::QuobyteVolumeSource);
+rt::input!(super::refs::QuobyteVolumeSource: super::QuobyteVolumeSource);
+rt::core_type!(QuobyteVolumeSource, super::refs::QuobyteVolumeSource, "QuobyteVolumeSource");
 impl QuobyteVolumeSource {
-    /// Sets `group`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `registry`. Required.
+    /// Required.
     pub fn registry(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["registry"], value))
     }
-    /// Sets `tenant`. At most 64 characters.
+    /// At most 64 characters.
     pub fn tenant(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["tenant"], value))
     }
-    /// Sets `user`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
     }
-    /// Sets `volume`. Required.
+    /// Required.
     pub fn volume(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volume"], value))
     }
 }
 
-/// Starts a new `RBDPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::rbd()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rbd"))]
 #[inline]
 pub fn rbd_persistent_volume_source(
     image: impl rt::Input<String>,
@@ -6618,54 +6128,52 @@ pub fn rbd_persistent_volume_source(
 ) -> RBDPersistentVolumeSource {
     RBDPersistentVolumeSource(rt::Draft::empty()).image(image).monitors(monitors)
 }
-/// Puts together one `RBDPersistentVolumeSource`. Start with [`rbd_persistent_volume_source()`].
+/// The setters for one [`RBDPersistentVolumeSource`](super::RBDPersistentVolumeSource). Start with [`rbd_persistent_volume_source()`].
 #[must_use]
 pub struct RBDPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    RBDPersistentVolumeSource, super::refs::RBDPersistentVolumeSource,
+rt::factory!(
+    RBDPersistentVolumeSource,
+    super::refs::RBDPersistentVolumeSource,
     super::RBDPersistentVolumeSource
-}
-rt::input! {
-    super::refs::RBDPersistentVolumeSource : super::RBDPersistentVolumeSource
-}
+);
+rt::input!(super::refs::RBDPersistentVolumeSource: super::RBDPersistentVolumeSource);
 impl RBDPersistentVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `image`. Required.
+    /// Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `keyring`. Default: `"/etc/ceph/keyring"`.
+    /// Default: `"/etc/ceph/keyring"`.
     pub fn keyring(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["keyring"], value))
     }
-    /// Sets `monitors`. Required.
+    /// Required.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
     }
-    /// Sets `pool`. Default: `"rbd"`.
+    /// Default: `"rbd"`.
     pub fn pool(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pool"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `user`. Default: `"admin"`.
+    /// Default: `"admin"`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-/// Starts a new `RBDVolumeSource`.
+/// Starts a value for [`Volume::rbd()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rbd"))]
 #[inline]
 pub fn rbd_volume_source(
     image: impl rt::Input<String>,
@@ -6673,59 +6181,50 @@ pub fn rbd_volume_source(
 ) -> RBDVolumeSource {
     RBDVolumeSource(rt::Draft::empty()).image(image).monitors(monitors)
 }
-/// Puts together one `RBDVolumeSource`. Start with [`rbd_volume_source()`].
+/// The setters for one [`RBDVolumeSource`](super::RBDVolumeSource). Start with [`rbd_volume_source()`].
 #[must_use]
 pub struct RBDVolumeSource(rt::Draft);
-rt::factory! {
-    RBDVolumeSource, super::refs::RBDVolumeSource, super::RBDVolumeSource
-}
-rt::input! {
-    super::refs::RBDVolumeSource : super::RBDVolumeSource
-}
+rt::factory!(RBDVolumeSource, super::refs::RBDVolumeSource, super::RBDVolumeSource);
+rt::input!(super::refs::RBDVolumeSource: super::RBDVolumeSource);
+rt::core_type!(RBDVolumeSource, super::refs::RBDVolumeSource, "RBDVolumeSource");
 impl RBDVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `image`. Required.
+    /// Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `keyring`. Default: `"/etc/ceph/keyring"`.
+    /// Default: `"/etc/ceph/keyring"`.
     pub fn keyring(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["keyring"], value))
     }
-    /// Sets `monitors`. Required.
+    /// Required.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
     }
-    /// Sets `pool`. Default: `"rbd"`.
+    /// Default: `"rbd"`.
     pub fn pool(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pool"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `user`. Default: `"admin"`.
+    /// Default: `"admin"`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-rt::input! {
-    String : super::ReclaimPolicy
-}
+rt::input!(String: super::ReclaimPolicy);
 
-rt::input! {
-    String : super::RecursiveReadOnly
-}
+rt::input!(String: super::RecursiveReadOnly);
 
-/// Starts a new `ReplicationController`.
+/// Starts an object of the kind [`ReplicationController`](super::ReplicationController) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -6738,53 +6237,52 @@ pub fn replication_controller(name: impl rt::Input<String>) -> ReplicationContro
             .start(&["spec"]),
     )
 }
-/// Puts together one `ReplicationController`. Start with [`replication_controller()`].
+/// The setters for one [`ReplicationController`](super::ReplicationController). Start with [`replication_controller()`].
 #[must_use]
 pub struct ReplicationController(rt::Draft);
-rt::factory! {
-    ReplicationController, super::refs::ReplicationController,
+rt::factory!(
+    ReplicationController,
+    super::refs::ReplicationController,
     super::ReplicationController
-}
-rt::input! {
-    super::refs::ReplicationController : super::ReplicationController
-}
-rt::object_factory! {
-    ReplicationController, super::refs::ReplicationController,
+);
+rt::input!(super::refs::ReplicationController: super::ReplicationController);
+rt::object_factory!(
+    ReplicationController,
+    super::refs::ReplicationController,
     super::refs::ReplicationController
-}
-rt::validate! {
-    factory ReplicationController, super::refs::ReplicationController
-}
+);
+rt::validate!(factory ReplicationController, super::refs::ReplicationController);
 impl ReplicationController {
-    /// Sets `spec`.
+    /// Start one with [`replication_controller_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ReplicationControllerSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`replication_controller_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::ReplicationControllerStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "minReadySeconds"], value))
     }
-    /// Sets `spec.replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.selector`. Required.
+    /// Required.
     pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.template`. Required.
+    /// Required. Start one with [`pod_template_spec()`].
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["spec", "template"], value))
     }
 }
 
-/// Starts a new `ReplicationControllerCondition`.
+/// Starts a value for [`ReplicationControllerStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn replication_controller_condition(
     status: impl rt::Input<String>,
@@ -6792,216 +6290,199 @@ pub fn replication_controller_condition(
 ) -> ReplicationControllerCondition {
     ReplicationControllerCondition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `ReplicationControllerCondition`. Start with [`replication_controller_condition()`].
+/// The setters for one [`ReplicationControllerCondition`](super::ReplicationControllerCondition). Start with [`replication_controller_condition()`].
 #[must_use]
 pub struct ReplicationControllerCondition(rt::Draft);
-rt::factory! {
-    ReplicationControllerCondition, super::refs::ReplicationControllerCondition,
+rt::factory!(
+    ReplicationControllerCondition,
+    super::refs::ReplicationControllerCondition,
     super::ReplicationControllerCondition
-}
-rt::input! {
-    super::refs::ReplicationControllerCondition : super::ReplicationControllerCondition
-}
+);
+rt::input!(super::refs::ReplicationControllerCondition: super::ReplicationControllerCondition);
 impl ReplicationControllerCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `ReplicationControllerSpec`.
+/// Starts a value for [`ReplicationController::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn replication_controller_spec() -> ReplicationControllerSpec {
     ReplicationControllerSpec(rt::Draft::empty())
 }
-/// Puts together one `ReplicationControllerSpec`. Start with [`replication_controller_spec()`].
+/// The setters for one [`ReplicationControllerSpec`](super::ReplicationControllerSpec). Start with [`replication_controller_spec()`].
 #[must_use]
 pub struct ReplicationControllerSpec(rt::Draft);
-rt::factory! {
-    ReplicationControllerSpec, super::refs::ReplicationControllerSpec,
+rt::factory!(
+    ReplicationControllerSpec,
+    super::refs::ReplicationControllerSpec,
     super::ReplicationControllerSpec
-}
-rt::input! {
-    super::refs::ReplicationControllerSpec : super::ReplicationControllerSpec
-}
+);
+rt::input!(super::refs::ReplicationControllerSpec: super::ReplicationControllerSpec);
 impl ReplicationControllerSpec {
-    /// Sets `minReadySeconds`. At least 0.
+    /// At least 0.
     pub fn min_ready_seconds(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minReadySeconds"], value))
     }
-    /// Sets `replicas`. Default: `1`. At least 0.
+    /// Default: `1`. At least 0.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `selector`. Required.
+    /// Required.
     pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `template`. Required.
+    /// Required. Start one with [`pod_template_spec()`].
     pub fn template(self, value: impl rt::Input<super::refs::PodTemplateSpec>) -> Self {
         Self(self.0.put(&["template"], value))
     }
 }
 
-/// Starts a new `ReplicationControllerStatus`.
+/// Starts a value for [`ReplicationController::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn replication_controller_status() -> ReplicationControllerStatus {
     ReplicationControllerStatus(rt::Draft::empty())
 }
-/// Puts together one `ReplicationControllerStatus`. Start with [`replication_controller_status()`].
+/// The setters for one [`ReplicationControllerStatus`](super::ReplicationControllerStatus). Start with [`replication_controller_status()`].
 #[must_use]
 pub struct ReplicationControllerStatus(rt::Draft);
-rt::factory! {
-    ReplicationControllerStatus, super::refs::ReplicationControllerStatus,
+rt::factory!(
+    ReplicationControllerStatus,
+    super::refs::ReplicationControllerStatus,
     super::ReplicationControllerStatus
-}
-rt::input! {
-    super::refs::ReplicationControllerStatus : super::ReplicationControllerStatus
-}
+);
+rt::input!(super::refs::ReplicationControllerStatus: super::ReplicationControllerStatus);
 impl ReplicationControllerStatus {
-    /// Sets `availableReplicas`.
     pub fn available_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["availableReplicas"], value))
     }
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`replication_controller_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::ReplicationControllerCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `fullyLabeledReplicas`.
     pub fn fully_labeled_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["fullyLabeledReplicas"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `readyReplicas`.
     pub fn ready_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["readyReplicas"], value))
     }
-    /// Sets `replicas`. Required.
+    /// Required.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
 }
 
-rt::input! {
-    String : super::ResizeRestartPolicy
-}
+rt::input!(String: super::ResizeRestartPolicy);
 
-/// Starts a new `ResourceClaim`.
+/// Starts a value for [`ResourceRequirements::claims()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("claims"))]
 #[inline]
 pub fn resource_claim(name: impl rt::Input<String>) -> ResourceClaim {
     ResourceClaim(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ResourceClaim`. Start with [`resource_claim()`].
+/// The setters for one [`ResourceClaim`](super::ResourceClaim). Start with [`resource_claim()`].
 #[must_use]
 pub struct ResourceClaim(rt::Draft);
-rt::factory! {
-    ResourceClaim, super::refs::ResourceClaim, super::ResourceClaim
-}
-rt::input! {
-    super::refs::ResourceClaim : super::ResourceClaim
-}
+rt::factory!(ResourceClaim, super::refs::ResourceClaim, super::ResourceClaim);
+rt::input!(super::refs::ResourceClaim: super::ResourceClaim);
+rt::core_type!(ResourceClaim, super::refs::ResourceClaim, "ResourceClaim");
 impl ResourceClaim {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `request`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["request"], value))
     }
 }
 
-/// Starts a new `ResourceFieldSelector`.
+/// Starts a value for [`EnvVarSource::resource_field_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource_field_ref"))]
 #[inline]
 pub fn resource_field_selector(
     resource: impl rt::Input<String>,
 ) -> ResourceFieldSelector {
     ResourceFieldSelector(rt::Draft::empty()).resource(resource)
 }
-/// Puts together one `ResourceFieldSelector`. Start with [`resource_field_selector()`].
+/// The setters for one [`ResourceFieldSelector`](super::ResourceFieldSelector). Start with [`resource_field_selector()`].
 #[must_use]
 pub struct ResourceFieldSelector(rt::Draft);
-rt::factory! {
-    ResourceFieldSelector, super::refs::ResourceFieldSelector,
+rt::factory!(
+    ResourceFieldSelector,
+    super::refs::ResourceFieldSelector,
     super::ResourceFieldSelector
-}
-rt::input! {
-    super::refs::ResourceFieldSelector : super::ResourceFieldSelector
-}
+);
+rt::input!(super::refs::ResourceFieldSelector: super::ResourceFieldSelector);
+rt::core_type!(ResourceFieldSelector, super::refs::ResourceFieldSelector, "ResourceFieldSelector");
 impl ResourceFieldSelector {
-    /// Sets `containerName`.
     pub fn container_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerName"], value))
     }
-    /// Sets `divisor`.
     pub fn divisor(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["divisor"], value))
     }
-    /// Sets `resource`. Required.
+    /// Required.
     pub fn resource(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
 }
 
-/// Starts a new `ResourceHealth`.
+/// Starts a value for [`ResourceStatus::resources()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resources"))]
 #[inline]
 pub fn resource_health(resource_id: impl rt::Input<String>) -> ResourceHealth {
     ResourceHealth(rt::Draft::empty()).resource_id(resource_id)
 }
-/// Puts together one `ResourceHealth`. Start with [`resource_health()`].
+/// The setters for one [`ResourceHealth`](super::ResourceHealth). Start with [`resource_health()`].
 #[must_use]
 pub struct ResourceHealth(rt::Draft);
-rt::factory! {
-    ResourceHealth, super::refs::ResourceHealth, super::ResourceHealth
-}
-rt::input! {
-    super::refs::ResourceHealth : super::ResourceHealth
-}
+rt::factory!(ResourceHealth, super::refs::ResourceHealth, super::ResourceHealth);
+rt::input!(super::refs::ResourceHealth: super::ResourceHealth);
 impl ResourceHealth {
-    /// Sets `health`.
     pub fn health(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["health"], value))
     }
-    /// Sets `message`. Since Kubernetes 1.36.
+    /// Since Kubernetes 1.36.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `resourceID`. Required.
+    /// Required.
     pub fn resource_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceID"], value))
     }
 }
 
-/// Starts a new `ResourceQuota`.
+/// Starts an object of the kind [`ResourceQuota`](super::ResourceQuota) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -7011,210 +6492,179 @@ pub fn resource_quota(name: impl rt::Input<String>) -> ResourceQuota {
             .start(&["spec"]),
     )
 }
-/// Puts together one `ResourceQuota`. Start with [`resource_quota()`].
+/// The setters for one [`ResourceQuota`](super::ResourceQuota). Start with [`resource_quota()`].
 #[must_use]
 pub struct ResourceQuota(rt::Draft);
-rt::factory! {
-    ResourceQuota, super::refs::ResourceQuota, super::ResourceQuota
-}
-rt::input! {
-    super::refs::ResourceQuota : super::ResourceQuota
-}
-rt::object_factory! {
-    ResourceQuota, super::refs::ResourceQuota, super::refs::ResourceQuota
-}
-rt::validate! {
-    factory ResourceQuota, super::refs::ResourceQuota
-}
+rt::factory!(ResourceQuota, super::refs::ResourceQuota, super::ResourceQuota);
+rt::input!(super::refs::ResourceQuota: super::ResourceQuota);
+rt::object_factory!(ResourceQuota, super::refs::ResourceQuota, super::refs::ResourceQuota);
+rt::validate!(factory ResourceQuota, super::refs::ResourceQuota);
 impl ResourceQuota {
-    /// Sets `spec`.
+    /// Start one with [`resource_quota_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ResourceQuotaSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`resource_quota_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::ResourceQuotaStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.hard`. For each value: At least 0.
+    /// For each value: At least 0.
     pub fn hard(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["spec", "hard"], value))
     }
-    /// Sets `spec.scopeSelector`.
+    /// Start one with [`scope_selector()`].
     pub fn scope_selector(self, value: impl rt::Input<super::refs::ScopeSelector>) -> Self {
         Self(self.0.put(&["spec", "scopeSelector"], value))
     }
-    /// Sets `spec.scopes`. For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    /// For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
     pub fn scopes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "scopes"], value))
     }
 }
 
-rt::input! {
-    String : super::ResourceQuotaScope
-}
+rt::input!(String: super::ResourceQuotaScope);
 
-/// Starts a new `ResourceQuotaSpec`.
+/// Starts a value for [`ResourceQuota::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn resource_quota_spec() -> ResourceQuotaSpec {
     ResourceQuotaSpec(rt::Draft::empty())
 }
-/// Puts together one `ResourceQuotaSpec`. Start with [`resource_quota_spec()`].
+/// The setters for one [`ResourceQuotaSpec`](super::ResourceQuotaSpec). Start with [`resource_quota_spec()`].
 #[must_use]
 pub struct ResourceQuotaSpec(rt::Draft);
-rt::factory! {
-    ResourceQuotaSpec, super::refs::ResourceQuotaSpec, super::ResourceQuotaSpec
-}
-rt::input! {
-    super::refs::ResourceQuotaSpec : super::ResourceQuotaSpec
-}
+rt::factory!(ResourceQuotaSpec, super::refs::ResourceQuotaSpec, super::ResourceQuotaSpec);
+rt::input!(super::refs::ResourceQuotaSpec: super::ResourceQuotaSpec);
 impl ResourceQuotaSpec {
-    /// Sets `hard`. For each value: At least 0.
+    /// For each value: At least 0.
     pub fn hard(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["hard"], value))
     }
-    /// Sets `scopeSelector`.
+    /// Start one with [`scope_selector()`].
     pub fn scope_selector(self, value: impl rt::Input<super::refs::ScopeSelector>) -> Self {
         Self(self.0.put(&["scopeSelector"], value))
     }
-    /// Sets `scopes`. For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    /// For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
     pub fn scopes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["scopes"], value))
     }
 }
 
-/// Starts a new `ResourceQuotaStatus`.
+/// Starts a value for [`ResourceQuota::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn resource_quota_status() -> ResourceQuotaStatus {
     ResourceQuotaStatus(rt::Draft::empty())
 }
-/// Puts together one `ResourceQuotaStatus`. Start with [`resource_quota_status()`].
+/// The setters for one [`ResourceQuotaStatus`](super::ResourceQuotaStatus). Start with [`resource_quota_status()`].
 #[must_use]
 pub struct ResourceQuotaStatus(rt::Draft);
-rt::factory! {
-    ResourceQuotaStatus, super::refs::ResourceQuotaStatus, super::ResourceQuotaStatus
-}
-rt::input! {
-    super::refs::ResourceQuotaStatus : super::ResourceQuotaStatus
-}
+rt::factory!(ResourceQuotaStatus, super::refs::ResourceQuotaStatus, super::ResourceQuotaStatus);
+rt::input!(super::refs::ResourceQuotaStatus: super::ResourceQuotaStatus);
 impl ResourceQuotaStatus {
-    /// Sets `hard`.
     pub fn hard(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["hard"], value))
     }
-    /// Sets `used`.
     pub fn used(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["used"], value))
     }
 }
 
-/// Starts a new `ResourceRequirements`.
+/// Starts a value for [`Pod::resources()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resources"))]
 #[inline]
 pub fn resource_requirements() -> ResourceRequirements {
     ResourceRequirements(rt::Draft::empty())
 }
-/// Puts together one `ResourceRequirements`. Start with [`resource_requirements()`].
+/// The setters for one [`ResourceRequirements`](super::ResourceRequirements). Start with [`resource_requirements()`].
 #[must_use]
 pub struct ResourceRequirements(rt::Draft);
-rt::factory! {
-    ResourceRequirements, super::refs::ResourceRequirements, super::ResourceRequirements
-}
-rt::input! {
-    super::refs::ResourceRequirements : super::ResourceRequirements
-}
+rt::factory!(ResourceRequirements, super::refs::ResourceRequirements, super::ResourceRequirements);
+rt::input!(super::refs::ResourceRequirements: super::ResourceRequirements);
+rt::core_type!(ResourceRequirements, super::refs::ResourceRequirements, "ResourceRequirements");
 impl ResourceRequirements {
-    /// Sets `claims`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`resource_claim()`].
     pub fn claims(self, value: impl rt::Input<Vec<super::refs::ResourceClaim>>) -> Self {
         Self(self.0.put(&["claims"], value))
     }
-    /// Sets `limits`. For each value: At least 0.
+    /// For each value: At least 0.
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
-    /// Sets `requests`. For each value: At least 0.
+    /// For each value: At least 0.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-/// Starts a new `ResourceStatus`.
+/// Starts a value for [`ContainerStatus::allocated_resources_status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("allocated_resources_status"))]
 #[inline]
 pub fn resource_status(name: impl rt::Input<String>) -> ResourceStatus {
     ResourceStatus(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ResourceStatus`. Start with [`resource_status()`].
+/// The setters for one [`ResourceStatus`](super::ResourceStatus). Start with [`resource_status()`].
 #[must_use]
 pub struct ResourceStatus(rt::Draft);
-rt::factory! {
-    ResourceStatus, super::refs::ResourceStatus, super::ResourceStatus
-}
-rt::input! {
-    super::refs::ResourceStatus : super::ResourceStatus
-}
+rt::factory!(ResourceStatus, super::refs::ResourceStatus, super::ResourceStatus);
+rt::input!(super::refs::ResourceStatus: super::ResourceStatus);
 impl ResourceStatus {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `resources`. Items are unique by `resourceID`.
+    /// Items are unique by `resourceID`. Start each with [`resource_health()`].
     pub fn resources(self, value: impl rt::Input<Vec<super::refs::ResourceHealth>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
 }
 
-rt::input! {
-    String : super::RestartPolicy
-}
+rt::input!(String: super::RestartPolicy);
 
-rt::input! {
-    String : super::RestartRuleOperator
-}
+rt::input!(String: super::RestartRuleOperator);
 
-/// Starts a new `SELinuxOptions`.
+/// Starts a value for [`SecurityContext::se_linux_options()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn se_linux_options() -> SELinuxOptions {
     SELinuxOptions(rt::Draft::empty())
 }
-/// Puts together one `SELinuxOptions`. Start with [`se_linux_options()`].
+/// The setters for one [`SELinuxOptions`](super::SELinuxOptions). Start with [`se_linux_options()`].
 #[must_use]
 pub struct SELinuxOptions(rt::Draft);
-rt::factory! {
-    SELinuxOptions, super::refs::SELinuxOptions, super::SELinuxOptions
-}
-rt::input! {
-    super::refs::SELinuxOptions : super::SELinuxOptions
-}
+rt::factory!(SELinuxOptions, super::refs::SELinuxOptions, super::SELinuxOptions);
+rt::input!(super::refs::SELinuxOptions: super::SELinuxOptions);
+rt::core_type!(SELinuxOptions, super::refs::SELinuxOptions, "SELinuxOptions");
 impl SELinuxOptions {
-    /// Sets `level`.
     pub fn level(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["level"], value))
     }
-    /// Sets `role`.
     pub fn role(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["role"], value))
     }
-    /// Sets `type`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `user`.
     pub fn user(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-/// Starts a new `ScaleIOPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::scale_io()`].
+///
+/// For `secret_ref`, start one with [`secret_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scale_io"))]
 #[inline]
 pub fn scale_io_persistent_volume_source(
     gateway: impl rt::Input<String>,
@@ -7226,62 +6676,60 @@ pub fn scale_io_persistent_volume_source(
         .secret_ref(secret_ref)
         .system(system)
 }
-/// Puts together one `ScaleIOPersistentVolumeSource`. Start with [`scale_io_persistent_volume_source()`].
+/// The setters for one [`ScaleIOPersistentVolumeSource`](super::ScaleIOPersistentVolumeSource). Start with [`scale_io_persistent_volume_source()`].
 #[must_use]
 pub struct ScaleIOPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    ScaleIOPersistentVolumeSource, super::refs::ScaleIOPersistentVolumeSource,
+rt::factory!(
+    ScaleIOPersistentVolumeSource,
+    super::refs::ScaleIOPersistentVolumeSource,
     super::ScaleIOPersistentVolumeSource
-}
-rt::input! {
-    super::refs::ScaleIOPersistentVolumeSource : super::ScaleIOPersistentVolumeSource
-}
+);
+rt::input!(super::refs::ScaleIOPersistentVolumeSource: super::ScaleIOPersistentVolumeSource);
 impl ScaleIOPersistentVolumeSource {
-    /// Sets `fsType`. Default: `"xfs"`.
+    /// Default: `"xfs"`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `gateway`. Required.
+    /// Required.
     pub fn gateway(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["gateway"], value))
     }
-    /// Sets `protectionDomain`.
     pub fn protection_domain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protectionDomain"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`secret_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::SecretReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `sslEnabled`.
     pub fn ssl_enabled(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["sslEnabled"], value))
     }
-    /// Sets `storageMode`. Default: `"ThinProvisioned"`.
+    /// Default: `"ThinProvisioned"`.
     pub fn storage_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storageMode"], value))
     }
-    /// Sets `storagePool`.
     pub fn storage_pool(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storagePool"], value))
     }
-    /// Sets `system`. Required.
+    /// Required.
     pub fn system(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["system"], value))
     }
-    /// Sets `volumeName`. Required.
+    /// Required.
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
 }
 
-/// Starts a new `ScaleIOVolumeSource`.
+/// Starts a value for [`Volume::scale_io()`].
+///
+/// For `secret_ref`, start one with [`local_object_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("scale_io"))]
 #[inline]
 pub fn scale_io_volume_source(
     gateway: impl rt::Input<String>,
@@ -7293,88 +6741,76 @@ pub fn scale_io_volume_source(
         .secret_ref(secret_ref)
         .system(system)
 }
-/// Puts together one `ScaleIOVolumeSource`. Start with [`scale_io_volume_source()`].
+/// The setters for one [`ScaleIOVolumeSource`](super::ScaleIOVolumeSource). Start with [`scale_io_volume_source()`].
 #[must_use]
 pub struct ScaleIOVolumeSource(rt::Draft);
-rt::factory! {
-    ScaleIOVolumeSource, super::refs::ScaleIOVolumeSource, super::ScaleIOVolumeSource
-}
-rt::input! {
-    super::refs::ScaleIOVolumeSource : super::ScaleIOVolumeSource
-}
+rt::factory!(ScaleIOVolumeSource, super::refs::ScaleIOVolumeSource, super::ScaleIOVolumeSource);
+rt::input!(super::refs::ScaleIOVolumeSource: super::ScaleIOVolumeSource);
+rt::core_type!(ScaleIOVolumeSource, super::refs::ScaleIOVolumeSource, "ScaleIOVolumeSource");
 impl ScaleIOVolumeSource {
-    /// Sets `fsType`. Default: `"xfs"`.
+    /// Default: `"xfs"`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `gateway`. Required.
+    /// Required.
     pub fn gateway(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["gateway"], value))
     }
-    /// Sets `protectionDomain`.
     pub fn protection_domain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protectionDomain"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `sslEnabled`.
     pub fn ssl_enabled(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["sslEnabled"], value))
     }
-    /// Sets `storageMode`. Default: `"ThinProvisioned"`.
+    /// Default: `"ThinProvisioned"`.
     pub fn storage_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storageMode"], value))
     }
-    /// Sets `storagePool`.
     pub fn storage_pool(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storagePool"], value))
     }
-    /// Sets `system`. Required.
+    /// Required.
     pub fn system(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["system"], value))
     }
-    /// Sets `volumeName`. Required.
+    /// Required.
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
 }
 
-/// Starts a new `ScopeSelector`.
+/// Starts a value for [`ResourceQuota::scope_selector()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn scope_selector() -> ScopeSelector {
     ScopeSelector(rt::Draft::empty())
 }
-/// Puts together one `ScopeSelector`. Start with [`scope_selector()`].
+/// The setters for one [`ScopeSelector`](super::ScopeSelector). Start with [`scope_selector()`].
 #[must_use]
 pub struct ScopeSelector(rt::Draft);
-rt::factory! {
-    ScopeSelector, super::refs::ScopeSelector, super::ScopeSelector
-}
-rt::input! {
-    super::refs::ScopeSelector : super::ScopeSelector
-}
+rt::factory!(ScopeSelector, super::refs::ScopeSelector, super::ScopeSelector);
+rt::input!(super::refs::ScopeSelector: super::ScopeSelector);
 impl ScopeSelector {
-    /// Sets `matchExpressions`.
+    /// Start each with [`scoped_resource_selector_requirement()`].
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::ScopedResourceSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
 }
 
-rt::input! {
-    String : super::ScopeSelectorOperator
-}
+rt::input!(String: super::ScopeSelectorOperator);
 
-/// Starts a new `ScopedResourceSelectorRequirement`.
+/// Starts a value for [`ScopeSelector::match_expressions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("match_expressions"))]
 #[inline]
 pub fn scoped_resource_selector_requirement(
     operator: impl rt::Input<String>,
@@ -7384,327 +6820,297 @@ pub fn scoped_resource_selector_requirement(
         .operator(operator)
         .scope_name(scope_name)
 }
-/// Puts together one `ScopedResourceSelectorRequirement`. Start with [`scoped_resource_selector_requirement()`].
+/// The setters for one [`ScopedResourceSelectorRequirement`](super::ScopedResourceSelectorRequirement). Start with [`scoped_resource_selector_requirement()`].
 #[must_use]
 pub struct ScopedResourceSelectorRequirement(rt::Draft);
-rt::factory! {
-    ScopedResourceSelectorRequirement, super::refs::ScopedResourceSelectorRequirement,
+rt::factory!(
+    ScopedResourceSelectorRequirement,
+    super::refs::ScopedResourceSelectorRequirement,
     super::ScopedResourceSelectorRequirement
-}
-rt::input! {
-    super::refs::ScopedResourceSelectorRequirement :
-    super::ScopedResourceSelectorRequirement
-}
+);
+rt::input!(
+    super::refs::ScopedResourceSelectorRequirement: super::ScopedResourceSelectorRequirement
+);
 impl ScopedResourceSelectorRequirement {
-    /// Sets `operator`. Required. One of `DoesNotExist`, `Exists`, `In`, `NotIn`. Takes text or [`ScopeSelectorOperator`](super::ScopeSelectorOperator).
+    /// Required. One of `DoesNotExist`, `Exists`, `In`, `NotIn`. Takes text or [`ScopeSelectorOperator`](super::ScopeSelectorOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `scopeName`. Required. One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    /// Required. One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
     pub fn scope_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scopeName"], value))
     }
-    /// Sets `values`.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-rt::input! {
-    String : super::SeLinuxChangePolicy
-}
+rt::input!(String: super::SeLinuxChangePolicy);
 
-/// Starts a new `SeccompProfile`.
+/// Starts a value for [`SecurityContext::seccomp_profile()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn seccomp_profile(type_: impl rt::Input<String>) -> SeccompProfile {
     SeccompProfile(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `SeccompProfile`. Start with [`seccomp_profile()`].
+/// The setters for one [`SeccompProfile`](super::SeccompProfile). Start with [`seccomp_profile()`].
 #[must_use]
 pub struct SeccompProfile(rt::Draft);
-rt::factory! {
-    SeccompProfile, super::refs::SeccompProfile, super::SeccompProfile
-}
-rt::input! {
-    super::refs::SeccompProfile : super::SeccompProfile
-}
+rt::factory!(SeccompProfile, super::refs::SeccompProfile, super::SeccompProfile);
+rt::input!(super::refs::SeccompProfile: super::SeccompProfile);
+rt::core_type!(SeccompProfile, super::refs::SeccompProfile, "SeccompProfile");
 impl SeccompProfile {
-    /// Sets `localhostProfile`. Must be a relative path without `..`.
+    /// Must be a relative path without `..`.
     pub fn localhost_profile(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["localhostProfile"], value))
     }
-    /// Sets `type`. Required. One of `Localhost`, `RuntimeDefault`, `Unconfined`. Takes text or [`ProfileType`](super::ProfileType).
+    /// Required. One of `Localhost`, `RuntimeDefault`, `Unconfined`. Takes text or [`ProfileType`](super::ProfileType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `Secret`.
+/// Starts an object of the kind [`Secret`](super::Secret) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn secret(name: impl rt::Input<String>) -> Secret {
     Secret(rt::Draft::object(<super::refs::Secret as rt::HasKind>::kind_info(), name))
 }
-/// Puts together one `Secret`. Start with [`secret()`].
+/// The setters for one [`Secret`](super::Secret). Start with [`secret()`].
 #[must_use]
 pub struct Secret(rt::Draft);
-rt::factory! {
-    Secret, super::refs::Secret, super::Secret
-}
-rt::input! {
-    super::refs::Secret : super::Secret
-}
-rt::object_factory! {
-    Secret, super::refs::Secret, super::refs::Secret
-}
-rt::validate! {
-    factory Secret, super::refs::Secret
-}
+rt::factory!(Secret, super::refs::Secret, super::Secret);
+rt::input!(super::refs::Secret: super::Secret);
+rt::object_factory!(Secret, super::refs::Secret, super::refs::Secret);
+rt::validate!(factory Secret, super::refs::Secret);
 impl Secret {
-    /// Sets `data`. For each value: Format: `byte`.
+    /// For each value: Format: `byte`.
     pub fn data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["data"], value))
     }
-    /// Sets `immutable`.
     pub fn immutable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["immutable"], value))
     }
-    /// Sets `stringData`.
     pub fn string_data(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["stringData"], value))
     }
-    /// Sets `type`. Default: `"Opaque"`. An update cannot change it.
+    /// Default: `"Opaque"`. An update cannot change it.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `SecretEnvSource`.
+/// Starts a value for [`EnvFromSource::secret_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("secret_ref"))]
 #[inline]
 pub fn secret_env_source() -> SecretEnvSource {
     SecretEnvSource(rt::Draft::empty())
 }
-/// Puts together one `SecretEnvSource`. Start with [`secret_env_source()`].
+/// The setters for one [`SecretEnvSource`](super::SecretEnvSource). Start with [`secret_env_source()`].
 #[must_use]
 pub struct SecretEnvSource(rt::Draft);
-rt::factory! {
-    SecretEnvSource, super::refs::SecretEnvSource, super::SecretEnvSource
-}
-rt::input! {
-    super::refs::SecretEnvSource : super::SecretEnvSource
-}
+rt::factory!(SecretEnvSource, super::refs::SecretEnvSource, super::SecretEnvSource);
+rt::input!(super::refs::SecretEnvSource: super::SecretEnvSource);
+rt::core_type!(SecretEnvSource, super::refs::SecretEnvSource, "SecretEnvSource");
 impl SecretEnvSource {
-    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `SecretKeySelector`.
+/// Starts a value for [`EnvVarSource::secret_key_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("secret_key_ref"))]
 #[inline]
 pub fn secret_key_selector(key: impl rt::Input<String>) -> SecretKeySelector {
     SecretKeySelector(rt::Draft::empty()).key(key)
 }
-/// Puts together one `SecretKeySelector`. Start with [`secret_key_selector()`].
+/// The setters for one [`SecretKeySelector`](super::SecretKeySelector). Start with [`secret_key_selector()`].
 #[must_use]
 pub struct SecretKeySelector(rt::Draft);
-rt::factory! {
-    SecretKeySelector, super::refs::SecretKeySelector, super::SecretKeySelector
-}
-rt::input! {
-    super::refs::SecretKeySelector : super::SecretKeySelector
-}
+rt::factory!(SecretKeySelector, super::refs::SecretKeySelector, super::SecretKeySelector);
+rt::input!(super::refs::SecretKeySelector: super::SecretKeySelector);
+rt::core_type!(SecretKeySelector, super::refs::SecretKeySelector, "SecretKeySelector");
 impl SecretKeySelector {
-    /// Sets `key`. Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
+    /// Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `SecretProjection`.
+/// Starts a value for [`VolumeProjection::secret()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("secret"))]
 #[inline]
 pub fn secret_projection() -> SecretProjection {
     SecretProjection(rt::Draft::empty())
 }
-/// Puts together one `SecretProjection`. Start with [`secret_projection()`].
+/// The setters for one [`SecretProjection`](super::SecretProjection). Start with [`secret_projection()`].
 #[must_use]
 pub struct SecretProjection(rt::Draft);
-rt::factory! {
-    SecretProjection, super::refs::SecretProjection, super::SecretProjection
-}
-rt::input! {
-    super::refs::SecretProjection : super::SecretProjection
-}
+rt::factory!(SecretProjection, super::refs::SecretProjection, super::SecretProjection);
+rt::input!(super::refs::SecretProjection: super::SecretProjection);
+rt::core_type!(SecretProjection, super::refs::SecretProjection, "SecretProjection");
 impl SecretProjection {
-    /// Sets `items`.
+    /// Start each with [`key_to_path()`].
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
 }
 
-/// Starts a new `SecretReference`.
+/// Starts a value for [`CephFSPersistentVolumeSource::secret_ref()`], [`CSIPersistentVolumeSource::controller_expand_secret_ref()`], [`CSIPersistentVolumeSource::controller_publish_secret_ref()`] and 3 more.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(
+    alias(
+        "controller_expand_secret_ref",
+        "controller_publish_secret_ref",
+        "node_expand_secret_ref",
+        "node_publish_secret_ref",
+        "node_stage_secret_ref",
+        "secret_ref"
+    )
+)]
 #[inline]
 pub fn secret_reference() -> SecretReference {
     SecretReference(rt::Draft::empty())
 }
-/// Puts together one `SecretReference`. Start with [`secret_reference()`].
+/// The setters for one [`SecretReference`](super::SecretReference). Start with [`secret_reference()`].
 #[must_use]
 pub struct SecretReference(rt::Draft);
-rt::factory! {
-    SecretReference, super::refs::SecretReference, super::SecretReference
-}
-rt::input! {
-    super::refs::SecretReference : super::SecretReference
-}
+rt::factory!(SecretReference, super::refs::SecretReference, super::SecretReference);
+rt::input!(super::refs::SecretReference: super::SecretReference);
+rt::core_type!(SecretReference, super::refs::SecretReference, "SecretReference");
 impl SecretReference {
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `SecretVolumeSource`.
+/// Starts a value for [`Volume::secret()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("secret"))]
 #[inline]
 pub fn secret_volume_source() -> SecretVolumeSource {
     SecretVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `SecretVolumeSource`. Start with [`secret_volume_source()`].
+/// The setters for one [`SecretVolumeSource`](super::SecretVolumeSource). Start with [`secret_volume_source()`].
 #[must_use]
 pub struct SecretVolumeSource(rt::Draft);
-rt::factory! {
-    SecretVolumeSource, super::refs::SecretVolumeSource, super::SecretVolumeSource
-}
-rt::input! {
-    super::refs::SecretVolumeSource : super::SecretVolumeSource
-}
+rt::factory!(SecretVolumeSource, super::refs::SecretVolumeSource, super::SecretVolumeSource);
+rt::input!(super::refs::SecretVolumeSource: super::SecretVolumeSource);
+rt::core_type!(SecretVolumeSource, super::refs::SecretVolumeSource, "SecretVolumeSource");
 impl SecretVolumeSource {
-    /// Sets `defaultMode`. Default: `420`. At least 0. At most 511.
+    /// Default: `420`. At least 0. At most 511.
     pub fn default_mode(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["defaultMode"], value))
     }
-    /// Sets `defaultUser`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn default_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["defaultUser"], value))
     }
-    /// Sets `items`.
+    /// Start each with [`key_to_path()`].
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
     }
-    /// Sets `optional`.
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
     }
-    /// Sets `secretName`. Required.
+    /// Required.
     pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretName"], value))
     }
 }
 
-/// Starts a new `SecurityContext`.
+/// Starts a value for [`Container::security_context()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn security_context() -> SecurityContext {
     SecurityContext(rt::Draft::empty())
 }
-/// Puts together one `SecurityContext`. Start with [`security_context()`].
+/// The setters for one [`SecurityContext`](super::SecurityContext). Start with [`security_context()`].
 #[must_use]
 pub struct SecurityContext(rt::Draft);
-rt::factory! {
-    SecurityContext, super::refs::SecurityContext, super::SecurityContext
-}
-rt::input! {
-    super::refs::SecurityContext : super::SecurityContext
-}
+rt::factory!(SecurityContext, super::refs::SecurityContext, super::SecurityContext);
+rt::input!(super::refs::SecurityContext: super::SecurityContext);
+rt::core_type!(SecurityContext, super::refs::SecurityContext, "SecurityContext");
 impl SecurityContext {
-    /// Sets `allowPrivilegeEscalation`.
     pub fn allow_privilege_escalation(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["allowPrivilegeEscalation"], value))
     }
-    /// Sets `appArmorProfile`.
+    /// Start one with [`app_armor_profile()`].
     pub fn app_armor_profile(self, value: impl rt::Input<super::refs::AppArmorProfile>) -> Self {
         Self(self.0.put(&["appArmorProfile"], value))
     }
-    /// Sets `capabilities`.
+    /// Start one with [`capabilities()`].
     pub fn capabilities(self, value: impl rt::Input<super::refs::Capabilities>) -> Self {
         Self(self.0.put(&["capabilities"], value))
     }
-    /// Sets `privileged`.
     pub fn privileged(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["privileged"], value))
     }
-    /// Sets `procMount`. One of `Default`, `Unmasked`. Takes text or [`ProcMount`](super::ProcMount).
+    /// One of `Default`, `Unmasked`. Takes text or [`ProcMount`](super::ProcMount).
     pub fn proc_mount(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["procMount"], value))
     }
-    /// Sets `readOnlyRootFilesystem`.
     pub fn read_only_root_filesystem(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnlyRootFilesystem"], value))
     }
-    /// Sets `runAsGroup`. At least 0. At most 2147483647.
+    /// At least 0. At most 2147483647.
     pub fn run_as_group(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsGroup"], value))
     }
-    /// Sets `runAsNonRoot`.
     pub fn run_as_non_root(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["runAsNonRoot"], value))
     }
-    /// Sets `runAsUser`. At least 0. At most 2147483647.
+    /// At least 0. At most 2147483647.
     pub fn run_as_user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["runAsUser"], value))
     }
-    /// Sets `seLinuxOptions`.
+    /// Start one with [`se_linux_options()`].
     pub fn se_linux_options(self, value: impl rt::Input<super::refs::SELinuxOptions>) -> Self {
         Self(self.0.put(&["seLinuxOptions"], value))
     }
-    /// Sets `seccompProfile`.
+    /// Start one with [`seccomp_profile()`].
     pub fn seccomp_profile(self, value: impl rt::Input<super::refs::SeccompProfile>) -> Self {
         Self(self.0.put(&["seccompProfile"], value))
     }
-    /// Sets `windowsOptions`.
+    /// Start one with [`windows_security_context_options()`].
     pub fn windows_options(self, value: impl rt::Input<super::refs::WindowsSecurityContextOptions>) -> Self {
         Self(self.0.put(&["windowsOptions"], value))
     }
 }
 
-/// Starts a new `Service`.
+/// Starts an object of the kind [`Service`](super::Service) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -7714,113 +7120,99 @@ pub fn service(name: impl rt::Input<String>) -> Service {
             .start(&["spec"]),
     )
 }
-/// Puts together one `Service`. Start with [`service()`].
+/// The setters for one [`Service`](super::Service). Start with [`service()`].
 #[must_use]
 pub struct Service(rt::Draft);
-rt::factory! {
-    Service, super::refs::Service, super::Service
-}
-rt::input! {
-    super::refs::Service : super::Service
-}
-rt::object_factory! {
-    Service, super::refs::Service, super::refs::Service
-}
-rt::validate! {
-    factory Service, super::refs::Service
-}
+rt::factory!(Service, super::refs::Service, super::Service);
+rt::input!(super::refs::Service: super::Service);
+rt::object_factory!(Service, super::refs::Service, super::refs::Service);
+rt::validate!(factory Service, super::refs::Service);
 impl Service {
-    /// Sets `spec`.
+    /// Start one with [`service_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ServiceSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`service_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::ServiceStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.allocateLoadBalancerNodePorts`.
     pub fn allocate_load_balancer_node_ports(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "allocateLoadBalancerNodePorts"], value))
     }
-    /// Sets `spec.clusterIP`.
     pub fn cluster_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "clusterIP"], value))
     }
-    /// Sets `spec.clusterIPs`. At most 2 items.
+    /// At most 2 items.
     pub fn cluster_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "clusterIPs"], value))
     }
-    /// Sets `spec.externalIPs`. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    /// For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn external_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "externalIPs"], value))
     }
-    /// Sets `spec.externalName`.
     pub fn external_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "externalName"], value))
     }
-    /// Sets `spec.externalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
+    /// One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn external_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "externalTrafficPolicy"], value))
     }
-    /// Sets `spec.healthCheckNodePort`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn health_check_node_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "healthCheckNodePort"], value))
     }
-    /// Sets `spec.internalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
+    /// One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn internal_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "internalTrafficPolicy"], value))
     }
-    /// Sets `spec.ipFamilies`. For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
+    /// For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
     pub fn ip_families(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "ipFamilies"], value))
     }
-    /// Sets `spec.ipFamilyPolicy`. One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
+    /// One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
     pub fn ip_family_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "ipFamilyPolicy"], value))
     }
-    /// Sets `spec.loadBalancerClass`. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Must be a qualified name, such as `app` or `example.com/app`.
     pub fn load_balancer_class(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "loadBalancerClass"], value))
     }
-    /// Sets `spec.loadBalancerIP`.
     pub fn load_balancer_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "loadBalancerIP"], value))
     }
-    /// Sets `spec.loadBalancerSourceRanges`.
     pub fn load_balancer_source_ranges(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "loadBalancerSourceRanges"], value))
     }
-    /// Sets `spec.ports`. Items are unique by `port` and `protocol`.
+    /// Items are unique by `port` and `protocol`. Start each with [`service_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ServicePort>>) -> Self {
         Self(self.0.put(&["spec", "ports"], value))
     }
-    /// Sets `spec.publishNotReadyAddresses`.
     pub fn publish_not_ready_addresses(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "publishNotReadyAddresses"], value))
     }
-    /// Sets `spec.selector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.sessionAffinity`. Default: `"None"`. One of `ClientIP`, `None`. Takes text or [`SessionAffinity`](super::SessionAffinity).
+    /// Default: `"None"`. One of `ClientIP`, `None`. Takes text or [`SessionAffinity`](super::SessionAffinity).
     pub fn session_affinity(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "sessionAffinity"], value))
     }
-    /// Sets `spec.sessionAffinityConfig`.
+    /// Start one with [`session_affinity_config()`].
     pub fn session_affinity_config(self, value: impl rt::Input<super::refs::SessionAffinityConfig>) -> Self {
         Self(self.0.put(&["spec", "sessionAffinityConfig"], value))
     }
-    /// Sets `spec.trafficDistribution`. One of `PreferClose`, `PreferSameNode`, `PreferSameZone`. Takes text or [`TrafficDistribution`](super::TrafficDistribution).
+    /// One of `PreferClose`, `PreferSameNode`, `PreferSameZone`. Takes text or [`TrafficDistribution`](super::TrafficDistribution).
     pub fn traffic_distribution(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "trafficDistribution"], value))
     }
-    /// Sets `spec.type`. Default: `"ClusterIP"`. One of `ClusterIP`, `ExternalName`, `LoadBalancer`, `NodePort`. Takes text or [`ServiceType`](super::ServiceType).
+    /// Default: `"ClusterIP"`. One of `ClusterIP`, `ExternalName`, `LoadBalancer`, `NodePort`. Takes text or [`ServiceType`](super::ServiceType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "type"], value))
     }
 }
 
-/// Starts a new `ServiceAccount`.
+/// Starts an object of the kind [`ServiceAccount`](super::ServiceAccount) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -7832,529 +7224,479 @@ pub fn service_account(name: impl rt::Input<String>) -> ServiceAccount {
         ),
     )
 }
-/// Puts together one `ServiceAccount`. Start with [`service_account()`].
+/// The setters for one [`ServiceAccount`](super::ServiceAccount). Start with [`service_account()`].
 #[must_use]
 pub struct ServiceAccount(rt::Draft);
-rt::factory! {
-    ServiceAccount, super::refs::ServiceAccount, super::ServiceAccount
-}
-rt::input! {
-    super::refs::ServiceAccount : super::ServiceAccount
-}
-rt::object_factory! {
-    ServiceAccount, super::refs::ServiceAccount, super::refs::ServiceAccount
-}
-rt::validate! {
-    factory ServiceAccount, super::refs::ServiceAccount
-}
+rt::factory!(ServiceAccount, super::refs::ServiceAccount, super::ServiceAccount);
+rt::input!(super::refs::ServiceAccount: super::ServiceAccount);
+rt::object_factory!(ServiceAccount, super::refs::ServiceAccount, super::refs::ServiceAccount);
+rt::validate!(factory ServiceAccount, super::refs::ServiceAccount);
 impl ServiceAccount {
-    /// Sets `automountServiceAccountToken`.
     pub fn automount_service_account_token(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["automountServiceAccountToken"], value))
     }
-    /// Sets `imagePullSecrets`.
+    /// Start each with [`local_object_reference()`].
     pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["imagePullSecrets"], value))
     }
-    /// Sets `secrets`. Items are unique by `name`.
+    /// Items are unique by `name`. Start each with [`object_reference()`].
     pub fn secrets(self, value: impl rt::Input<Vec<super::refs::ObjectReference>>) -> Self {
         Self(self.0.put(&["secrets"], value))
     }
 }
 
-/// Starts a new `ServiceAccountTokenProjection`.
+/// Starts a value for [`VolumeProjection::service_account_token()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("service_account_token"))]
 #[inline]
 pub fn service_account_token_projection(
     path: impl rt::Input<String>,
 ) -> ServiceAccountTokenProjection {
     ServiceAccountTokenProjection(rt::Draft::empty()).path(path)
 }
-/// Puts together one `ServiceAccountTokenProjection`. Start with [`service_account_token_projection()`].
+/// The setters for one [`ServiceAccountTokenProjection`](super::ServiceAccountTokenProjection). Start with [`service_account_token_projection()`].
 #[must_use]
 pub struct ServiceAccountTokenProjection(rt::Draft);
-rt::factory! {
-    ServiceAccountTokenProjection, super::refs::ServiceAccountTokenProjection,
+rt::factory!(
+    ServiceAccountTokenProjection,
+    super::refs::ServiceAccountTokenProjection,
     super::ServiceAccountTokenProjection
-}
-rt::input! {
-    super::refs::ServiceAccountTokenProjection : super::ServiceAccountTokenProjection
-}
+);
+rt::input!(super::refs::ServiceAccountTokenProjection: super::ServiceAccountTokenProjection);
+rt::core_type!(
+    ServiceAccountTokenProjection,
+    super::refs::ServiceAccountTokenProjection,
+    "ServiceAccountTokenProjection"
+);
 impl ServiceAccountTokenProjection {
-    /// Sets `audience`.
     pub fn audience(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["audience"], value))
     }
-    /// Sets `expirationSeconds`. Default: `3600`. At least 600. At most 4294967296.
+    /// Default: `3600`. At least 600. At most 4294967296.
     pub fn expiration_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["expirationSeconds"], value))
     }
-    /// Sets `path`. Required. Must be a relative path that neither holds nor starts with `..`.
+    /// Required. Must be a relative path that neither holds nor starts with `..`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `user`. The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `AtomicWriteVolumeUserFields` is on. Since Kubernetes 1.37.
     pub fn user(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-/// Starts a new `ServicePort`.
+/// Starts a value for [`Service::ports()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ports"))]
 #[inline]
 pub fn service_port(port: impl rt::Input<i32>) -> ServicePort {
     ServicePort(rt::Draft::empty()).port(port)
 }
-/// Puts together one `ServicePort`. Start with [`service_port()`].
+/// The setters for one [`ServicePort`](super::ServicePort). Start with [`service_port()`].
 #[must_use]
 pub struct ServicePort(rt::Draft);
-rt::factory! {
-    ServicePort, super::refs::ServicePort, super::ServicePort
-}
-rt::input! {
-    super::refs::ServicePort : super::ServicePort
-}
+rt::factory!(ServicePort, super::refs::ServicePort, super::ServicePort);
+rt::input!(super::refs::ServicePort: super::ServicePort);
+rt::core_type!(ServicePort, super::refs::ServicePort, "ServicePort");
 impl ServicePort {
-    /// Sets `appProtocol`. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Must be a qualified name, such as `app` or `example.com/app`.
     pub fn app_protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["appProtocol"], value))
     }
-    /// Sets `name`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `nodePort`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn node_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["nodePort"], value))
     }
-    /// Sets `port`. Required. At least 1. At most 65535.
+    /// Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    /// Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
-    /// Sets `targetPort`. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
+    /// Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn target_port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["targetPort"], value))
     }
 }
 
-/// Starts a new `ServiceSpec`.
+/// Starts a value for [`Service::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn service_spec() -> ServiceSpec {
     ServiceSpec(rt::Draft::empty())
 }
-/// Puts together one `ServiceSpec`. Start with [`service_spec()`].
+/// The setters for one [`ServiceSpec`](super::ServiceSpec). Start with [`service_spec()`].
 #[must_use]
 pub struct ServiceSpec(rt::Draft);
-rt::factory! {
-    ServiceSpec, super::refs::ServiceSpec, super::ServiceSpec
-}
-rt::input! {
-    super::refs::ServiceSpec : super::ServiceSpec
-}
+rt::factory!(ServiceSpec, super::refs::ServiceSpec, super::ServiceSpec);
+rt::input!(super::refs::ServiceSpec: super::ServiceSpec);
+rt::core_type!(ServiceSpec, super::refs::ServiceSpec, "ServiceSpec");
 impl ServiceSpec {
-    /// Sets `allocateLoadBalancerNodePorts`.
     pub fn allocate_load_balancer_node_ports(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["allocateLoadBalancerNodePorts"], value))
     }
-    /// Sets `clusterIP`.
     pub fn cluster_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["clusterIP"], value))
     }
-    /// Sets `clusterIPs`. At most 2 items.
+    /// At most 2 items.
     pub fn cluster_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["clusterIPs"], value))
     }
-    /// Sets `externalIPs`. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    /// For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn external_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["externalIPs"], value))
     }
-    /// Sets `externalName`.
     pub fn external_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["externalName"], value))
     }
-    /// Sets `externalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
+    /// One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn external_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["externalTrafficPolicy"], value))
     }
-    /// Sets `healthCheckNodePort`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn health_check_node_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["healthCheckNodePort"], value))
     }
-    /// Sets `internalTrafficPolicy`. One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
+    /// One of `Cluster`, `Local`. Takes text or [`TrafficPolicy`](super::TrafficPolicy).
     pub fn internal_traffic_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["internalTrafficPolicy"], value))
     }
-    /// Sets `ipFamilies`. For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
+    /// For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
     pub fn ip_families(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["ipFamilies"], value))
     }
-    /// Sets `ipFamilyPolicy`. One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
+    /// One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
     pub fn ip_family_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ipFamilyPolicy"], value))
     }
-    /// Sets `loadBalancerClass`. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Must be a qualified name, such as `app` or `example.com/app`.
     pub fn load_balancer_class(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["loadBalancerClass"], value))
     }
-    /// Sets `loadBalancerIP`.
     pub fn load_balancer_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["loadBalancerIP"], value))
     }
-    /// Sets `loadBalancerSourceRanges`.
     pub fn load_balancer_source_ranges(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["loadBalancerSourceRanges"], value))
     }
-    /// Sets `ports`. Items are unique by `port` and `protocol`.
+    /// Items are unique by `port` and `protocol`. Start each with [`service_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ServicePort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
-    /// Sets `publishNotReadyAddresses`.
     pub fn publish_not_ready_addresses(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["publishNotReadyAddresses"], value))
     }
-    /// Sets `selector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `sessionAffinity`. Default: `"None"`. One of `ClientIP`, `None`. Takes text or [`SessionAffinity`](super::SessionAffinity).
+    /// Default: `"None"`. One of `ClientIP`, `None`. Takes text or [`SessionAffinity`](super::SessionAffinity).
     pub fn session_affinity(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sessionAffinity"], value))
     }
-    /// Sets `sessionAffinityConfig`.
+    /// Start one with [`session_affinity_config()`].
     pub fn session_affinity_config(self, value: impl rt::Input<super::refs::SessionAffinityConfig>) -> Self {
         Self(self.0.put(&["sessionAffinityConfig"], value))
     }
-    /// Sets `trafficDistribution`. One of `PreferClose`, `PreferSameNode`, `PreferSameZone`. Takes text or [`TrafficDistribution`](super::TrafficDistribution).
+    /// One of `PreferClose`, `PreferSameNode`, `PreferSameZone`. Takes text or [`TrafficDistribution`](super::TrafficDistribution).
     pub fn traffic_distribution(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["trafficDistribution"], value))
     }
-    /// Sets `type`. Default: `"ClusterIP"`. One of `ClusterIP`, `ExternalName`, `LoadBalancer`, `NodePort`. Takes text or [`ServiceType`](super::ServiceType).
+    /// Default: `"ClusterIP"`. One of `ClusterIP`, `ExternalName`, `LoadBalancer`, `NodePort`. Takes text or [`ServiceType`](super::ServiceType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `ServiceStatus`.
+/// Starts a value for [`Service::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn service_status() -> ServiceStatus {
     ServiceStatus(rt::Draft::empty())
 }
-/// Puts together one `ServiceStatus`. Start with [`service_status()`].
+/// The setters for one [`ServiceStatus`](super::ServiceStatus). Start with [`service_status()`].
 #[must_use]
 pub struct ServiceStatus(rt::Draft);
-rt::factory! {
-    ServiceStatus, super::refs::ServiceStatus, super::ServiceStatus
-}
-rt::input! {
-    super::refs::ServiceStatus : super::ServiceStatus
-}
+rt::factory!(ServiceStatus, super::refs::ServiceStatus, super::ServiceStatus);
+rt::input!(super::refs::ServiceStatus: super::ServiceStatus);
 impl ServiceStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `loadBalancer`.
+    /// Start one with [`load_balancer_status()`].
     pub fn load_balancer(self, value: impl rt::Input<super::refs::LoadBalancerStatus>) -> Self {
         Self(self.0.put(&["loadBalancer"], value))
     }
 }
 
-rt::input! {
-    String : super::ServiceType
-}
+rt::input!(String: super::ServiceType);
 
-rt::input! {
-    String : super::SessionAffinity
-}
+rt::input!(String: super::SessionAffinity);
 
-/// Starts a new `SessionAffinityConfig`.
+/// Starts a value for [`Service::session_affinity_config()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn session_affinity_config() -> SessionAffinityConfig {
     SessionAffinityConfig(rt::Draft::empty())
 }
-/// Puts together one `SessionAffinityConfig`. Start with [`session_affinity_config()`].
+/// The setters for one [`SessionAffinityConfig`](super::SessionAffinityConfig). Start with [`session_affinity_config()`].
 #[must_use]
 pub struct SessionAffinityConfig(rt::Draft);
-rt::factory! {
-    SessionAffinityConfig, super::refs::SessionAffinityConfig,
+rt::factory!(
+    SessionAffinityConfig,
+    super::refs::SessionAffinityConfig,
     super::SessionAffinityConfig
-}
-rt::input! {
-    super::refs::SessionAffinityConfig : super::SessionAffinityConfig
-}
+);
+rt::input!(super::refs::SessionAffinityConfig: super::SessionAffinityConfig);
+rt::core_type!(SessionAffinityConfig, super::refs::SessionAffinityConfig, "SessionAffinityConfig");
 impl SessionAffinityConfig {
-    /// Sets `clientIP`.
+    /// Start one with [`client_ip_config()`].
     pub fn client_ip(self, value: impl rt::Input<super::refs::ClientIPConfig>) -> Self {
         Self(self.0.put(&["clientIP"], value))
     }
 }
 
-/// Starts a new `SleepAction`.
+/// Starts a value for [`LifecycleHandler::sleep()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("sleep"))]
 #[inline]
 pub fn sleep_action(seconds: impl rt::Input<i64>) -> SleepAction {
     SleepAction(rt::Draft::empty()).seconds(seconds)
 }
-/// Puts together one `SleepAction`. Start with [`sleep_action()`].
+/// The setters for one [`SleepAction`](super::SleepAction). Start with [`sleep_action()`].
 #[must_use]
 pub struct SleepAction(rt::Draft);
-rt::factory! {
-    SleepAction, super::refs::SleepAction, super::SleepAction
-}
-rt::input! {
-    super::refs::SleepAction : super::SleepAction
-}
+rt::factory!(SleepAction, super::refs::SleepAction, super::SleepAction);
+rt::input!(super::refs::SleepAction: super::SleepAction);
+rt::core_type!(SleepAction, super::refs::SleepAction, "SleepAction");
 impl SleepAction {
-    /// Sets `seconds`. At least 0.
+    /// At least 0.
     pub fn seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["seconds"], value))
     }
 }
 
-rt::input! {
-    String : super::StopSignal
-}
+rt::input!(String: super::StopSignal);
 
-/// Starts a new `StorageOSPersistentVolumeSource`.
+/// Starts a value for [`PersistentVolume::storageos()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("storageos"))]
 #[inline]
 pub fn storage_os_persistent_volume_source() -> StorageOSPersistentVolumeSource {
     StorageOSPersistentVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `StorageOSPersistentVolumeSource`. Start with [`storage_os_persistent_volume_source()`].
+/// The setters for one [`StorageOSPersistentVolumeSource`](super::StorageOSPersistentVolumeSource). Start with [`storage_os_persistent_volume_source()`].
 #[must_use]
 pub struct StorageOSPersistentVolumeSource(rt::Draft);
-rt::factory! {
-    StorageOSPersistentVolumeSource, super::refs::StorageOSPersistentVolumeSource,
+rt::factory!(
+    StorageOSPersistentVolumeSource,
+    super::refs::StorageOSPersistentVolumeSource,
     super::StorageOSPersistentVolumeSource
-}
-rt::input! {
-    super::refs::StorageOSPersistentVolumeSource : super::StorageOSPersistentVolumeSource
-}
+);
+rt::input!(super::refs::StorageOSPersistentVolumeSource: super::StorageOSPersistentVolumeSource);
 impl StorageOSPersistentVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `volumeName`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
-    /// Sets `volumeNamespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeNamespace"], value))
     }
 }
 
-/// Starts a new `StorageOSVolumeSource`.
+/// Starts a value for [`Volume::storageos()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("storageos"))]
 #[inline]
 pub fn storage_os_volume_source() -> StorageOSVolumeSource {
     StorageOSVolumeSource(rt::Draft::empty())
 }
-/// Puts together one `StorageOSVolumeSource`. Start with [`storage_os_volume_source()`].
+/// The setters for one [`StorageOSVolumeSource`](super::StorageOSVolumeSource). Start with [`storage_os_volume_source()`].
 #[must_use]
 pub struct StorageOSVolumeSource(rt::Draft);
-rt::factory! {
-    StorageOSVolumeSource, super::refs::StorageOSVolumeSource,
+rt::factory!(
+    StorageOSVolumeSource,
+    super::refs::StorageOSVolumeSource,
     super::StorageOSVolumeSource
-}
-rt::input! {
-    super::refs::StorageOSVolumeSource : super::StorageOSVolumeSource
-}
+);
+rt::input!(super::refs::StorageOSVolumeSource: super::StorageOSVolumeSource);
+rt::core_type!(StorageOSVolumeSource, super::refs::StorageOSVolumeSource, "StorageOSVolumeSource");
 impl StorageOSVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `secretRef`.
+    /// Start one with [`local_object_reference()`].
     pub fn secret_ref(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
         Self(self.0.put(&["secretRef"], value))
     }
-    /// Sets `volumeName`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeName"], value))
     }
-    /// Sets `volumeNamespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn volume_namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeNamespace"], value))
     }
 }
 
-rt::input! {
-    String : super::SupplementalGroupsPolicy
-}
+rt::input!(String: super::SupplementalGroupsPolicy);
 
-/// Starts a new `Sysctl`.
+/// Starts a value for [`PodSecurityContext::sysctls()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("sysctls"))]
 #[inline]
 pub fn sysctl(name: impl rt::Input<String>, value: impl rt::Input<String>) -> Sysctl {
     Sysctl(rt::Draft::empty()).name(name).value(value)
 }
-/// Puts together one `Sysctl`. Start with [`sysctl()`].
+/// The setters for one [`Sysctl`](super::Sysctl). Start with [`sysctl()`].
 #[must_use]
 pub struct Sysctl(rt::Draft);
-rt::factory! {
-    Sysctl, super::refs::Sysctl, super::Sysctl
-}
-rt::input! {
-    super::refs::Sysctl : super::Sysctl
-}
+rt::factory!(Sysctl, super::refs::Sysctl, super::Sysctl);
+rt::input!(super::refs::Sysctl: super::Sysctl);
+rt::core_type!(Sysctl, super::refs::Sysctl, "Sysctl");
 impl Sysctl {
-    /// Sets `name`. Required. Must be a sysctl name, such as `net.core.somaxconn`.
+    /// Required. Must be a sysctl name, such as `net.core.somaxconn`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-/// Starts a new `TCPSocketAction`.
+/// Starts a value for [`LifecycleHandler::tcp_socket()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("tcp_socket"))]
 #[inline]
 pub fn tcp_socket_action(port: impl rt::Input<rt::IntOrString>) -> TCPSocketAction {
     TCPSocketAction(rt::Draft::empty()).port(port)
 }
-/// Puts together one `TCPSocketAction`. Start with [`tcp_socket_action()`].
+/// The setters for one [`TCPSocketAction`](super::TCPSocketAction). Start with [`tcp_socket_action()`].
 #[must_use]
 pub struct TCPSocketAction(rt::Draft);
-rt::factory! {
-    TCPSocketAction, super::refs::TCPSocketAction, super::TCPSocketAction
-}
-rt::input! {
-    super::refs::TCPSocketAction : super::TCPSocketAction
-}
+rt::factory!(TCPSocketAction, super::refs::TCPSocketAction, super::TCPSocketAction);
+rt::input!(super::refs::TCPSocketAction: super::TCPSocketAction);
+rt::core_type!(TCPSocketAction, super::refs::TCPSocketAction, "TCPSocketAction");
 impl TCPSocketAction {
-    /// Sets `host`.
     pub fn host(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["host"], value))
     }
-    /// Sets `port`. Required. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
+    /// Required. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["port"], value))
     }
 }
 
-/// Starts a new `Taint`.
+/// Starts a value for [`Node::taints()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("taints"))]
 #[inline]
 pub fn taint(effect: impl rt::Input<String>, key: impl rt::Input<String>) -> Taint {
     Taint(rt::Draft::empty()).effect(effect).key(key)
 }
-/// Puts together one `Taint`. Start with [`taint()`].
+/// The setters for one [`Taint`](super::Taint). Start with [`taint()`].
 #[must_use]
 pub struct Taint(rt::Draft);
-rt::factory! {
-    Taint, super::refs::Taint, super::Taint
-}
-rt::input! {
-    super::refs::Taint : super::Taint
-}
+rt::factory!(Taint, super::refs::Taint, super::Taint);
+rt::input!(super::refs::Taint: super::Taint);
 impl Taint {
-    /// Sets `effect`. Required. One of `NoExecute`, `NoSchedule`, `PreferNoSchedule`. Takes text or [`TaintEffect`](super::TaintEffect).
+    /// Required. One of `NoExecute`, `NoSchedule`, `PreferNoSchedule`. Takes text or [`TaintEffect`](super::TaintEffect).
     pub fn effect(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["effect"], value))
     }
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `timeAdded`.
     pub fn time_added(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeAdded"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-rt::input! {
-    String : super::TaintEffect
-}
+rt::input!(String: super::TaintEffect);
 
-rt::input! {
-    String : super::TerminationMessagePolicy
-}
+rt::input!(String: super::TerminationMessagePolicy);
 
-/// Starts a new `Toleration`.
+/// Starts a value for [`Pod::tolerations()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("tolerations"))]
 #[inline]
 pub fn toleration() -> Toleration {
     Toleration(rt::Draft::empty())
 }
-/// Puts together one `Toleration`. Start with [`toleration()`].
+/// The setters for one [`Toleration`](super::Toleration). Start with [`toleration()`].
 #[must_use]
 pub struct Toleration(rt::Draft);
-rt::factory! {
-    Toleration, super::refs::Toleration, super::Toleration
-}
-rt::input! {
-    super::refs::Toleration : super::Toleration
-}
+rt::factory!(Toleration, super::refs::Toleration, super::Toleration);
+rt::input!(super::refs::Toleration: super::Toleration);
+rt::core_type!(Toleration, super::refs::Toleration, "Toleration");
 impl Toleration {
-    /// Sets `effect`. One of `NoExecute`, `NoSchedule`, `PreferNoSchedule`. Takes text or [`TaintEffect`](super::TaintEffect).
+    /// One of `NoExecute`, `NoSchedule`, `PreferNoSchedule`. Takes text or [`TaintEffect`](super::TaintEffect).
     pub fn effect(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["effect"], value))
     }
-    /// Sets `key`. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. One of `Equal`, `Exists`. Takes text or [`TolerationOperator`](super::TolerationOperator).
+    /// One of `Equal`, `Exists`. Takes text or [`TolerationOperator`](super::TolerationOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `tolerationSeconds`.
     pub fn toleration_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["tolerationSeconds"], value))
     }
-    /// Sets `value`. Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-rt::input! {
-    String : super::TolerationOperator
-}
+rt::input!(String: super::TolerationOperator);
 
-/// Starts a new `TopologySelectorLabelRequirement`.
+/// Starts a value for [`TopologySelectorTerm::match_label_expressions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("match_label_expressions"))]
 #[inline]
 pub fn topology_selector_label_requirement(
     key: impl rt::Input<String>,
@@ -8362,54 +7704,50 @@ pub fn topology_selector_label_requirement(
 ) -> TopologySelectorLabelRequirement {
     TopologySelectorLabelRequirement(rt::Draft::empty()).key(key).values(values)
 }
-/// Puts together one `TopologySelectorLabelRequirement`. Start with [`topology_selector_label_requirement()`].
+/// The setters for one [`TopologySelectorLabelRequirement`](super::TopologySelectorLabelRequirement). Start with [`topology_selector_label_requirement()`].
 #[must_use]
 pub struct TopologySelectorLabelRequirement(rt::Draft);
-rt::factory! {
-    TopologySelectorLabelRequirement, super::refs::TopologySelectorLabelRequirement,
+rt::factory!(
+    TopologySelectorLabelRequirement,
+    super::refs::TopologySelectorLabelRequirement,
     super::TopologySelectorLabelRequirement
-}
-rt::input! {
-    super::refs::TopologySelectorLabelRequirement :
-    super::TopologySelectorLabelRequirement
-}
+);
+rt::input!(super::refs::TopologySelectorLabelRequirement: super::TopologySelectorLabelRequirement);
 impl TopologySelectorLabelRequirement {
-    /// Sets `key`. Required. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `values`. Required. Items are unique.
+    /// Required. Items are unique.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
     }
 }
 
-/// Starts a new `TopologySelectorTerm`.
+/// Starts a new [`TopologySelectorTerm`](super::TopologySelectorTerm).
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("allowed_topologies"))]
 #[inline]
 pub fn topology_selector_term() -> TopologySelectorTerm {
     TopologySelectorTerm(rt::Draft::empty())
 }
-/// Puts together one `TopologySelectorTerm`. Start with [`topology_selector_term()`].
+/// The setters for one [`TopologySelectorTerm`](super::TopologySelectorTerm). Start with [`topology_selector_term()`].
 #[must_use]
 pub struct TopologySelectorTerm(rt::Draft);
-rt::factory! {
-    TopologySelectorTerm, super::refs::TopologySelectorTerm, super::TopologySelectorTerm
-}
-rt::input! {
-    super::refs::TopologySelectorTerm : super::TopologySelectorTerm
-}
+rt::factory!(TopologySelectorTerm, super::refs::TopologySelectorTerm, super::TopologySelectorTerm);
+rt::input!(super::refs::TopologySelectorTerm: super::TopologySelectorTerm);
 impl TopologySelectorTerm {
-    /// Sets `matchLabelExpressions`. Required.
+    /// Required. Start each with [`topology_selector_label_requirement()`].
     pub fn match_label_expressions(self, value: impl rt::Input<Vec<super::refs::TopologySelectorLabelRequirement>>) -> Self {
         Self(self.0.put(&["matchLabelExpressions"], value))
     }
 }
 
-/// Starts a new `TopologySpreadConstraint`.
+/// Starts a value for [`Pod::topology_spread_constraints()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("topology_spread_constraints"))]
 #[inline]
 pub fn topology_spread_constraint(
     max_skew: impl rt::Input<i32>,
@@ -8421,62 +7759,63 @@ pub fn topology_spread_constraint(
         .topology_key(topology_key)
         .when_unsatisfiable(when_unsatisfiable)
 }
-/// Puts together one `TopologySpreadConstraint`. Start with [`topology_spread_constraint()`].
+/// The setters for one [`TopologySpreadConstraint`](super::TopologySpreadConstraint). Start with [`topology_spread_constraint()`].
 #[must_use]
 pub struct TopologySpreadConstraint(rt::Draft);
-rt::factory! {
-    TopologySpreadConstraint, super::refs::TopologySpreadConstraint,
+rt::factory!(
+    TopologySpreadConstraint,
+    super::refs::TopologySpreadConstraint,
     super::TopologySpreadConstraint
-}
-rt::input! {
-    super::refs::TopologySpreadConstraint : super::TopologySpreadConstraint
-}
+);
+rt::input!(super::refs::TopologySpreadConstraint: super::TopologySpreadConstraint);
+rt::core_type!(
+    TopologySpreadConstraint,
+    super::refs::TopologySpreadConstraint,
+    "TopologySpreadConstraint"
+);
 impl TopologySpreadConstraint {
-    /// Sets `labelSelector`.
+    /// Start one with [`label_selector()`].
     pub fn label_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["labelSelector"], value))
     }
-    /// Sets `matchLabelKeys`. For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
     pub fn match_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["matchLabelKeys"], value))
     }
-    /// Sets `maxSkew`. Required. At least 1.
+    /// Required. At least 1.
     pub fn max_skew(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["maxSkew"], value))
     }
-    /// Sets `minDomains`. At least 1.
+    /// At least 1.
     pub fn min_domains(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["minDomains"], value))
     }
-    /// Sets `nodeAffinityPolicy`. One of `Honor`, `Ignore`. Takes text or [`NodeInclusionPolicy`](super::NodeInclusionPolicy).
+    /// One of `Honor`, `Ignore`. Takes text or [`NodeInclusionPolicy`](super::NodeInclusionPolicy).
     pub fn node_affinity_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeAffinityPolicy"], value))
     }
-    /// Sets `nodeTaintsPolicy`. One of `Honor`, `Ignore`. Takes text or [`NodeInclusionPolicy`](super::NodeInclusionPolicy).
+    /// One of `Honor`, `Ignore`. Takes text or [`NodeInclusionPolicy`](super::NodeInclusionPolicy).
     pub fn node_taints_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeTaintsPolicy"], value))
     }
-    /// Sets `topologyKey`. Required.
+    /// Required.
     pub fn topology_key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["topologyKey"], value))
     }
-    /// Sets `whenUnsatisfiable`. Required. One of `DoNotSchedule`, `ScheduleAnyway`. Takes text or [`WhenUnsatisfiable`](super::WhenUnsatisfiable).
+    /// Required. One of `DoNotSchedule`, `ScheduleAnyway`. Takes text or [`WhenUnsatisfiable`](super::WhenUnsatisfiable).
     pub fn when_unsatisfiable(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["whenUnsatisfiable"], value))
     }
 }
 
-rt::input! {
-    String : super::TrafficDistribution
-}
+rt::input!(String: super::TrafficDistribution);
 
-rt::input! {
-    String : super::TrafficPolicy
-}
+rt::input!(String: super::TrafficPolicy);
 
-/// Starts a new `TypedLocalObjectReference`.
+/// Starts a value for [`PersistentVolumeClaim::data_source()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("data_source", "resource"))]
 #[inline]
 pub fn typed_local_object_reference(
     name: impl rt::Input<String>,
@@ -8484,34 +7823,38 @@ pub fn typed_local_object_reference(
 ) -> TypedLocalObjectReference {
     TypedLocalObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `TypedLocalObjectReference`. Start with [`typed_local_object_reference()`].
+/// The setters for one [`TypedLocalObjectReference`](super::TypedLocalObjectReference). Start with [`typed_local_object_reference()`].
 #[must_use]
 pub struct TypedLocalObjectReference(rt::Draft);
-rt::factory! {
-    TypedLocalObjectReference, super::refs::TypedLocalObjectReference,
+rt::factory!(
+    TypedLocalObjectReference,
+    super::refs::TypedLocalObjectReference,
     super::TypedLocalObjectReference
-}
-rt::input! {
-    super::refs::TypedLocalObjectReference : super::TypedLocalObjectReference
-}
+);
+rt::input!(super::refs::TypedLocalObjectReference: super::TypedLocalObjectReference);
+rt::core_type!(
+    TypedLocalObjectReference,
+    super::refs::TypedLocalObjectReference,
+    "TypedLocalObjectReference"
+);
 impl TypedLocalObjectReference {
-    /// Sets `apiGroup`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `TypedObjectReference`.
+/// Starts a value for [`PersistentVolumeClaim::data_source_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("data_source_ref"))]
 #[inline]
 pub fn typed_object_reference(
     name: impl rt::Input<String>,
@@ -8519,184 +7862,177 @@ pub fn typed_object_reference(
 ) -> TypedObjectReference {
     TypedObjectReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `TypedObjectReference`. Start with [`typed_object_reference()`].
+/// The setters for one [`TypedObjectReference`](super::TypedObjectReference). Start with [`typed_object_reference()`].
 #[must_use]
 pub struct TypedObjectReference(rt::Draft);
-rt::factory! {
-    TypedObjectReference, super::refs::TypedObjectReference, super::TypedObjectReference
-}
-rt::input! {
-    super::refs::TypedObjectReference : super::TypedObjectReference
-}
+rt::factory!(TypedObjectReference, super::refs::TypedObjectReference, super::TypedObjectReference);
+rt::input!(super::refs::TypedObjectReference: super::TypedObjectReference);
+rt::core_type!(TypedObjectReference, super::refs::TypedObjectReference, "TypedObjectReference");
 impl TypedObjectReference {
-    /// Sets `apiGroup`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required.
+    /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-rt::input! {
-    String : super::UriScheme
-}
+rt::input!(String: super::UriScheme);
 
-/// Starts a new `Volume`.
+/// Starts a value for [`Pod::volumes()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volumes"))]
 #[inline]
 pub fn volume(name: impl rt::Input<String>) -> Volume {
     Volume(rt::Draft::empty()).name(name)
 }
-/// Puts together one `Volume`. Start with [`volume()`].
+/// The setters for one [`Volume`](super::Volume). Start with [`volume()`].
 #[must_use]
 pub struct Volume(rt::Draft);
-rt::factory! {
-    Volume, super::refs::Volume, super::Volume
-}
-rt::input! {
-    super::refs::Volume : super::Volume
-}
+rt::factory!(Volume, super::refs::Volume, super::Volume);
+rt::input!(super::refs::Volume: super::Volume);
+rt::core_type!(Volume, super::refs::Volume, "Volume");
 impl Volume {
-    /// Sets `awsElasticBlockStore`.
+    /// Start one with [`aws_elastic_block_store_volume_source()`].
     pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
         Self(self.0.put(&["awsElasticBlockStore"], value))
     }
-    /// Sets `azureDisk`.
+    /// Start one with [`azure_disk_volume_source()`].
     pub fn azure_disk(self, value: impl rt::Input<super::refs::AzureDiskVolumeSource>) -> Self {
         Self(self.0.put(&["azureDisk"], value))
     }
-    /// Sets `azureFile`.
+    /// Start one with [`azure_file_volume_source()`].
     pub fn azure_file(self, value: impl rt::Input<super::refs::AzureFileVolumeSource>) -> Self {
         Self(self.0.put(&["azureFile"], value))
     }
-    /// Sets `cephfs`.
+    /// Start one with [`ceph_fs_volume_source()`].
     pub fn cephfs(self, value: impl rt::Input<super::refs::CephFSVolumeSource>) -> Self {
         Self(self.0.put(&["cephfs"], value))
     }
-    /// Sets `cinder`.
+    /// Start one with [`cinder_volume_source()`].
     pub fn cinder(self, value: impl rt::Input<super::refs::CinderVolumeSource>) -> Self {
         Self(self.0.put(&["cinder"], value))
     }
-    /// Sets `configMap`.
+    /// Start one with [`config_map_volume_source()`].
     pub fn config_map(self, value: impl rt::Input<super::refs::ConfigMapVolumeSource>) -> Self {
         Self(self.0.put(&["configMap"], value))
     }
-    /// Sets `csi`.
+    /// Start one with [`csi_volume_source()`].
     pub fn csi(self, value: impl rt::Input<super::refs::CSIVolumeSource>) -> Self {
         Self(self.0.put(&["csi"], value))
     }
-    /// Sets `downwardAPI`.
+    /// Start one with [`downward_api_volume_source()`].
     pub fn downward_api(self, value: impl rt::Input<super::refs::DownwardAPIVolumeSource>) -> Self {
         Self(self.0.put(&["downwardAPI"], value))
     }
-    /// Sets `emptyDir`.
+    /// Start one with [`empty_dir_volume_source()`].
     pub fn empty_dir(self, value: impl rt::Input<super::refs::EmptyDirVolumeSource>) -> Self {
         Self(self.0.put(&["emptyDir"], value))
     }
-    /// Sets `ephemeral`.
+    /// Start one with [`ephemeral_volume_source()`].
     pub fn ephemeral(self, value: impl rt::Input<super::refs::EphemeralVolumeSource>) -> Self {
         Self(self.0.put(&["ephemeral"], value))
     }
-    /// Sets `fc`.
+    /// Start one with [`fc_volume_source()`].
     pub fn fc(self, value: impl rt::Input<super::refs::FCVolumeSource>) -> Self {
         Self(self.0.put(&["fc"], value))
     }
-    /// Sets `flexVolume`.
+    /// Start one with [`flex_volume_source()`].
     pub fn flex_volume(self, value: impl rt::Input<super::refs::FlexVolumeSource>) -> Self {
         Self(self.0.put(&["flexVolume"], value))
     }
-    /// Sets `flocker`.
+    /// Start one with [`flocker_volume_source()`].
     pub fn flocker(self, value: impl rt::Input<super::refs::FlockerVolumeSource>) -> Self {
         Self(self.0.put(&["flocker"], value))
     }
-    /// Sets `gcePersistentDisk`.
+    /// Start one with [`gce_persistent_disk_volume_source()`].
     pub fn gce_persistent_disk(self, value: impl rt::Input<super::refs::GCEPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["gcePersistentDisk"], value))
     }
-    /// Sets `gitRepo`.
+    /// Start one with [`git_repo_volume_source()`].
     pub fn git_repo(self, value: impl rt::Input<super::refs::GitRepoVolumeSource>) -> Self {
         Self(self.0.put(&["gitRepo"], value))
     }
-    /// Sets `glusterfs`.
+    /// Start one with [`glusterfs_volume_source()`].
     pub fn glusterfs(self, value: impl rt::Input<super::refs::GlusterfsVolumeSource>) -> Self {
         Self(self.0.put(&["glusterfs"], value))
     }
-    /// Sets `hostPath`.
+    /// Start one with [`host_path_volume_source()`].
     pub fn host_path(self, value: impl rt::Input<super::refs::HostPathVolumeSource>) -> Self {
         Self(self.0.put(&["hostPath"], value))
     }
-    /// Sets `image`.
+    /// Start one with [`image_volume_source()`].
     pub fn image(self, value: impl rt::Input<super::refs::ImageVolumeSource>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `iscsi`.
+    /// Start one with [`iscsi_volume_source()`].
     pub fn iscsi(self, value: impl rt::Input<super::refs::ISCSIVolumeSource>) -> Self {
         Self(self.0.put(&["iscsi"], value))
     }
-    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `nfs`.
+    /// Start one with [`nfs_volume_source()`].
     pub fn nfs(self, value: impl rt::Input<super::refs::NFSVolumeSource>) -> Self {
         Self(self.0.put(&["nfs"], value))
     }
-    /// Sets `persistentVolumeClaim`.
+    /// Start one with [`persistent_volume_claim_volume_source()`].
     pub fn persistent_volume_claim(self, value: impl rt::Input<super::refs::PersistentVolumeClaimVolumeSource>) -> Self {
         Self(self.0.put(&["persistentVolumeClaim"], value))
     }
-    /// Sets `photonPersistentDisk`.
+    /// Start one with [`photon_persistent_disk_volume_source()`].
     pub fn photon_persistent_disk(self, value: impl rt::Input<super::refs::PhotonPersistentDiskVolumeSource>) -> Self {
         Self(self.0.put(&["photonPersistentDisk"], value))
     }
-    /// Sets `portworxVolume`.
+    /// Start one with [`portworx_volume_source()`].
     pub fn portworx_volume(self, value: impl rt::Input<super::refs::PortworxVolumeSource>) -> Self {
         Self(self.0.put(&["portworxVolume"], value))
     }
-    /// Sets `projected`.
+    /// Start one with [`projected_volume_source()`].
     pub fn projected(self, value: impl rt::Input<super::refs::ProjectedVolumeSource>) -> Self {
         Self(self.0.put(&["projected"], value))
     }
-    /// Sets `quobyte`.
+    /// Start one with [`quobyte_volume_source()`].
     pub fn quobyte(self, value: impl rt::Input<super::refs::QuobyteVolumeSource>) -> Self {
         Self(self.0.put(&["quobyte"], value))
     }
-    /// Sets `rbd`.
+    /// Start one with [`rbd_volume_source()`].
     pub fn rbd(self, value: impl rt::Input<super::refs::RBDVolumeSource>) -> Self {
         Self(self.0.put(&["rbd"], value))
     }
-    /// Sets `scaleIO`.
+    /// Start one with [`scale_io_volume_source()`].
     pub fn scale_io(self, value: impl rt::Input<super::refs::ScaleIOVolumeSource>) -> Self {
         Self(self.0.put(&["scaleIO"], value))
     }
-    /// Sets `secret`.
+    /// Start one with [`secret_volume_source()`].
     pub fn secret(self, value: impl rt::Input<super::refs::SecretVolumeSource>) -> Self {
         Self(self.0.put(&["secret"], value))
     }
-    /// Sets `storageos`.
+    /// Start one with [`storage_os_volume_source()`].
     pub fn storageos(self, value: impl rt::Input<super::refs::StorageOSVolumeSource>) -> Self {
         Self(self.0.put(&["storageos"], value))
     }
-    /// Sets `vsphereVolume`.
+    /// Start one with [`vsphere_virtual_disk_volume_source()`].
     pub fn vsphere_volume(self, value: impl rt::Input<super::refs::VsphereVirtualDiskVolumeSource>) -> Self {
         Self(self.0.put(&["vsphereVolume"], value))
     }
 }
 
-/// Starts a new `VolumeDevice`.
+/// Starts a value for [`Container::volume_devices()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volume_devices"))]
 #[inline]
 pub fn volume_device(
     name: impl rt::Input<String>,
@@ -8704,31 +8040,29 @@ pub fn volume_device(
 ) -> VolumeDevice {
     VolumeDevice(rt::Draft::empty()).name(name).device_path(device_path)
 }
-/// Puts together one `VolumeDevice`. Start with [`volume_device()`].
+/// The setters for one [`VolumeDevice`](super::VolumeDevice). Start with [`volume_device()`].
 #[must_use]
 pub struct VolumeDevice(rt::Draft);
-rt::factory! {
-    VolumeDevice, super::refs::VolumeDevice, super::VolumeDevice
-}
-rt::input! {
-    super::refs::VolumeDevice : super::VolumeDevice
-}
+rt::factory!(VolumeDevice, super::refs::VolumeDevice, super::VolumeDevice);
+rt::input!(super::refs::VolumeDevice: super::VolumeDevice);
+rt::core_type!(VolumeDevice, super::refs::VolumeDevice, "VolumeDevice");
 impl VolumeDevice {
-    /// Sets `devicePath`. Required. Must be a path without `..`.
+    /// Required. Must be a path without `..`.
     pub fn device_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["devicePath"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `VolumeHealthCondition`.
+/// Starts a value for [`VolumeHealthStatus::health_conditions()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("health_conditions"))]
 #[inline]
 pub fn volume_health_condition(
     reason: impl rt::Input<String>,
@@ -8736,71 +8070,62 @@ pub fn volume_health_condition(
 ) -> VolumeHealthCondition {
     VolumeHealthCondition(rt::Draft::empty()).reason(reason).status(status)
 }
-/// Puts together one `VolumeHealthCondition`. Start with [`volume_health_condition()`].
+/// The setters for one [`VolumeHealthCondition`](super::VolumeHealthCondition). Start with [`volume_health_condition()`].
 #[must_use]
 pub struct VolumeHealthCondition(rt::Draft);
-rt::factory! {
-    VolumeHealthCondition, super::refs::VolumeHealthCondition,
+rt::factory!(
+    VolumeHealthCondition,
+    super::refs::VolumeHealthCondition,
     super::VolumeHealthCondition
-}
-rt::input! {
-    super::refs::VolumeHealthCondition : super::VolumeHealthCondition
-}
+);
+rt::input!(super::refs::VolumeHealthCondition: super::VolumeHealthCondition);
 impl VolumeHealthCondition {
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`. Required.
+    /// Required.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required. One of `DataLoss`, `Degraded`, `Inaccessible`. Takes text or [`VolumeHealthConditionStatus`](super::VolumeHealthConditionStatus).
+    /// Required. One of `DataLoss`, `Degraded`, `Inaccessible`. Takes text or [`VolumeHealthConditionStatus`](super::VolumeHealthConditionStatus).
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
 }
 
-rt::input! {
-    String : super::VolumeHealthConditionStatus
-}
+rt::input!(String: super::VolumeHealthConditionStatus);
 
-/// Starts a new `VolumeHealthStatus`.
+/// Starts a value for [`PersistentVolumeClaimStatus::health_status()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("health_status"))]
 #[inline]
 pub fn volume_health_status() -> VolumeHealthStatus {
     VolumeHealthStatus(rt::Draft::empty())
 }
-/// Puts together one `VolumeHealthStatus`. Start with [`volume_health_status()`].
+/// The setters for one [`VolumeHealthStatus`](super::VolumeHealthStatus). Start with [`volume_health_status()`].
 #[must_use]
 pub struct VolumeHealthStatus(rt::Draft);
-rt::factory! {
-    VolumeHealthStatus, super::refs::VolumeHealthStatus, super::VolumeHealthStatus
-}
-rt::input! {
-    super::refs::VolumeHealthStatus : super::VolumeHealthStatus
-}
+rt::factory!(VolumeHealthStatus, super::refs::VolumeHealthStatus, super::VolumeHealthStatus);
+rt::input!(super::refs::VolumeHealthStatus: super::VolumeHealthStatus);
 impl VolumeHealthStatus {
-    /// Sets `healthConditions`. Items are unique by `status` and `reason`.
+    /// Items are unique by `status` and `reason`. Start each with [`volume_health_condition()`].
     pub fn health_conditions(self, value: impl rt::Input<Vec<super::refs::VolumeHealthCondition>>) -> Self {
         Self(self.0.put(&["healthConditions"], value))
     }
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
 }
 
-rt::input! {
-    String : super::VolumeMode
-}
+rt::input!(String: super::VolumeMode);
 
-/// Starts a new `VolumeMount`.
+/// Starts a value for [`Container::volume_mounts()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volume_mounts"))]
 #[inline]
 pub fn volume_mount(
     name: impl rt::Input<String>,
@@ -8808,53 +8133,50 @@ pub fn volume_mount(
 ) -> VolumeMount {
     VolumeMount(rt::Draft::empty()).name(name).mount_path(mount_path)
 }
-/// Puts together one `VolumeMount`. Start with [`volume_mount()`].
+/// The setters for one [`VolumeMount`](super::VolumeMount). Start with [`volume_mount()`].
 #[must_use]
 pub struct VolumeMount(rt::Draft);
-rt::factory! {
-    VolumeMount, super::refs::VolumeMount, super::VolumeMount
-}
-rt::input! {
-    super::refs::VolumeMount : super::VolumeMount
-}
+rt::factory!(VolumeMount, super::refs::VolumeMount, super::VolumeMount);
+rt::input!(super::refs::VolumeMount: super::VolumeMount);
+rt::core_type!(VolumeMount, super::refs::VolumeMount, "VolumeMount");
 impl VolumeMount {
-    /// Sets `bindMountOptions`. Items are unique. The server drops it unless the feature gate `VolumeBindMountOptions` is on. Since Kubernetes 1.37.
+    /// Items are unique. The server drops it unless the feature gate `VolumeBindMountOptions` is on. Since Kubernetes 1.37.
     pub fn bind_mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["bindMountOptions"], value))
     }
-    /// Sets `mountPath`. Required.
+    /// Required.
     pub fn mount_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["mountPath"], value))
     }
-    /// Sets `mountPropagation`. One of `Bidirectional`, `HostToContainer`, `None`. Takes text or [`MountPropagation`](super::MountPropagation).
+    /// One of `Bidirectional`, `HostToContainer`, `None`. Takes text or [`MountPropagation`](super::MountPropagation).
     pub fn mount_propagation(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["mountPropagation"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `recursiveReadOnly`. One of `Disabled`, `Enabled`, `IfPossible`. Takes text or [`RecursiveReadOnly`](super::RecursiveReadOnly).
+    /// One of `Disabled`, `Enabled`, `IfPossible`. Takes text or [`RecursiveReadOnly`](super::RecursiveReadOnly).
     pub fn recursive_read_only(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["recursiveReadOnly"], value))
     }
-    /// Sets `subPath`. Must be a relative path without `..`.
+    /// Must be a relative path without `..`.
     pub fn sub_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subPath"], value))
     }
-    /// Sets `subPathExpr`. Must be a relative path without `..`.
+    /// Must be a relative path without `..`.
     pub fn sub_path_expr(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["subPathExpr"], value))
     }
 }
 
-/// Starts a new `VolumeMountStatus`.
+/// Starts a value for [`ContainerStatus::volume_mounts()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("volume_mounts"))]
 #[inline]
 pub fn volume_mount_status(
     name: impl rt::Input<String>,
@@ -8862,133 +8184,125 @@ pub fn volume_mount_status(
 ) -> VolumeMountStatus {
     VolumeMountStatus(rt::Draft::empty()).name(name).mount_path(mount_path)
 }
-/// Puts together one `VolumeMountStatus`. Start with [`volume_mount_status()`].
+/// The setters for one [`VolumeMountStatus`](super::VolumeMountStatus). Start with [`volume_mount_status()`].
 #[must_use]
 pub struct VolumeMountStatus(rt::Draft);
-rt::factory! {
-    VolumeMountStatus, super::refs::VolumeMountStatus, super::VolumeMountStatus
-}
-rt::input! {
-    super::refs::VolumeMountStatus : super::VolumeMountStatus
-}
+rt::factory!(VolumeMountStatus, super::refs::VolumeMountStatus, super::VolumeMountStatus);
+rt::input!(super::refs::VolumeMountStatus: super::VolumeMountStatus);
 impl VolumeMountStatus {
-    /// Sets `mountPath`. Required.
+    /// Required.
     pub fn mount_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["mountPath"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `readOnly`.
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
-    /// Sets `recursiveReadOnly`.
     pub fn recursive_read_only(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["recursiveReadOnly"], value))
     }
-    /// Sets `volumeStatus`. Since Kubernetes 1.36.
+    /// Since Kubernetes 1.36. Start one with [`volume_status()`].
     pub fn volume_status(self, value: impl rt::Input<super::refs::VolumeStatus>) -> Self {
         Self(self.0.put(&["volumeStatus"], value))
     }
 }
 
-/// Starts a new `VolumeNodeAffinity`.
+/// Starts a value for [`PersistentVolume::node_affinity()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("node_affinity"))]
 #[inline]
 pub fn volume_node_affinity() -> VolumeNodeAffinity {
     VolumeNodeAffinity(rt::Draft::empty())
 }
-/// Puts together one `VolumeNodeAffinity`. Start with [`volume_node_affinity()`].
+/// The setters for one [`VolumeNodeAffinity`](super::VolumeNodeAffinity). Start with [`volume_node_affinity()`].
 #[must_use]
 pub struct VolumeNodeAffinity(rt::Draft);
-rt::factory! {
-    VolumeNodeAffinity, super::refs::VolumeNodeAffinity, super::VolumeNodeAffinity
-}
-rt::input! {
-    super::refs::VolumeNodeAffinity : super::VolumeNodeAffinity
-}
+rt::factory!(VolumeNodeAffinity, super::refs::VolumeNodeAffinity, super::VolumeNodeAffinity);
+rt::input!(super::refs::VolumeNodeAffinity: super::VolumeNodeAffinity);
 impl VolumeNodeAffinity {
-    /// Sets `required`. Required.
+    /// Required. Start one with [`node_selector()`].
     pub fn required(self, value: impl rt::Input<super::refs::NodeSelector>) -> Self {
         Self(self.0.put(&["required"], value))
     }
 }
 
-/// Starts a new `VolumeProjection`.
+/// Starts a value for [`ProjectedVolumeSource::sources()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("sources"))]
 #[inline]
 pub fn volume_projection() -> VolumeProjection {
     VolumeProjection(rt::Draft::empty())
 }
-/// Puts together one `VolumeProjection`. Start with [`volume_projection()`].
+/// The setters for one [`VolumeProjection`](super::VolumeProjection). Start with [`volume_projection()`].
 #[must_use]
 pub struct VolumeProjection(rt::Draft);
-rt::factory! {
-    VolumeProjection, super::refs::VolumeProjection, super::VolumeProjection
-}
-rt::input! {
-    super::refs::VolumeProjection : super::VolumeProjection
-}
+rt::factory!(VolumeProjection, super::refs::VolumeProjection, super::VolumeProjection);
+rt::input!(super::refs::VolumeProjection: super::VolumeProjection);
+rt::core_type!(VolumeProjection, super::refs::VolumeProjection, "VolumeProjection");
 impl VolumeProjection {
-    /// Sets `clusterTrustBundle`.
+    /// Start one with [`cluster_trust_bundle_projection()`].
     pub fn cluster_trust_bundle(self, value: impl rt::Input<super::refs::ClusterTrustBundleProjection>) -> Self {
         Self(self.0.put(&["clusterTrustBundle"], value))
     }
-    /// Sets `configMap`.
+    /// Start one with [`config_map_projection()`].
     pub fn config_map(self, value: impl rt::Input<super::refs::ConfigMapProjection>) -> Self {
         Self(self.0.put(&["configMap"], value))
     }
-    /// Sets `downwardAPI`.
+    /// Start one with [`downward_api_projection()`].
     pub fn downward_api(self, value: impl rt::Input<super::refs::DownwardAPIProjection>) -> Self {
         Self(self.0.put(&["downwardAPI"], value))
     }
-    /// Sets `podCertificate`. Since Kubernetes 1.34.
+    /// Since Kubernetes 1.34. Start one with [`pod_certificate_projection()`].
     pub fn pod_certificate(self, value: impl rt::Input<super::refs::PodCertificateProjection>) -> Self {
         Self(self.0.put(&["podCertificate"], value))
     }
-    /// Sets `secret`.
+    /// Start one with [`secret_projection()`].
     pub fn secret(self, value: impl rt::Input<super::refs::SecretProjection>) -> Self {
         Self(self.0.put(&["secret"], value))
     }
-    /// Sets `serviceAccountToken`.
+    /// Start one with [`service_account_token_projection()`].
     pub fn service_account_token(self, value: impl rt::Input<super::refs::ServiceAccountTokenProjection>) -> Self {
         Self(self.0.put(&["serviceAccountToken"], value))
     }
 }
 
-/// Starts a new `VolumeResourceRequirements`.
+/// Starts a value for [`PersistentVolumeClaim::resources()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resources"))]
 #[inline]
 pub fn volume_resource_requirements() -> VolumeResourceRequirements {
     VolumeResourceRequirements(rt::Draft::empty())
 }
-/// Puts together one `VolumeResourceRequirements`. Start with [`volume_resource_requirements()`].
+/// The setters for one [`VolumeResourceRequirements`](super::VolumeResourceRequirements). Start with [`volume_resource_requirements()`].
 #[must_use]
 pub struct VolumeResourceRequirements(rt::Draft);
-rt::factory! {
-    VolumeResourceRequirements, super::refs::VolumeResourceRequirements,
+rt::factory!(
+    VolumeResourceRequirements,
+    super::refs::VolumeResourceRequirements,
     super::VolumeResourceRequirements
-}
-rt::input! {
-    super::refs::VolumeResourceRequirements : super::VolumeResourceRequirements
-}
+);
+rt::input!(super::refs::VolumeResourceRequirements: super::VolumeResourceRequirements);
+rt::core_type!(
+    VolumeResourceRequirements,
+    super::refs::VolumeResourceRequirements,
+    "VolumeResourceRequirements"
+);
 impl VolumeResourceRequirements {
-    /// Sets `limits`.
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
-    /// Sets `requests`.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-/// Starts a new `VolumeStatus`.
+/// Starts a value for [`VolumeMountStatus::volume_status()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.36. Before that, `build()` gives JSON.
 ///
@@ -8997,63 +8311,64 @@ impl VolumeResourceRequirements {
 pub fn volume_status() -> VolumeStatus {
     VolumeStatus(rt::Draft::empty())
 }
-/// Puts together one `VolumeStatus`. Start with [`volume_status()`].
+/// The setters for one [`VolumeStatus`](super::VolumeStatus). Start with [`volume_status()`].
 #[must_use]
 pub struct VolumeStatus(rt::Draft);
-rt::factory! {
-    VolumeStatus, super::refs::VolumeStatus, super::VolumeStatus
-}
-rt::input! {
-    super::refs::VolumeStatus : super::VolumeStatus
-}
+rt::factory!(VolumeStatus, super::refs::VolumeStatus, super::VolumeStatus);
+rt::input!(super::refs::VolumeStatus: super::VolumeStatus);
 impl VolumeStatus {
-    /// Sets `image`.
+    /// Start one with [`image_volume_status()`].
     pub fn image(self, value: impl rt::Input<super::refs::ImageVolumeStatus>) -> Self {
         Self(self.0.put(&["image"], value))
     }
 }
 
-/// Starts a new `VsphereVirtualDiskVolumeSource`.
+/// Starts a value for [`PersistentVolume::vsphere_volume()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("vsphere_volume"))]
 #[inline]
 pub fn vsphere_virtual_disk_volume_source(
     volume_path: impl rt::Input<String>,
 ) -> VsphereVirtualDiskVolumeSource {
     VsphereVirtualDiskVolumeSource(rt::Draft::empty()).volume_path(volume_path)
 }
-/// Puts together one `VsphereVirtualDiskVolumeSource`. Start with [`vsphere_virtual_disk_volume_source()`].
+/// The setters for one [`VsphereVirtualDiskVolumeSource`](super::VsphereVirtualDiskVolumeSource). Start with [`vsphere_virtual_disk_volume_source()`].
 #[must_use]
 pub struct VsphereVirtualDiskVolumeSource(rt::Draft);
-rt::factory! {
-    VsphereVirtualDiskVolumeSource, super::refs::VsphereVirtualDiskVolumeSource,
+rt::factory!(
+    VsphereVirtualDiskVolumeSource,
+    super::refs::VsphereVirtualDiskVolumeSource,
     super::VsphereVirtualDiskVolumeSource
-}
-rt::input! {
-    super::refs::VsphereVirtualDiskVolumeSource : super::VsphereVirtualDiskVolumeSource
-}
+);
+rt::input!(super::refs::VsphereVirtualDiskVolumeSource: super::VsphereVirtualDiskVolumeSource);
+rt::core_type!(
+    VsphereVirtualDiskVolumeSource,
+    super::refs::VsphereVirtualDiskVolumeSource,
+    "VsphereVirtualDiskVolumeSource"
+);
 impl VsphereVirtualDiskVolumeSource {
-    /// Sets `fsType`.
     pub fn fs_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsType"], value))
     }
-    /// Sets `storagePolicyID`.
     pub fn storage_policy_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storagePolicyID"], value))
     }
-    /// Sets `storagePolicyName`.
     pub fn storage_policy_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["storagePolicyName"], value))
     }
-    /// Sets `volumePath`. Required.
+    /// Required.
     pub fn volume_path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumePath"], value))
     }
 }
 
-/// Starts a new `WeightedPodAffinityTerm`.
+/// Starts a value for [`PodAffinity::preferred_during_scheduling_ignored_during_execution()`].
+///
+/// For `pod_affinity_term`, start one with [`pod_affinity_term()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("preferred_during_scheduling_ignored_during_execution"))]
 #[inline]
 pub fn weighted_pod_affinity_term(
     pod_affinity_term: impl rt::Input<super::refs::PodAffinityTerm>,
@@ -9063,70 +8378,76 @@ pub fn weighted_pod_affinity_term(
         .pod_affinity_term(pod_affinity_term)
         .weight(weight)
 }
-/// Puts together one `WeightedPodAffinityTerm`. Start with [`weighted_pod_affinity_term()`].
+/// The setters for one [`WeightedPodAffinityTerm`](super::WeightedPodAffinityTerm). Start with [`weighted_pod_affinity_term()`].
 #[must_use]
 pub struct WeightedPodAffinityTerm(rt::Draft);
-rt::factory! {
-    WeightedPodAffinityTerm, super::refs::WeightedPodAffinityTerm,
+rt::factory!(
+    WeightedPodAffinityTerm,
+    super::refs::WeightedPodAffinityTerm,
     super::WeightedPodAffinityTerm
-}
-rt::input! {
-    super::refs::WeightedPodAffinityTerm : super::WeightedPodAffinityTerm
-}
+);
+rt::input!(super::refs::WeightedPodAffinityTerm: super::WeightedPodAffinityTerm);
+rt::core_type!(
+    WeightedPodAffinityTerm,
+    super::refs::WeightedPodAffinityTerm,
+    "WeightedPodAffinityTerm"
+);
 impl WeightedPodAffinityTerm {
-    /// Sets `podAffinityTerm`. Required.
+    /// Required. Start one with [`pod_affinity_term()`].
     pub fn pod_affinity_term(self, value: impl rt::Input<super::refs::PodAffinityTerm>) -> Self {
         Self(self.0.put(&["podAffinityTerm"], value))
     }
-    /// Sets `weight`. Required. At least 1. At most 100.
+    /// Required. At least 1. At most 100.
     pub fn weight(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["weight"], value))
     }
 }
 
-rt::input! {
-    String : super::WhenUnsatisfiable
-}
+rt::input!(String: super::WhenUnsatisfiable);
 
-/// Starts a new `WindowsSecurityContextOptions`.
+/// Starts a value for [`SecurityContext::windows_options()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("windows_options"))]
 #[inline]
 pub fn windows_security_context_options() -> WindowsSecurityContextOptions {
     WindowsSecurityContextOptions(rt::Draft::empty())
 }
-/// Puts together one `WindowsSecurityContextOptions`. Start with [`windows_security_context_options()`].
+/// The setters for one [`WindowsSecurityContextOptions`](super::WindowsSecurityContextOptions). Start with [`windows_security_context_options()`].
 #[must_use]
 pub struct WindowsSecurityContextOptions(rt::Draft);
-rt::factory! {
-    WindowsSecurityContextOptions, super::refs::WindowsSecurityContextOptions,
+rt::factory!(
+    WindowsSecurityContextOptions,
+    super::refs::WindowsSecurityContextOptions,
     super::WindowsSecurityContextOptions
-}
-rt::input! {
-    super::refs::WindowsSecurityContextOptions : super::WindowsSecurityContextOptions
-}
+);
+rt::input!(super::refs::WindowsSecurityContextOptions: super::WindowsSecurityContextOptions);
+rt::core_type!(
+    WindowsSecurityContextOptions,
+    super::refs::WindowsSecurityContextOptions,
+    "WindowsSecurityContextOptions"
+);
 impl WindowsSecurityContextOptions {
-    /// Sets `gmsaCredentialSpec`. At most 65536 characters.
+    /// At most 65536 characters.
     pub fn gmsa_credential_spec(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["gmsaCredentialSpec"], value))
     }
-    /// Sets `gmsaCredentialSpecName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn gmsa_credential_spec_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["gmsaCredentialSpecName"], value))
     }
-    /// Sets `hostProcess`.
     pub fn host_process(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["hostProcess"], value))
     }
-    /// Sets `runAsUserName`.
     pub fn run_as_user_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["runAsUserName"], value))
     }
 }
 
-/// Starts a new `WorkloadReference`.
+/// Starts a value for [`Pod::workload_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("workload_ref"))]
 #[inline]
 pub fn workload_reference(
     name: impl rt::Input<String>,
@@ -9134,25 +8455,19 @@ pub fn workload_reference(
 ) -> WorkloadReference {
     WorkloadReference(rt::Draft::empty()).name(name).pod_group(pod_group)
 }
-/// Puts together one `WorkloadReference`. Start with [`workload_reference()`].
+/// The setters for one `WorkloadReference`. Start with [`workload_reference()`].
 #[must_use]
 pub struct WorkloadReference(rt::Draft);
-rt::factory! {
-    WorkloadReference, super::refs::WorkloadReference, rt::Value
-}
-rt::input! {
-    super::refs::WorkloadReference : rt::Value
-}
+rt::factory!(WorkloadReference, super::refs::WorkloadReference, rt::Value);
+rt::input!(super::refs::WorkloadReference: rt::Value);
+rt::core_type!(WorkloadReference, super::refs::WorkloadReference, "WorkloadReference");
 impl WorkloadReference {
-    /// Sets `name`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `podGroup`.
     pub fn pod_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podGroup"], value))
     }
-    /// Sets `podGroupReplicaKey`.
     pub fn pod_group_replica_key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["podGroupReplicaKey"], value))
     }

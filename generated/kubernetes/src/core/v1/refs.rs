@@ -2,6625 +2,5214 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `AWSElasticBlockStoreVolumeSource` in a live object.
+/// A reference to one [`AWSElasticBlockStoreVolumeSource`](super::AWSElasticBlockStoreVolumeSource) in a live object. To write one, start with [`aws_elastic_block_store_volume_source()`](super::aws_elastic_block_store_volume_source()).
 pub struct AWSElasticBlockStoreVolumeSource(rt::Template);
-rt::reference! {
-    AWSElasticBlockStoreVolumeSource, AWSElasticBlockStoreVolumeSource
-}
+rt::reference!(AWSElasticBlockStoreVolumeSource, AWSElasticBlockStoreVolumeSource);
 impl AWSElasticBlockStoreVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `partition`
     #[inline]
     pub fn partition(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "partition")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `volumeID`
     #[inline]
     pub fn volume_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeID")
     }
 }
 
-/// A reference to one `Affinity` in a live object.
+/// A reference to one [`Affinity`](super::Affinity) in a live object. To write one, start with [`affinity()`](super::affinity()).
 pub struct Affinity(rt::Template);
-rt::reference! {
-    Affinity, Affinity
-}
+rt::reference!(Affinity, Affinity);
 impl Affinity {
-    /// `nodeAffinity`
     #[inline]
     pub fn node_affinity(&self) -> NodeAffinity {
         rt::field(&self.0, "nodeAffinity")
     }
-    /// `podAffinity`
     #[inline]
     pub fn pod_affinity(&self) -> PodAffinity {
         rt::field(&self.0, "podAffinity")
     }
-    /// `podAntiAffinity`
     #[inline]
     pub fn pod_anti_affinity(&self) -> PodAntiAffinity {
         rt::field(&self.0, "podAntiAffinity")
     }
 }
 
-/// A reference to one `AppArmorProfile` in a live object.
+/// A reference to one [`AppArmorProfile`](super::AppArmorProfile) in a live object. To write one, start with [`app_armor_profile()`](super::app_armor_profile()).
 pub struct AppArmorProfile(rt::Template);
-rt::reference! {
-    AppArmorProfile, AppArmorProfile
-}
+rt::reference!(AppArmorProfile, AppArmorProfile);
 impl AppArmorProfile {
-    /// `localhostProfile`
     #[inline]
     pub fn localhost_profile(&self) -> rt::Expr<String> {
         rt::field(&self.0, "localhostProfile")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `AttachedVolume` in a live object.
+/// A reference to one [`AttachedVolume`](super::AttachedVolume) in a live object. To write one, start with [`attached_volume()`](super::attached_volume()).
 pub struct AttachedVolume(rt::Template);
-rt::reference! {
-    AttachedVolume, AttachedVolume
-}
+rt::reference!(AttachedVolume, AttachedVolume);
 impl AttachedVolume {
-    /// `devicePath`
     #[inline]
     pub fn device_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "devicePath")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `AzureDiskVolumeSource` in a live object.
+/// A reference to one [`AzureDiskVolumeSource`](super::AzureDiskVolumeSource) in a live object. To write one, start with [`azure_disk_volume_source()`](super::azure_disk_volume_source()).
 pub struct AzureDiskVolumeSource(rt::Template);
-rt::reference! {
-    AzureDiskVolumeSource, AzureDiskVolumeSource
-}
+rt::reference!(AzureDiskVolumeSource, AzureDiskVolumeSource);
 impl AzureDiskVolumeSource {
-    /// `cachingMode`
     #[inline]
     pub fn caching_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "cachingMode")
     }
-    /// `diskName`
     #[inline]
     pub fn disk_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "diskName")
     }
-    /// `diskURI`
     #[inline]
     pub fn disk_uri(&self) -> rt::Expr<String> {
         rt::field(&self.0, "diskURI")
     }
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
 }
 
-/// A reference to one `AzureFilePersistentVolumeSource` in a live object.
+/// A reference to one [`AzureFilePersistentVolumeSource`](super::AzureFilePersistentVolumeSource) in a live object. To write one, start with [`azure_file_persistent_volume_source()`](super::azure_file_persistent_volume_source()).
 pub struct AzureFilePersistentVolumeSource(rt::Template);
-rt::reference! {
-    AzureFilePersistentVolumeSource, AzureFilePersistentVolumeSource
-}
+rt::reference!(AzureFilePersistentVolumeSource, AzureFilePersistentVolumeSource);
 impl AzureFilePersistentVolumeSource {
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretName`
     #[inline]
     pub fn secret_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "secretName")
     }
-    /// `secretNamespace`
     #[inline]
     pub fn secret_namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "secretNamespace")
     }
-    /// `shareName`
     #[inline]
     pub fn share_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "shareName")
     }
 }
 
-/// A reference to one `AzureFileVolumeSource` in a live object.
+/// A reference to one [`AzureFileVolumeSource`](super::AzureFileVolumeSource) in a live object. To write one, start with [`azure_file_volume_source()`](super::azure_file_volume_source()).
 pub struct AzureFileVolumeSource(rt::Template);
-rt::reference! {
-    AzureFileVolumeSource, AzureFileVolumeSource
-}
+rt::reference!(AzureFileVolumeSource, AzureFileVolumeSource);
 impl AzureFileVolumeSource {
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretName`
     #[inline]
     pub fn secret_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "secretName")
     }
-    /// `shareName`
     #[inline]
     pub fn share_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "shareName")
     }
 }
 
-/// A reference to one `CSIPersistentVolumeSource` in a live object.
+/// A reference to one [`CSIPersistentVolumeSource`](super::CSIPersistentVolumeSource) in a live object. To write one, start with [`csi_persistent_volume_source()`](super::csi_persistent_volume_source()).
 pub struct CSIPersistentVolumeSource(rt::Template);
-rt::reference! {
-    CSIPersistentVolumeSource, CSIPersistentVolumeSource
-}
+rt::reference!(CSIPersistentVolumeSource, CSIPersistentVolumeSource);
 impl CSIPersistentVolumeSource {
-    /// `controllerExpandSecretRef`
     #[inline]
     pub fn controller_expand_secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "controllerExpandSecretRef")
     }
-    /// `controllerPublishSecretRef`
     #[inline]
     pub fn controller_publish_secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "controllerPublishSecretRef")
     }
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `nodeExpandSecretRef`
     #[inline]
     pub fn node_expand_secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "nodeExpandSecretRef")
     }
-    /// `nodePublishSecretRef`
     #[inline]
     pub fn node_publish_secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "nodePublishSecretRef")
     }
-    /// `nodeStageSecretRef`
     #[inline]
     pub fn node_stage_secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "nodeStageSecretRef")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `volumeAttributes`
     #[inline]
     pub fn volume_attributes(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "volumeAttributes")
     }
-    /// `volumeHandle`
     #[inline]
     pub fn volume_handle(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeHandle")
     }
 }
 
-/// A reference to one `CSIVolumeSource` in a live object.
+/// A reference to one [`CSIVolumeSource`](super::CSIVolumeSource) in a live object. To write one, start with [`csi_volume_source()`](super::csi_volume_source()).
 pub struct CSIVolumeSource(rt::Template);
-rt::reference! {
-    CSIVolumeSource, CSIVolumeSource
-}
+rt::reference!(CSIVolumeSource, CSIVolumeSource);
 impl CSIVolumeSource {
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `nodePublishSecretRef`
     #[inline]
     pub fn node_publish_secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "nodePublishSecretRef")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `volumeAttributes`
     #[inline]
     pub fn volume_attributes(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "volumeAttributes")
     }
 }
 
-/// A reference to one `Capabilities` in a live object.
+/// A reference to one [`Capabilities`](super::Capabilities) in a live object. To write one, start with [`capabilities()`](super::capabilities()).
 pub struct Capabilities(rt::Template);
-rt::reference! {
-    Capabilities, Capabilities
-}
+rt::reference!(Capabilities, Capabilities);
 impl Capabilities {
-    /// `add`
     #[inline]
     pub fn add(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "add")
     }
-    /// `drop`
     #[inline]
     pub fn drop(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "drop")
     }
 }
 
-/// A reference to one `CephFSPersistentVolumeSource` in a live object.
+/// A reference to one [`CephFSPersistentVolumeSource`](super::CephFSPersistentVolumeSource) in a live object. To write one, start with [`ceph_fs_persistent_volume_source()`](super::ceph_fs_persistent_volume_source()).
 pub struct CephFSPersistentVolumeSource(rt::Template);
-rt::reference! {
-    CephFSPersistentVolumeSource, CephFSPersistentVolumeSource
-}
+rt::reference!(CephFSPersistentVolumeSource, CephFSPersistentVolumeSource);
 impl CephFSPersistentVolumeSource {
-    /// `monitors`
     #[inline]
     pub fn monitors(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "monitors")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretFile`
     #[inline]
     pub fn secret_file(&self) -> rt::Expr<String> {
         rt::field(&self.0, "secretFile")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `CephFSVolumeSource` in a live object.
+/// A reference to one [`CephFSVolumeSource`](super::CephFSVolumeSource) in a live object. To write one, start with [`ceph_fs_volume_source()`](super::ceph_fs_volume_source()).
 pub struct CephFSVolumeSource(rt::Template);
-rt::reference! {
-    CephFSVolumeSource, CephFSVolumeSource
-}
+rt::reference!(CephFSVolumeSource, CephFSVolumeSource);
 impl CephFSVolumeSource {
-    /// `monitors`
     #[inline]
     pub fn monitors(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "monitors")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretFile`
     #[inline]
     pub fn secret_file(&self) -> rt::Expr<String> {
         rt::field(&self.0, "secretFile")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `CinderPersistentVolumeSource` in a live object.
+/// A reference to one [`CinderPersistentVolumeSource`](super::CinderPersistentVolumeSource) in a live object. To write one, start with [`cinder_persistent_volume_source()`](super::cinder_persistent_volume_source()).
 pub struct CinderPersistentVolumeSource(rt::Template);
-rt::reference! {
-    CinderPersistentVolumeSource, CinderPersistentVolumeSource
-}
+rt::reference!(CinderPersistentVolumeSource, CinderPersistentVolumeSource);
 impl CinderPersistentVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `volumeID`
     #[inline]
     pub fn volume_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeID")
     }
 }
 
-/// A reference to one `CinderVolumeSource` in a live object.
+/// A reference to one [`CinderVolumeSource`](super::CinderVolumeSource) in a live object. To write one, start with [`cinder_volume_source()`](super::cinder_volume_source()).
 pub struct CinderVolumeSource(rt::Template);
-rt::reference! {
-    CinderVolumeSource, CinderVolumeSource
-}
+rt::reference!(CinderVolumeSource, CinderVolumeSource);
 impl CinderVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `volumeID`
     #[inline]
     pub fn volume_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeID")
     }
 }
 
-/// A reference to one `ClientIPConfig` in a live object.
+/// A reference to one [`ClientIPConfig`](super::ClientIPConfig) in a live object. To write one, start with [`client_ip_config()`](super::client_ip_config()).
 pub struct ClientIPConfig(rt::Template);
-rt::reference! {
-    ClientIPConfig, ClientIPConfig
-}
+rt::reference!(ClientIPConfig, ClientIPConfig);
 impl ClientIPConfig {
-    /// `timeoutSeconds`
     #[inline]
     pub fn timeout_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "timeoutSeconds")
     }
 }
 
-/// A reference to one `ClusterTrustBundleProjection` in a live object.
+/// A reference to one [`ClusterTrustBundleProjection`](super::ClusterTrustBundleProjection) in a live object. To write one, start with [`cluster_trust_bundle_projection()`](super::cluster_trust_bundle_projection()).
 pub struct ClusterTrustBundleProjection(rt::Template);
-rt::reference! {
-    ClusterTrustBundleProjection, ClusterTrustBundleProjection
-}
+rt::reference!(ClusterTrustBundleProjection, ClusterTrustBundleProjection);
 impl ClusterTrustBundleProjection {
-    /// `labelSelector`
     #[inline]
     pub fn label_selector(&self) -> LabelSelector {
         rt::field(&self.0, "labelSelector")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `signerName`
     #[inline]
     pub fn signer_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "signerName")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, Condition
-}
+rt::reference!(Condition, Condition);
 impl Condition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `ConfigMap` in a live object.
+/// A reference to one [`ConfigMap`](super::ConfigMap) in a live object. To write one, start with [`config_map()`](super::config_map()).
 pub struct ConfigMap(rt::Template);
-rt::reference! {
-    ConfigMap, ConfigMap
-}
+rt::reference!(ConfigMap, ConfigMap);
 impl ConfigMap {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `binaryData`
     #[inline]
     pub fn binary_data(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "binaryData")
     }
-    /// `data`
     #[inline]
     pub fn data(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "data")
     }
-    /// `immutable`
     #[inline]
     pub fn immutable(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "immutable")
     }
 }
 
-/// A reference to one `ConfigMapEnvSource` in a live object.
+/// A reference to one [`ConfigMapEnvSource`](super::ConfigMapEnvSource) in a live object. To write one, start with [`config_map_env_source()`](super::config_map_env_source()).
 pub struct ConfigMapEnvSource(rt::Template);
-rt::reference! {
-    ConfigMapEnvSource, ConfigMapEnvSource
-}
+rt::reference!(ConfigMapEnvSource, ConfigMapEnvSource);
 impl ConfigMapEnvSource {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `ConfigMapKeySelector` in a live object.
+/// A reference to one [`ConfigMapKeySelector`](super::ConfigMapKeySelector) in a live object. To write one, start with [`config_map_key_selector()`](super::config_map_key_selector()).
 pub struct ConfigMapKeySelector(rt::Template);
-rt::reference! {
-    ConfigMapKeySelector, ConfigMapKeySelector
-}
+rt::reference!(ConfigMapKeySelector, ConfigMapKeySelector);
 impl ConfigMapKeySelector {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `ConfigMapNodeConfigSource` in a live object.
+/// A reference to one [`ConfigMapNodeConfigSource`](super::ConfigMapNodeConfigSource) in a live object. To write one, start with [`config_map_node_config_source()`](super::config_map_node_config_source()).
 pub struct ConfigMapNodeConfigSource(rt::Template);
-rt::reference! {
-    ConfigMapNodeConfigSource, ConfigMapNodeConfigSource
-}
+rt::reference!(ConfigMapNodeConfigSource, ConfigMapNodeConfigSource);
 impl ConfigMapNodeConfigSource {
-    /// `kubeletConfigKey`
     #[inline]
     pub fn kubelet_config_key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kubeletConfigKey")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `resourceVersion`
     #[inline]
     pub fn resource_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceVersion")
     }
-    /// `uid`
     #[inline]
     pub fn uid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uid")
     }
 }
 
-/// A reference to one `ConfigMapProjection` in a live object.
+/// A reference to one [`ConfigMapProjection`](super::ConfigMapProjection) in a live object. To write one, start with [`config_map_projection()`](super::config_map_projection()).
 pub struct ConfigMapProjection(rt::Template);
-rt::reference! {
-    ConfigMapProjection, ConfigMapProjection
-}
+rt::reference!(ConfigMapProjection, ConfigMapProjection);
 impl ConfigMapProjection {
-    /// `items`
     #[inline]
     pub fn items(&self) -> rt::Expr<Vec<KeyToPath>> {
         rt::field(&self.0, "items")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `ConfigMapVolumeSource` in a live object.
+/// A reference to one [`ConfigMapVolumeSource`](super::ConfigMapVolumeSource) in a live object. To write one, start with [`config_map_volume_source()`](super::config_map_volume_source()).
 pub struct ConfigMapVolumeSource(rt::Template);
-rt::reference! {
-    ConfigMapVolumeSource, ConfigMapVolumeSource
-}
+rt::reference!(ConfigMapVolumeSource, ConfigMapVolumeSource);
 impl ConfigMapVolumeSource {
-    /// `defaultMode`
     #[inline]
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
     }
-    /// `defaultUser`
     #[inline]
     pub fn default_user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "defaultUser")
     }
-    /// `items`
     #[inline]
     pub fn items(&self) -> rt::Expr<Vec<KeyToPath>> {
         rt::field(&self.0, "items")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `Container` in a live object.
+/// A reference to one [`Container`](super::Container) in a live object. To write one, start with [`container()`](super::container()).
 pub struct Container(rt::Template);
-rt::reference! {
-    Container, Container
-}
+rt::reference!(Container, Container);
 impl Container {
-    /// `args`
     #[inline]
     pub fn args(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "args")
     }
-    /// `command`
     #[inline]
     pub fn command(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "command")
     }
-    /// `env`
     #[inline]
     pub fn env(&self) -> rt::Expr<Vec<EnvVar>> {
         rt::field(&self.0, "env")
     }
-    /// `envFrom`
     #[inline]
     pub fn env_from(&self) -> rt::Expr<Vec<EnvFromSource>> {
         rt::field(&self.0, "envFrom")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `imagePullPolicy`
     #[inline]
     pub fn image_pull_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "imagePullPolicy")
     }
-    /// `lifecycle`
     #[inline]
     pub fn lifecycle(&self) -> Lifecycle {
         rt::field(&self.0, "lifecycle")
     }
-    /// `livenessProbe`
     #[inline]
     pub fn liveness_probe(&self) -> Probe {
         rt::field(&self.0, "livenessProbe")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<ContainerPort>> {
         rt::field(&self.0, "ports")
     }
-    /// `readinessProbe`
     #[inline]
     pub fn readiness_probe(&self) -> Probe {
         rt::field(&self.0, "readinessProbe")
     }
-    /// `resizePolicy`
     #[inline]
     pub fn resize_policy(&self) -> rt::Expr<Vec<ContainerResizePolicy>> {
         rt::field(&self.0, "resizePolicy")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `restartPolicy`
     #[inline]
     pub fn restart_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "restartPolicy")
     }
-    /// `restartPolicyRules`
     #[inline]
     pub fn restart_policy_rules(&self) -> rt::Expr<Vec<ContainerRestartRule>> {
         rt::field(&self.0, "restartPolicyRules")
     }
-    /// `securityContext`
     #[inline]
     pub fn security_context(&self) -> SecurityContext {
         rt::field(&self.0, "securityContext")
     }
-    /// `startupProbe`
     #[inline]
     pub fn startup_probe(&self) -> Probe {
         rt::field(&self.0, "startupProbe")
     }
-    /// `stdin`
     #[inline]
     pub fn stdin(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "stdin")
     }
-    /// `stdinOnce`
     #[inline]
     pub fn stdin_once(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "stdinOnce")
     }
-    /// `terminationMessagePath`
     #[inline]
     pub fn termination_message_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "terminationMessagePath")
     }
-    /// `terminationMessagePolicy`
     #[inline]
     pub fn termination_message_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "terminationMessagePolicy")
     }
-    /// `tty`
     #[inline]
     pub fn tty(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "tty")
     }
-    /// `volumeDevices`
     #[inline]
     pub fn volume_devices(&self) -> rt::Expr<Vec<VolumeDevice>> {
         rt::field(&self.0, "volumeDevices")
     }
-    /// `volumeMounts`
     #[inline]
     pub fn volume_mounts(&self) -> rt::Expr<Vec<VolumeMount>> {
         rt::field(&self.0, "volumeMounts")
     }
-    /// `workingDir`
     #[inline]
     pub fn working_dir(&self) -> rt::Expr<String> {
         rt::field(&self.0, "workingDir")
     }
 }
 
-/// A reference to one `ContainerExtendedResourceRequest` in a live object.
+/// A reference to one `ContainerExtendedResourceRequest` in a live object. To write one, start with [`container_extended_resource_request()`](super::container_extended_resource_request()).
 pub struct ContainerExtendedResourceRequest(rt::Template);
-rt::reference! {
-    ContainerExtendedResourceRequest, ContainerExtendedResourceRequest
-}
+rt::reference!(ContainerExtendedResourceRequest, ContainerExtendedResourceRequest);
 impl ContainerExtendedResourceRequest {
-    /// `containerName`
     #[inline]
     pub fn container_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "containerName")
     }
-    /// `requestName`
     #[inline]
     pub fn request_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "requestName")
     }
-    /// `resourceName`
     #[inline]
     pub fn resource_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceName")
     }
 }
 
-/// A reference to one `ContainerImage` in a live object.
+/// A reference to one [`ContainerImage`](super::ContainerImage) in a live object. To write one, start with [`container_image()`](super::container_image()).
 pub struct ContainerImage(rt::Template);
-rt::reference! {
-    ContainerImage, ContainerImage
-}
+rt::reference!(ContainerImage, ContainerImage);
 impl ContainerImage {
-    /// `names`
     #[inline]
     pub fn names(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "names")
     }
-    /// `sizeBytes`
     #[inline]
     pub fn size_bytes(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "sizeBytes")
     }
 }
 
-/// A reference to one `ContainerPort` in a live object.
+/// A reference to one [`ContainerPort`](super::ContainerPort) in a live object. To write one, start with [`container_port()`](super::container_port()).
 pub struct ContainerPort(rt::Template);
-rt::reference! {
-    ContainerPort, ContainerPort
-}
+rt::reference!(ContainerPort, ContainerPort);
 impl ContainerPort {
-    /// `containerPort`
     #[inline]
     pub fn container_port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "containerPort")
     }
-    /// `hostIP`
     #[inline]
     pub fn host_ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostIP")
     }
-    /// `hostPort`
     #[inline]
     pub fn host_port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "hostPort")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
 }
 
-/// A reference to one `ContainerResizePolicy` in a live object.
+/// A reference to one [`ContainerResizePolicy`](super::ContainerResizePolicy) in a live object. To write one, start with [`container_resize_policy()`](super::container_resize_policy()).
 pub struct ContainerResizePolicy(rt::Template);
-rt::reference! {
-    ContainerResizePolicy, ContainerResizePolicy
-}
+rt::reference!(ContainerResizePolicy, ContainerResizePolicy);
 impl ContainerResizePolicy {
-    /// `resourceName`
     #[inline]
     pub fn resource_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceName")
     }
-    /// `restartPolicy`
     #[inline]
     pub fn restart_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "restartPolicy")
     }
 }
 
-/// A reference to one `ContainerRestartRule` in a live object.
+/// A reference to one `ContainerRestartRule` in a live object. To write one, start with [`container_restart_rule()`](super::container_restart_rule()).
 pub struct ContainerRestartRule(rt::Template);
-rt::reference! {
-    ContainerRestartRule, ContainerRestartRule
-}
+rt::reference!(ContainerRestartRule, ContainerRestartRule);
 impl ContainerRestartRule {
-    /// `action`
     #[inline]
     pub fn action(&self) -> rt::Expr<String> {
         rt::field(&self.0, "action")
     }
-    /// `exitCodes`
     #[inline]
     pub fn exit_codes(&self) -> ContainerRestartRuleOnExitCodes {
         rt::field(&self.0, "exitCodes")
     }
 }
 
-/// A reference to one `ContainerRestartRuleOnExitCodes` in a live object.
+/// A reference to one `ContainerRestartRuleOnExitCodes` in a live object. To write one, start with [`container_restart_rule_on_exit_codes()`](super::container_restart_rule_on_exit_codes()).
 pub struct ContainerRestartRuleOnExitCodes(rt::Template);
-rt::reference! {
-    ContainerRestartRuleOnExitCodes, ContainerRestartRuleOnExitCodes
-}
+rt::reference!(ContainerRestartRuleOnExitCodes, ContainerRestartRuleOnExitCodes);
 impl ContainerRestartRuleOnExitCodes {
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<i32>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `ContainerState` in a live object.
+/// A reference to one [`ContainerState`](super::ContainerState) in a live object. To write one, start with [`container_state()`](super::container_state()).
 pub struct ContainerState(rt::Template);
-rt::reference! {
-    ContainerState, ContainerState
-}
+rt::reference!(ContainerState, ContainerState);
 impl ContainerState {
-    /// `running`
     #[inline]
     pub fn running(&self) -> ContainerStateRunning {
         rt::field(&self.0, "running")
     }
-    /// `terminated`
     #[inline]
     pub fn terminated(&self) -> ContainerStateTerminated {
         rt::field(&self.0, "terminated")
     }
-    /// `waiting`
     #[inline]
     pub fn waiting(&self) -> ContainerStateWaiting {
         rt::field(&self.0, "waiting")
     }
 }
 
-/// A reference to one `ContainerStateRunning` in a live object.
+/// A reference to one [`ContainerStateRunning`](super::ContainerStateRunning) in a live object. To write one, start with [`container_state_running()`](super::container_state_running()).
 pub struct ContainerStateRunning(rt::Template);
-rt::reference! {
-    ContainerStateRunning, ContainerStateRunning
-}
+rt::reference!(ContainerStateRunning, ContainerStateRunning);
 impl ContainerStateRunning {
-    /// `startedAt`
     #[inline]
     pub fn started_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "startedAt")
     }
 }
 
-/// A reference to one `ContainerStateTerminated` in a live object.
+/// A reference to one [`ContainerStateTerminated`](super::ContainerStateTerminated) in a live object. To write one, start with [`container_state_terminated()`](super::container_state_terminated()).
 pub struct ContainerStateTerminated(rt::Template);
-rt::reference! {
-    ContainerStateTerminated, ContainerStateTerminated
-}
+rt::reference!(ContainerStateTerminated, ContainerStateTerminated);
 impl ContainerStateTerminated {
-    /// `containerID`
     #[inline]
     pub fn container_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "containerID")
     }
-    /// `exitCode`
     #[inline]
     pub fn exit_code(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "exitCode")
     }
-    /// `finishedAt`
     #[inline]
     pub fn finished_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "finishedAt")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `signal`
     #[inline]
     pub fn signal(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "signal")
     }
-    /// `startedAt`
     #[inline]
     pub fn started_at(&self) -> rt::Expr<String> {
         rt::field(&self.0, "startedAt")
     }
 }
 
-/// A reference to one `ContainerStateWaiting` in a live object.
+/// A reference to one [`ContainerStateWaiting`](super::ContainerStateWaiting) in a live object. To write one, start with [`container_state_waiting()`](super::container_state_waiting()).
 pub struct ContainerStateWaiting(rt::Template);
-rt::reference! {
-    ContainerStateWaiting, ContainerStateWaiting
-}
+rt::reference!(ContainerStateWaiting, ContainerStateWaiting);
 impl ContainerStateWaiting {
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
 }
 
-/// A reference to one `ContainerStatus` in a live object.
+/// A reference to one [`ContainerStatus`](super::ContainerStatus) in a live object. To write one, start with [`container_status()`](super::container_status()).
 pub struct ContainerStatus(rt::Template);
-rt::reference! {
-    ContainerStatus, ContainerStatus
-}
+rt::reference!(ContainerStatus, ContainerStatus);
 impl ContainerStatus {
-    /// `allocatedResources`
     #[inline]
     pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
-    /// `allocatedResourcesStatus`
     #[inline]
     pub fn allocated_resources_status(&self) -> rt::Expr<Vec<ResourceStatus>> {
         rt::field(&self.0, "allocatedResourcesStatus")
     }
-    /// `containerID`
     #[inline]
     pub fn container_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "containerID")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `imageID`
     #[inline]
     pub fn image_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "imageID")
     }
-    /// `lastState`
     #[inline]
     pub fn last_state(&self) -> ContainerState {
         rt::field(&self.0, "lastState")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `ready`
     #[inline]
     pub fn ready(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ready")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `restartCount`
     #[inline]
     pub fn restart_count(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "restartCount")
     }
-    /// `started`
     #[inline]
     pub fn started(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "started")
     }
-    /// `state`
     #[inline]
     pub fn state(&self) -> ContainerState {
         rt::field(&self.0, "state")
     }
-    /// `stopSignal`
     #[inline]
     pub fn stop_signal(&self) -> rt::Expr<String> {
         rt::field(&self.0, "stopSignal")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> ContainerUser {
         rt::field(&self.0, "user")
     }
-    /// `volumeMounts`
     #[inline]
     pub fn volume_mounts(&self) -> rt::Expr<Vec<VolumeMountStatus>> {
         rt::field(&self.0, "volumeMounts")
     }
 }
 
-/// A reference to one `ContainerUser` in a live object.
+/// A reference to one [`ContainerUser`](super::ContainerUser) in a live object. To write one, start with [`container_user()`](super::container_user()).
 pub struct ContainerUser(rt::Template);
-rt::reference! {
-    ContainerUser, ContainerUser
-}
+rt::reference!(ContainerUser, ContainerUser);
 impl ContainerUser {
-    /// `linux`
     #[inline]
     pub fn linux(&self) -> LinuxContainerUser {
         rt::field(&self.0, "linux")
     }
 }
 
-/// A reference to one `DaemonEndpoint` in a live object.
+/// A reference to one [`DaemonEndpoint`](super::DaemonEndpoint) in a live object. To write one, start with [`daemon_endpoint()`](super::daemon_endpoint()).
 pub struct DaemonEndpoint(rt::Template);
-rt::reference! {
-    DaemonEndpoint, DaemonEndpoint
-}
+rt::reference!(DaemonEndpoint, DaemonEndpoint);
 impl DaemonEndpoint {
-    /// `Port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "Port")
     }
 }
 
-/// A reference to one `DownwardAPIProjection` in a live object.
+/// A reference to one [`DownwardAPIProjection`](super::DownwardAPIProjection) in a live object. To write one, start with [`downward_api_projection()`](super::downward_api_projection()).
 pub struct DownwardAPIProjection(rt::Template);
-rt::reference! {
-    DownwardAPIProjection, DownwardAPIProjection
-}
+rt::reference!(DownwardAPIProjection, DownwardAPIProjection);
 impl DownwardAPIProjection {
-    /// `items`
     #[inline]
     pub fn items(&self) -> rt::Expr<Vec<DownwardAPIVolumeFile>> {
         rt::field(&self.0, "items")
     }
 }
 
-/// A reference to one `DownwardAPIVolumeFile` in a live object.
+/// A reference to one [`DownwardAPIVolumeFile`](super::DownwardAPIVolumeFile) in a live object. To write one, start with [`downward_api_volume_file()`](super::downward_api_volume_file()).
 pub struct DownwardAPIVolumeFile(rt::Template);
-rt::reference! {
-    DownwardAPIVolumeFile, DownwardAPIVolumeFile
-}
+rt::reference!(DownwardAPIVolumeFile, DownwardAPIVolumeFile);
 impl DownwardAPIVolumeFile {
-    /// `fieldRef`
     #[inline]
     pub fn field_ref(&self) -> ObjectFieldSelector {
         rt::field(&self.0, "fieldRef")
     }
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "mode")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `resourceFieldRef`
     #[inline]
     pub fn resource_field_ref(&self) -> ResourceFieldSelector {
         rt::field(&self.0, "resourceFieldRef")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `DownwardAPIVolumeSource` in a live object.
+/// A reference to one [`DownwardAPIVolumeSource`](super::DownwardAPIVolumeSource) in a live object. To write one, start with [`downward_api_volume_source()`](super::downward_api_volume_source()).
 pub struct DownwardAPIVolumeSource(rt::Template);
-rt::reference! {
-    DownwardAPIVolumeSource, DownwardAPIVolumeSource
-}
+rt::reference!(DownwardAPIVolumeSource, DownwardAPIVolumeSource);
 impl DownwardAPIVolumeSource {
-    /// `defaultMode`
     #[inline]
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
     }
-    /// `defaultUser`
     #[inline]
     pub fn default_user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "defaultUser")
     }
-    /// `items`
     #[inline]
     pub fn items(&self) -> rt::Expr<Vec<DownwardAPIVolumeFile>> {
         rt::field(&self.0, "items")
     }
 }
 
-/// A reference to one `EmbeddedPersistentVolumeClaim` in a live object.
+/// A reference to one [`EmbeddedPersistentVolumeClaim`](super::EmbeddedPersistentVolumeClaim) in a live object. To write one, start with [`embedded_persistent_volume_claim()`](super::embedded_persistent_volume_claim()).
 pub struct EmbeddedPersistentVolumeClaim(rt::Template);
-rt::reference! {
-    EmbeddedPersistentVolumeClaim, EmbeddedPersistentVolumeClaim
-}
+rt::reference!(EmbeddedPersistentVolumeClaim, EmbeddedPersistentVolumeClaim);
 impl EmbeddedPersistentVolumeClaim {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> ObjectMeta {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PersistentVolumeClaimSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> PersistentVolumeClaimStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `EmptyDirVolumeSource` in a live object.
+/// A reference to one [`EmptyDirVolumeSource`](super::EmptyDirVolumeSource) in a live object. To write one, start with [`empty_dir_volume_source()`](super::empty_dir_volume_source()).
 pub struct EmptyDirVolumeSource(rt::Template);
-rt::reference! {
-    EmptyDirVolumeSource, EmptyDirVolumeSource
-}
+rt::reference!(EmptyDirVolumeSource, EmptyDirVolumeSource);
 impl EmptyDirVolumeSource {
-    /// `medium`
     #[inline]
     pub fn medium(&self) -> rt::Expr<String> {
         rt::field(&self.0, "medium")
     }
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "mode")
     }
-    /// `sizeLimit`
     #[inline]
     pub fn size_limit(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "sizeLimit")
     }
 }
 
-/// A reference to one `EndpointAddress` in a live object.
+/// A reference to one [`EndpointAddress`](super::EndpointAddress) in a live object. To write one, start with [`endpoint_address()`](super::endpoint_address()).
 pub struct EndpointAddress(rt::Template);
-rt::reference! {
-    EndpointAddress, EndpointAddress
-}
+rt::reference!(EndpointAddress, EndpointAddress);
 impl EndpointAddress {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `ip`
     #[inline]
     pub fn ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ip")
     }
-    /// `nodeName`
     #[inline]
     pub fn node_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "nodeName")
     }
-    /// `targetRef`
     #[inline]
     pub fn target_ref(&self) -> ObjectReference {
         rt::field(&self.0, "targetRef")
     }
 }
 
-/// A reference to one `EndpointPort` in a live object.
+/// A reference to one [`EndpointPort`](super::EndpointPort) in a live object. To write one, start with [`endpoint_port()`](super::endpoint_port()).
 pub struct EndpointPort(rt::Template);
-rt::reference! {
-    EndpointPort, EndpointPort
-}
+rt::reference!(EndpointPort, EndpointPort);
 impl EndpointPort {
-    /// `appProtocol`
     #[inline]
     pub fn app_protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "appProtocol")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
 }
 
-/// A reference to one `EndpointSubset` in a live object.
+/// A reference to one [`EndpointSubset`](super::EndpointSubset) in a live object. To write one, start with [`endpoint_subset()`](super::endpoint_subset()).
 pub struct EndpointSubset(rt::Template);
-rt::reference! {
-    EndpointSubset, EndpointSubset
-}
+rt::reference!(EndpointSubset, EndpointSubset);
 impl EndpointSubset {
-    /// `addresses`
     #[inline]
     pub fn addresses(&self) -> rt::Expr<Vec<EndpointAddress>> {
         rt::field(&self.0, "addresses")
     }
-    /// `notReadyAddresses`
     #[inline]
     pub fn not_ready_addresses(&self) -> rt::Expr<Vec<EndpointAddress>> {
         rt::field(&self.0, "notReadyAddresses")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<EndpointPort>> {
         rt::field(&self.0, "ports")
     }
 }
 
-/// A reference to one `Endpoints` in a live object.
+/// A reference to one [`Endpoints`](super::Endpoints) in a live object. To write one, start with [`endpoints()`](super::endpoints()).
 pub struct Endpoints(rt::Template);
-rt::reference! {
-    Endpoints, Endpoints
-}
+rt::reference!(Endpoints, Endpoints);
 impl Endpoints {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `subsets`
     #[inline]
     pub fn subsets(&self) -> rt::Expr<Vec<EndpointSubset>> {
         rt::field(&self.0, "subsets")
     }
 }
 
-/// A reference to one `EnvFromSource` in a live object.
+/// A reference to one [`EnvFromSource`](super::EnvFromSource) in a live object. To write one, start with [`env_from_source()`](super::env_from_source()).
 pub struct EnvFromSource(rt::Template);
-rt::reference! {
-    EnvFromSource, EnvFromSource
-}
+rt::reference!(EnvFromSource, EnvFromSource);
 impl EnvFromSource {
-    /// `configMapRef`
     #[inline]
     pub fn config_map_ref(&self) -> ConfigMapEnvSource {
         rt::field(&self.0, "configMapRef")
     }
-    /// `prefix`
     #[inline]
     pub fn prefix(&self) -> rt::Expr<String> {
         rt::field(&self.0, "prefix")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretEnvSource {
         rt::field(&self.0, "secretRef")
     }
 }
 
-/// A reference to one `EnvVar` in a live object.
+/// A reference to one [`EnvVar`](super::EnvVar) in a live object. To write one, start with [`env_var()`](super::env_var()).
 pub struct EnvVar(rt::Template);
-rt::reference! {
-    EnvVar, EnvVar
-}
+rt::reference!(EnvVar, EnvVar);
 impl EnvVar {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
-    /// `valueFrom`
     #[inline]
     pub fn value_from(&self) -> EnvVarSource {
         rt::field(&self.0, "valueFrom")
     }
 }
 
-/// A reference to one `EnvVarSource` in a live object.
+/// A reference to one [`EnvVarSource`](super::EnvVarSource) in a live object. To write one, start with [`env_var_source()`](super::env_var_source()).
 pub struct EnvVarSource(rt::Template);
-rt::reference! {
-    EnvVarSource, EnvVarSource
-}
+rt::reference!(EnvVarSource, EnvVarSource);
 impl EnvVarSource {
-    /// `configMapKeyRef`
     #[inline]
     pub fn config_map_key_ref(&self) -> ConfigMapKeySelector {
         rt::field(&self.0, "configMapKeyRef")
     }
-    /// `fieldRef`
     #[inline]
     pub fn field_ref(&self) -> ObjectFieldSelector {
         rt::field(&self.0, "fieldRef")
     }
-    /// `fileKeyRef`
     #[inline]
     pub fn file_key_ref(&self) -> FileKeySelector {
         rt::field(&self.0, "fileKeyRef")
     }
-    /// `resourceFieldRef`
     #[inline]
     pub fn resource_field_ref(&self) -> ResourceFieldSelector {
         rt::field(&self.0, "resourceFieldRef")
     }
-    /// `secretKeyRef`
     #[inline]
     pub fn secret_key_ref(&self) -> SecretKeySelector {
         rt::field(&self.0, "secretKeyRef")
     }
 }
 
-/// A reference to one `EphemeralContainer` in a live object.
+/// A reference to one [`EphemeralContainer`](super::EphemeralContainer) in a live object. To write one, start with [`ephemeral_container()`](super::ephemeral_container()).
 pub struct EphemeralContainer(rt::Template);
-rt::reference! {
-    EphemeralContainer, EphemeralContainer
-}
+rt::reference!(EphemeralContainer, EphemeralContainer);
 impl EphemeralContainer {
-    /// `args`
     #[inline]
     pub fn args(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "args")
     }
-    /// `command`
     #[inline]
     pub fn command(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "command")
     }
-    /// `env`
     #[inline]
     pub fn env(&self) -> rt::Expr<Vec<EnvVar>> {
         rt::field(&self.0, "env")
     }
-    /// `envFrom`
     #[inline]
     pub fn env_from(&self) -> rt::Expr<Vec<EnvFromSource>> {
         rt::field(&self.0, "envFrom")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `imagePullPolicy`
     #[inline]
     pub fn image_pull_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "imagePullPolicy")
     }
-    /// `lifecycle`
     #[inline]
     pub fn lifecycle(&self) -> Lifecycle {
         rt::field(&self.0, "lifecycle")
     }
-    /// `livenessProbe`
     #[inline]
     pub fn liveness_probe(&self) -> Probe {
         rt::field(&self.0, "livenessProbe")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<ContainerPort>> {
         rt::field(&self.0, "ports")
     }
-    /// `readinessProbe`
     #[inline]
     pub fn readiness_probe(&self) -> Probe {
         rt::field(&self.0, "readinessProbe")
     }
-    /// `resizePolicy`
     #[inline]
     pub fn resize_policy(&self) -> rt::Expr<Vec<ContainerResizePolicy>> {
         rt::field(&self.0, "resizePolicy")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `restartPolicy`
     #[inline]
     pub fn restart_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "restartPolicy")
     }
-    /// `restartPolicyRules`
     #[inline]
     pub fn restart_policy_rules(&self) -> rt::Expr<Vec<ContainerRestartRule>> {
         rt::field(&self.0, "restartPolicyRules")
     }
-    /// `securityContext`
     #[inline]
     pub fn security_context(&self) -> SecurityContext {
         rt::field(&self.0, "securityContext")
     }
-    /// `startupProbe`
     #[inline]
     pub fn startup_probe(&self) -> Probe {
         rt::field(&self.0, "startupProbe")
     }
-    /// `stdin`
     #[inline]
     pub fn stdin(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "stdin")
     }
-    /// `stdinOnce`
     #[inline]
     pub fn stdin_once(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "stdinOnce")
     }
-    /// `targetContainerName`
     #[inline]
     pub fn target_container_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "targetContainerName")
     }
-    /// `terminationMessagePath`
     #[inline]
     pub fn termination_message_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "terminationMessagePath")
     }
-    /// `terminationMessagePolicy`
     #[inline]
     pub fn termination_message_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "terminationMessagePolicy")
     }
-    /// `tty`
     #[inline]
     pub fn tty(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "tty")
     }
-    /// `volumeDevices`
     #[inline]
     pub fn volume_devices(&self) -> rt::Expr<Vec<VolumeDevice>> {
         rt::field(&self.0, "volumeDevices")
     }
-    /// `volumeMounts`
     #[inline]
     pub fn volume_mounts(&self) -> rt::Expr<Vec<VolumeMount>> {
         rt::field(&self.0, "volumeMounts")
     }
-    /// `workingDir`
     #[inline]
     pub fn working_dir(&self) -> rt::Expr<String> {
         rt::field(&self.0, "workingDir")
     }
 }
 
-/// A reference to one `EphemeralVolumeSource` in a live object.
+/// A reference to one [`EphemeralVolumeSource`](super::EphemeralVolumeSource) in a live object. To write one, start with [`ephemeral_volume_source()`](super::ephemeral_volume_source()).
 pub struct EphemeralVolumeSource(rt::Template);
-rt::reference! {
-    EphemeralVolumeSource, EphemeralVolumeSource
-}
+rt::reference!(EphemeralVolumeSource, EphemeralVolumeSource);
 impl EphemeralVolumeSource {
-    /// `volumeClaimTemplate`
     #[inline]
     pub fn volume_claim_template(&self) -> PersistentVolumeClaimTemplate {
         rt::field(&self.0, "volumeClaimTemplate")
     }
 }
 
-/// A reference to one `EvictionResponder` in a live object.
+/// A reference to one [`EvictionResponder`](super::EvictionResponder) in a live object. To write one, start with [`eviction_responder()`](super::eviction_responder()).
 pub struct EvictionResponder(rt::Template);
-rt::reference! {
-    EvictionResponder, EvictionResponder
-}
+rt::reference!(EvictionResponder, EvictionResponder);
 impl EvictionResponder {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `priority`
     #[inline]
     pub fn priority(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "priority")
     }
 }
 
-/// A reference to one `ExecAction` in a live object.
+/// A reference to one [`ExecAction`](super::ExecAction) in a live object. To write one, start with [`exec_action()`](super::exec_action()).
 pub struct ExecAction(rt::Template);
-rt::reference! {
-    ExecAction, ExecAction
-}
+rt::reference!(ExecAction, ExecAction);
 impl ExecAction {
-    /// `command`
     #[inline]
     pub fn command(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "command")
     }
 }
 
-/// A reference to one `FCVolumeSource` in a live object.
+/// A reference to one [`FCVolumeSource`](super::FCVolumeSource) in a live object. To write one, start with [`fc_volume_source()`](super::fc_volume_source()).
 pub struct FCVolumeSource(rt::Template);
-rt::reference! {
-    FCVolumeSource, FCVolumeSource
-}
+rt::reference!(FCVolumeSource, FCVolumeSource);
 impl FCVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `lun`
     #[inline]
     pub fn lun(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "lun")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `targetWWNs`
     #[inline]
     pub fn target_wwns(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "targetWWNs")
     }
-    /// `wwids`
     #[inline]
     pub fn wwids(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "wwids")
     }
 }
 
-/// A reference to one `FileKeySelector` in a live object.
+/// A reference to one `FileKeySelector` in a live object. To write one, start with [`file_key_selector()`](super::file_key_selector()).
 pub struct FileKeySelector(rt::Template);
-rt::reference! {
-    FileKeySelector, FileKeySelector
-}
+rt::reference!(FileKeySelector, FileKeySelector);
 impl FileKeySelector {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `volumeName`
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
     }
 }
 
-/// A reference to one `FlexPersistentVolumeSource` in a live object.
+/// A reference to one [`FlexPersistentVolumeSource`](super::FlexPersistentVolumeSource) in a live object. To write one, start with [`flex_persistent_volume_source()`](super::flex_persistent_volume_source()).
 pub struct FlexPersistentVolumeSource(rt::Template);
-rt::reference! {
-    FlexPersistentVolumeSource, FlexPersistentVolumeSource
-}
+rt::reference!(FlexPersistentVolumeSource, FlexPersistentVolumeSource);
 impl FlexPersistentVolumeSource {
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `options`
     #[inline]
     pub fn options(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "options")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "secretRef")
     }
 }
 
-/// A reference to one `FlexVolumeSource` in a live object.
+/// A reference to one [`FlexVolumeSource`](super::FlexVolumeSource) in a live object. To write one, start with [`flex_volume_source()`](super::flex_volume_source()).
 pub struct FlexVolumeSource(rt::Template);
-rt::reference! {
-    FlexVolumeSource, FlexVolumeSource
-}
+rt::reference!(FlexVolumeSource, FlexVolumeSource);
 impl FlexVolumeSource {
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `options`
     #[inline]
     pub fn options(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "options")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
 }
 
-/// A reference to one `FlockerVolumeSource` in a live object.
+/// A reference to one [`FlockerVolumeSource`](super::FlockerVolumeSource) in a live object. To write one, start with [`flocker_volume_source()`](super::flocker_volume_source()).
 pub struct FlockerVolumeSource(rt::Template);
-rt::reference! {
-    FlockerVolumeSource, FlockerVolumeSource
-}
+rt::reference!(FlockerVolumeSource, FlockerVolumeSource);
 impl FlockerVolumeSource {
-    /// `datasetName`
     #[inline]
     pub fn dataset_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "datasetName")
     }
-    /// `datasetUUID`
     #[inline]
     pub fn dataset_uuid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "datasetUUID")
     }
 }
 
-/// A reference to one `GCEPersistentDiskVolumeSource` in a live object.
+/// A reference to one [`GCEPersistentDiskVolumeSource`](super::GCEPersistentDiskVolumeSource) in a live object. To write one, start with [`gce_persistent_disk_volume_source()`](super::gce_persistent_disk_volume_source()).
 pub struct GCEPersistentDiskVolumeSource(rt::Template);
-rt::reference! {
-    GCEPersistentDiskVolumeSource, GCEPersistentDiskVolumeSource
-}
+rt::reference!(GCEPersistentDiskVolumeSource, GCEPersistentDiskVolumeSource);
 impl GCEPersistentDiskVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `partition`
     #[inline]
     pub fn partition(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "partition")
     }
-    /// `pdName`
     #[inline]
     pub fn pd_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pdName")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
 }
 
-/// A reference to one `GRPCAction` in a live object.
+/// A reference to one [`GRPCAction`](super::GRPCAction) in a live object. To write one, start with [`grpc_action()`](super::grpc_action()).
 pub struct GRPCAction(rt::Template);
-rt::reference! {
-    GRPCAction, GRPCAction
-}
+rt::reference!(GRPCAction, GRPCAction);
 impl GRPCAction {
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "mode")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `service`
     #[inline]
     pub fn service(&self) -> rt::Expr<String> {
         rt::field(&self.0, "service")
     }
 }
 
-/// A reference to one `GitRepoVolumeSource` in a live object.
+/// A reference to one [`GitRepoVolumeSource`](super::GitRepoVolumeSource) in a live object. To write one, start with [`git_repo_volume_source()`](super::git_repo_volume_source()).
 pub struct GitRepoVolumeSource(rt::Template);
-rt::reference! {
-    GitRepoVolumeSource, GitRepoVolumeSource
-}
+rt::reference!(GitRepoVolumeSource, GitRepoVolumeSource);
 impl GitRepoVolumeSource {
-    /// `directory`
     #[inline]
     pub fn directory(&self) -> rt::Expr<String> {
         rt::field(&self.0, "directory")
     }
-    /// `repository`
     #[inline]
     pub fn repository(&self) -> rt::Expr<String> {
         rt::field(&self.0, "repository")
     }
-    /// `revision`
     #[inline]
     pub fn revision(&self) -> rt::Expr<String> {
         rt::field(&self.0, "revision")
     }
 }
 
-/// A reference to one `GlusterfsPersistentVolumeSource` in a live object.
+/// A reference to one [`GlusterfsPersistentVolumeSource`](super::GlusterfsPersistentVolumeSource) in a live object. To write one, start with [`glusterfs_persistent_volume_source()`](super::glusterfs_persistent_volume_source()).
 pub struct GlusterfsPersistentVolumeSource(rt::Template);
-rt::reference! {
-    GlusterfsPersistentVolumeSource, GlusterfsPersistentVolumeSource
-}
+rt::reference!(GlusterfsPersistentVolumeSource, GlusterfsPersistentVolumeSource);
 impl GlusterfsPersistentVolumeSource {
-    /// `endpoints`
     #[inline]
     pub fn endpoints(&self) -> rt::Expr<String> {
         rt::field(&self.0, "endpoints")
     }
-    /// `endpointsNamespace`
     #[inline]
     pub fn endpoints_namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "endpointsNamespace")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
 }
 
-/// A reference to one `GlusterfsVolumeSource` in a live object.
+/// A reference to one [`GlusterfsVolumeSource`](super::GlusterfsVolumeSource) in a live object. To write one, start with [`glusterfs_volume_source()`](super::glusterfs_volume_source()).
 pub struct GlusterfsVolumeSource(rt::Template);
-rt::reference! {
-    GlusterfsVolumeSource, GlusterfsVolumeSource
-}
+rt::reference!(GlusterfsVolumeSource, GlusterfsVolumeSource);
 impl GlusterfsVolumeSource {
-    /// `endpoints`
     #[inline]
     pub fn endpoints(&self) -> rt::Expr<String> {
         rt::field(&self.0, "endpoints")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
 }
 
-/// A reference to one `HTTPGetAction` in a live object.
+/// A reference to one [`HTTPGetAction`](super::HTTPGetAction) in a live object. To write one, start with [`http_get_action()`](super::http_get_action()).
 pub struct HTTPGetAction(rt::Template);
-rt::reference! {
-    HTTPGetAction, HTTPGetAction
-}
+rt::reference!(HTTPGetAction, HTTPGetAction);
 impl HTTPGetAction {
-    /// `host`
     #[inline]
     pub fn host(&self) -> rt::Expr<String> {
         rt::field(&self.0, "host")
     }
-    /// `httpHeaders`
     #[inline]
     pub fn http_headers(&self) -> rt::Expr<Vec<HTTPHeader>> {
         rt::field(&self.0, "httpHeaders")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
-    /// `scheme`
     #[inline]
     pub fn scheme(&self) -> rt::Expr<String> {
         rt::field(&self.0, "scheme")
     }
 }
 
-/// A reference to one `HTTPHeader` in a live object.
+/// A reference to one [`HTTPHeader`](super::HTTPHeader) in a live object. To write one, start with [`http_header()`](super::http_header()).
 pub struct HTTPHeader(rt::Template);
-rt::reference! {
-    HTTPHeader, HTTPHeader
-}
+rt::reference!(HTTPHeader, HTTPHeader);
 impl HTTPHeader {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `HostAlias` in a live object.
+/// A reference to one [`HostAlias`](super::HostAlias) in a live object. To write one, start with [`host_alias()`](super::host_alias()).
 pub struct HostAlias(rt::Template);
-rt::reference! {
-    HostAlias, HostAlias
-}
+rt::reference!(HostAlias, HostAlias);
 impl HostAlias {
-    /// `hostnames`
     #[inline]
     pub fn hostnames(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "hostnames")
     }
-    /// `ip`
     #[inline]
     pub fn ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ip")
     }
 }
 
-/// A reference to one `HostIP` in a live object.
+/// A reference to one [`HostIP`](super::HostIP) in a live object. To write one, start with [`host_ip()`](super::host_ip()).
 pub struct HostIP(rt::Template);
-rt::reference! {
-    HostIP, HostIP
-}
+rt::reference!(HostIP, HostIP);
 impl HostIP {
-    /// `ip`
     #[inline]
     pub fn ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ip")
     }
 }
 
-/// A reference to one `HostPathVolumeSource` in a live object.
+/// A reference to one [`HostPathVolumeSource`](super::HostPathVolumeSource) in a live object. To write one, start with [`host_path_volume_source()`](super::host_path_volume_source()).
 pub struct HostPathVolumeSource(rt::Template);
-rt::reference! {
-    HostPathVolumeSource, HostPathVolumeSource
-}
+rt::reference!(HostPathVolumeSource, HostPathVolumeSource);
 impl HostPathVolumeSource {
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `ISCSIPersistentVolumeSource` in a live object.
+/// A reference to one [`ISCSIPersistentVolumeSource`](super::ISCSIPersistentVolumeSource) in a live object. To write one, start with [`iscsi_persistent_volume_source()`](super::iscsi_persistent_volume_source()).
 pub struct ISCSIPersistentVolumeSource(rt::Template);
-rt::reference! {
-    ISCSIPersistentVolumeSource, ISCSIPersistentVolumeSource
-}
+rt::reference!(ISCSIPersistentVolumeSource, ISCSIPersistentVolumeSource);
 impl ISCSIPersistentVolumeSource {
-    /// `chapAuthDiscovery`
     #[inline]
     pub fn chap_auth_discovery(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "chapAuthDiscovery")
     }
-    /// `chapAuthSession`
     #[inline]
     pub fn chap_auth_session(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "chapAuthSession")
     }
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `initiatorName`
     #[inline]
     pub fn initiator_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "initiatorName")
     }
-    /// `iqn`
     #[inline]
     pub fn iqn(&self) -> rt::Expr<String> {
         rt::field(&self.0, "iqn")
     }
-    /// `iscsiInterface`
     #[inline]
     pub fn iscsi_interface(&self) -> rt::Expr<String> {
         rt::field(&self.0, "iscsiInterface")
     }
-    /// `lun`
     #[inline]
     pub fn lun(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "lun")
     }
-    /// `portals`
     #[inline]
     pub fn portals(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "portals")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `targetPortal`
     #[inline]
     pub fn target_portal(&self) -> rt::Expr<String> {
         rt::field(&self.0, "targetPortal")
     }
 }
 
-/// A reference to one `ISCSIVolumeSource` in a live object.
+/// A reference to one [`ISCSIVolumeSource`](super::ISCSIVolumeSource) in a live object. To write one, start with [`iscsi_volume_source()`](super::iscsi_volume_source()).
 pub struct ISCSIVolumeSource(rt::Template);
-rt::reference! {
-    ISCSIVolumeSource, ISCSIVolumeSource
-}
+rt::reference!(ISCSIVolumeSource, ISCSIVolumeSource);
 impl ISCSIVolumeSource {
-    /// `chapAuthDiscovery`
     #[inline]
     pub fn chap_auth_discovery(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "chapAuthDiscovery")
     }
-    /// `chapAuthSession`
     #[inline]
     pub fn chap_auth_session(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "chapAuthSession")
     }
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `initiatorName`
     #[inline]
     pub fn initiator_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "initiatorName")
     }
-    /// `iqn`
     #[inline]
     pub fn iqn(&self) -> rt::Expr<String> {
         rt::field(&self.0, "iqn")
     }
-    /// `iscsiInterface`
     #[inline]
     pub fn iscsi_interface(&self) -> rt::Expr<String> {
         rt::field(&self.0, "iscsiInterface")
     }
-    /// `lun`
     #[inline]
     pub fn lun(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "lun")
     }
-    /// `portals`
     #[inline]
     pub fn portals(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "portals")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `targetPortal`
     #[inline]
     pub fn target_portal(&self) -> rt::Expr<String> {
         rt::field(&self.0, "targetPortal")
     }
 }
 
-/// A reference to one `ImageVolumeSource` in a live object.
+/// A reference to one [`ImageVolumeSource`](super::ImageVolumeSource) in a live object. To write one, start with [`image_volume_source()`](super::image_volume_source()).
 pub struct ImageVolumeSource(rt::Template);
-rt::reference! {
-    ImageVolumeSource, ImageVolumeSource
-}
+rt::reference!(ImageVolumeSource, ImageVolumeSource);
 impl ImageVolumeSource {
-    /// `pullPolicy`
     #[inline]
     pub fn pull_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pullPolicy")
     }
-    /// `reference`
     #[inline]
     pub fn reference(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reference")
     }
 }
 
-/// A reference to one `ImageVolumeStatus` in a live object.
+/// A reference to one [`ImageVolumeStatus`](super::ImageVolumeStatus) in a live object. To write one, start with [`image_volume_status()`](super::image_volume_status()).
 pub struct ImageVolumeStatus(rt::Template);
-rt::reference! {
-    ImageVolumeStatus, ImageVolumeStatus
-}
+rt::reference!(ImageVolumeStatus, ImageVolumeStatus);
 impl ImageVolumeStatus {
-    /// `imageRef`
     #[inline]
     pub fn image_ref(&self) -> rt::Expr<String> {
         rt::field(&self.0, "imageRef")
     }
 }
 
-/// A reference to one `KeyToPath` in a live object.
+/// A reference to one [`KeyToPath`](super::KeyToPath) in a live object. To write one, start with [`key_to_path()`](super::key_to_path()).
 pub struct KeyToPath(rt::Template);
-rt::reference! {
-    KeyToPath, KeyToPath
-}
+rt::reference!(KeyToPath, KeyToPath);
 impl KeyToPath {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "mode")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `LabelSelector` in a live object.
+/// A reference to one [`LabelSelector`](super::LabelSelector) in a live object. To write one, start with [`label_selector()`](super::label_selector()).
 pub struct LabelSelector(rt::Template);
-rt::reference! {
-    LabelSelector, LabelSelector
-}
+rt::reference!(LabelSelector, LabelSelector);
 impl LabelSelector {
-    /// `matchExpressions`
     #[inline]
     pub fn match_expressions(&self) -> rt::Expr<Vec<LabelSelectorRequirement>> {
         rt::field(&self.0, "matchExpressions")
     }
-    /// `matchLabels`
     #[inline]
     pub fn match_labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "matchLabels")
     }
 }
 
-/// A reference to one `LabelSelectorRequirement` in a live object.
+/// A reference to one [`LabelSelectorRequirement`](super::LabelSelectorRequirement) in a live object. To write one, start with [`label_selector_requirement()`](super::label_selector_requirement()).
 pub struct LabelSelectorRequirement(rt::Template);
-rt::reference! {
-    LabelSelectorRequirement, LabelSelectorRequirement
-}
+rt::reference!(LabelSelectorRequirement, LabelSelectorRequirement);
 impl LabelSelectorRequirement {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `Lifecycle` in a live object.
+/// A reference to one [`Lifecycle`](super::Lifecycle) in a live object. To write one, start with [`lifecycle()`](super::lifecycle()).
 pub struct Lifecycle(rt::Template);
-rt::reference! {
-    Lifecycle, Lifecycle
-}
+rt::reference!(Lifecycle, Lifecycle);
 impl Lifecycle {
-    /// `postStart`
     #[inline]
     pub fn post_start(&self) -> LifecycleHandler {
         rt::field(&self.0, "postStart")
     }
-    /// `preStop`
     #[inline]
     pub fn pre_stop(&self) -> LifecycleHandler {
         rt::field(&self.0, "preStop")
     }
-    /// `stopSignal`
     #[inline]
     pub fn stop_signal(&self) -> rt::Expr<String> {
         rt::field(&self.0, "stopSignal")
     }
 }
 
-/// A reference to one `LifecycleHandler` in a live object.
+/// A reference to one [`LifecycleHandler`](super::LifecycleHandler) in a live object. To write one, start with [`lifecycle_handler()`](super::lifecycle_handler()).
 pub struct LifecycleHandler(rt::Template);
-rt::reference! {
-    LifecycleHandler, LifecycleHandler
-}
+rt::reference!(LifecycleHandler, LifecycleHandler);
 impl LifecycleHandler {
-    /// `exec`
     #[inline]
     pub fn exec(&self) -> ExecAction {
         rt::field(&self.0, "exec")
     }
-    /// `httpGet`
     #[inline]
     pub fn http_get(&self) -> HTTPGetAction {
         rt::field(&self.0, "httpGet")
     }
-    /// `sleep`
     #[inline]
     pub fn sleep(&self) -> SleepAction {
         rt::field(&self.0, "sleep")
     }
-    /// `tcpSocket`
     #[inline]
     pub fn tcp_socket(&self) -> TCPSocketAction {
         rt::field(&self.0, "tcpSocket")
     }
 }
 
-/// A reference to one `LimitRange` in a live object.
+/// A reference to one [`LimitRange`](super::LimitRange) in a live object. To write one, start with [`limit_range()`](super::limit_range()).
 pub struct LimitRange(rt::Template);
-rt::reference! {
-    LimitRange, LimitRange
-}
+rt::reference!(LimitRange, LimitRange);
 impl LimitRange {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> LimitRangeSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `LimitRangeItem` in a live object.
+/// A reference to one [`LimitRangeItem`](super::LimitRangeItem) in a live object. To write one, start with [`limit_range_item()`](super::limit_range_item()).
 pub struct LimitRangeItem(rt::Template);
-rt::reference! {
-    LimitRangeItem, LimitRangeItem
-}
+rt::reference!(LimitRangeItem, LimitRangeItem);
 impl LimitRangeItem {
-    /// `default`
     #[inline]
     pub fn default(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "default")
     }
-    /// `defaultRequest`
     #[inline]
     pub fn default_request(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "defaultRequest")
     }
-    /// `max`
     #[inline]
     pub fn max(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "max")
     }
-    /// `maxLimitRequestRatio`
     #[inline]
     pub fn max_limit_request_ratio(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "maxLimitRequestRatio")
     }
-    /// `min`
     #[inline]
     pub fn min(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "min")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `LimitRangeSpec` in a live object.
+/// A reference to one [`LimitRangeSpec`](super::LimitRangeSpec) in a live object. To write one, start with [`limit_range_spec()`](super::limit_range_spec()).
 pub struct LimitRangeSpec(rt::Template);
-rt::reference! {
-    LimitRangeSpec, LimitRangeSpec
-}
+rt::reference!(LimitRangeSpec, LimitRangeSpec);
 impl LimitRangeSpec {
-    /// `limits`
     #[inline]
     pub fn limits(&self) -> rt::Expr<Vec<LimitRangeItem>> {
         rt::field(&self.0, "limits")
     }
 }
 
-/// A reference to one `LinuxContainerUser` in a live object.
+/// A reference to one [`LinuxContainerUser`](super::LinuxContainerUser) in a live object. To write one, start with [`linux_container_user()`](super::linux_container_user()).
 pub struct LinuxContainerUser(rt::Template);
-rt::reference! {
-    LinuxContainerUser, LinuxContainerUser
-}
+rt::reference!(LinuxContainerUser, LinuxContainerUser);
 impl LinuxContainerUser {
-    /// `gid`
     #[inline]
     pub fn gid(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "gid")
     }
-    /// `supplementalGroups`
     #[inline]
     pub fn supplemental_groups(&self) -> rt::Expr<Vec<i64>> {
         rt::field(&self.0, "supplementalGroups")
     }
-    /// `uid`
     #[inline]
     pub fn uid(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "uid")
     }
 }
 
-/// A reference to one `LoadBalancerIngress` in a live object.
+/// A reference to one [`LoadBalancerIngress`](super::LoadBalancerIngress) in a live object. To write one, start with [`load_balancer_ingress()`](super::load_balancer_ingress()).
 pub struct LoadBalancerIngress(rt::Template);
-rt::reference! {
-    LoadBalancerIngress, LoadBalancerIngress
-}
+rt::reference!(LoadBalancerIngress, LoadBalancerIngress);
 impl LoadBalancerIngress {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `ip`
     #[inline]
     pub fn ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ip")
     }
-    /// `ipMode`
     #[inline]
     pub fn ip_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ipMode")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<PortStatus>> {
         rt::field(&self.0, "ports")
     }
 }
 
-/// A reference to one `LoadBalancerStatus` in a live object.
+/// A reference to one [`LoadBalancerStatus`](super::LoadBalancerStatus) in a live object. To write one, start with [`load_balancer_status()`](super::load_balancer_status()).
 pub struct LoadBalancerStatus(rt::Template);
-rt::reference! {
-    LoadBalancerStatus, LoadBalancerStatus
-}
+rt::reference!(LoadBalancerStatus, LoadBalancerStatus);
 impl LoadBalancerStatus {
-    /// `ingress`
     #[inline]
     pub fn ingress(&self) -> rt::Expr<Vec<LoadBalancerIngress>> {
         rt::field(&self.0, "ingress")
     }
 }
 
-/// A reference to one `LocalObjectReference` in a live object.
+/// A reference to one [`LocalObjectReference`](super::LocalObjectReference) in a live object. To write one, start with [`local_object_reference()`](super::local_object_reference()).
 pub struct LocalObjectReference(rt::Template);
-rt::reference! {
-    LocalObjectReference, LocalObjectReference
-}
+rt::reference!(LocalObjectReference, LocalObjectReference);
 impl LocalObjectReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `LocalVolumeSource` in a live object.
+/// A reference to one [`LocalVolumeSource`](super::LocalVolumeSource) in a live object. To write one, start with [`local_volume_source()`](super::local_volume_source()).
 pub struct LocalVolumeSource(rt::Template);
-rt::reference! {
-    LocalVolumeSource, LocalVolumeSource
-}
+rt::reference!(LocalVolumeSource, LocalVolumeSource);
 impl LocalVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
 }
 
-/// A reference to one `ManagedFieldsEntry` in a live object.
+/// A reference to one [`ManagedFieldsEntry`](super::ManagedFieldsEntry) in a live object. To write one, start with [`managed_fields_entry()`](super::managed_fields_entry()).
 pub struct ManagedFieldsEntry(rt::Template);
-rt::reference! {
-    ManagedFieldsEntry, ManagedFieldsEntry
-}
+rt::reference!(ManagedFieldsEntry, ManagedFieldsEntry);
 impl ManagedFieldsEntry {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `fieldsType`
     #[inline]
     pub fn fields_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fieldsType")
     }
-    /// `fieldsV1`
     #[inline]
     pub fn fields_v1(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "fieldsV1")
     }
-    /// `manager`
     #[inline]
     pub fn manager(&self) -> rt::Expr<String> {
         rt::field(&self.0, "manager")
     }
-    /// `operation`
     #[inline]
     pub fn operation(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operation")
     }
-    /// `subresource`
     #[inline]
     pub fn subresource(&self) -> rt::Expr<String> {
         rt::field(&self.0, "subresource")
     }
-    /// `time`
     #[inline]
     pub fn time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "time")
     }
 }
 
-/// A reference to one `ModifyVolumeStatus` in a live object.
+/// A reference to one [`ModifyVolumeStatus`](super::ModifyVolumeStatus) in a live object. To write one, start with [`modify_volume_status()`](super::modify_volume_status()).
 pub struct ModifyVolumeStatus(rt::Template);
-rt::reference! {
-    ModifyVolumeStatus, ModifyVolumeStatus
-}
+rt::reference!(ModifyVolumeStatus, ModifyVolumeStatus);
 impl ModifyVolumeStatus {
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `targetVolumeAttributesClassName`
     #[inline]
     pub fn target_volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "targetVolumeAttributesClassName")
     }
 }
 
-/// A reference to one `NFSVolumeSource` in a live object.
+/// A reference to one [`NFSVolumeSource`](super::NFSVolumeSource) in a live object. To write one, start with [`nfs_volume_source()`](super::nfs_volume_source()).
 pub struct NFSVolumeSource(rt::Template);
-rt::reference! {
-    NFSVolumeSource, NFSVolumeSource
-}
+rt::reference!(NFSVolumeSource, NFSVolumeSource);
 impl NFSVolumeSource {
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `server`
     #[inline]
     pub fn server(&self) -> rt::Expr<String> {
         rt::field(&self.0, "server")
     }
 }
 
-/// A reference to one `Namespace` in a live object.
+/// A reference to one [`Namespace`](super::Namespace) in a live object. To write one, start with [`namespace()`](super::namespace()).
 pub struct Namespace(rt::Template);
-rt::reference! {
-    Namespace, Namespace
-}
+rt::reference!(Namespace, Namespace);
 impl Namespace {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> NamespaceSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> NamespaceStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `NamespaceCondition` in a live object.
+/// A reference to one [`NamespaceCondition`](super::NamespaceCondition) in a live object. To write one, start with [`namespace_condition()`](super::namespace_condition()).
 pub struct NamespaceCondition(rt::Template);
-rt::reference! {
-    NamespaceCondition, NamespaceCondition
-}
+rt::reference!(NamespaceCondition, NamespaceCondition);
 impl NamespaceCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `NamespaceSpec` in a live object.
+/// A reference to one [`NamespaceSpec`](super::NamespaceSpec) in a live object. To write one, start with [`namespace_spec()`](super::namespace_spec()).
 pub struct NamespaceSpec(rt::Template);
-rt::reference! {
-    NamespaceSpec, NamespaceSpec
-}
+rt::reference!(NamespaceSpec, NamespaceSpec);
 impl NamespaceSpec {
-    /// `finalizers`
     #[inline]
     pub fn finalizers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "finalizers")
     }
 }
 
-/// A reference to one `NamespaceStatus` in a live object.
+/// A reference to one [`NamespaceStatus`](super::NamespaceStatus) in a live object. To write one, start with [`namespace_status()`](super::namespace_status()).
 pub struct NamespaceStatus(rt::Template);
-rt::reference! {
-    NamespaceStatus, NamespaceStatus
-}
+rt::reference!(NamespaceStatus, NamespaceStatus);
 impl NamespaceStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<NamespaceCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `phase`
     #[inline]
     pub fn phase(&self) -> rt::Expr<String> {
         rt::field(&self.0, "phase")
     }
 }
 
-/// A reference to one `Node` in a live object.
+/// A reference to one [`Node`](super::Node) in a live object. To write one, start with [`node()`](super::node()).
 pub struct Node(rt::Template);
-rt::reference! {
-    Node, Node
-}
+rt::reference!(Node, Node);
 impl Node {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> NodeSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> NodeStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `NodeAddress` in a live object.
+/// A reference to one [`NodeAddress`](super::NodeAddress) in a live object. To write one, start with [`node_address()`](super::node_address()).
 pub struct NodeAddress(rt::Template);
-rt::reference! {
-    NodeAddress, NodeAddress
-}
+rt::reference!(NodeAddress, NodeAddress);
 impl NodeAddress {
-    /// `address`
     #[inline]
     pub fn address(&self) -> rt::Expr<String> {
         rt::field(&self.0, "address")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `NodeAffinity` in a live object.
+/// A reference to one [`NodeAffinity`](super::NodeAffinity) in a live object. To write one, start with [`node_affinity()`](super::node_affinity()).
 pub struct NodeAffinity(rt::Template);
-rt::reference! {
-    NodeAffinity, NodeAffinity
-}
+rt::reference!(NodeAffinity, NodeAffinity);
 impl NodeAffinity {
-    /// `preferredDuringSchedulingIgnoredDuringExecution`
     #[inline]
     pub fn preferred_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<PreferredSchedulingTerm>> {
         rt::field(&self.0, "preferredDuringSchedulingIgnoredDuringExecution")
     }
-    /// `requiredDuringSchedulingIgnoredDuringExecution`
     #[inline]
     pub fn required_during_scheduling_ignored_during_execution(&self) -> NodeSelector {
         rt::field(&self.0, "requiredDuringSchedulingIgnoredDuringExecution")
     }
 }
 
-/// A reference to one `NodeAllocatableMappedResources` in a live object.
+/// A reference to one [`NodeAllocatableMappedResources`](super::NodeAllocatableMappedResources) in a live object. To write one, start with [`node_allocatable_mapped_resources()`](super::node_allocatable_mapped_resources()).
 pub struct NodeAllocatableMappedResources(rt::Template);
-rt::reference! {
-    NodeAllocatableMappedResources, NodeAllocatableMappedResources
-}
+rt::reference!(NodeAllocatableMappedResources, NodeAllocatableMappedResources);
 impl NodeAllocatableMappedResources {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `quantity`
     #[inline]
     pub fn quantity(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "quantity")
     }
 }
 
-/// A reference to one `NodeAllocatableOverheadResources` in a live object.
+/// A reference to one [`NodeAllocatableOverheadResources`](super::NodeAllocatableOverheadResources) in a live object. To write one, start with [`node_allocatable_overhead_resources()`](super::node_allocatable_overhead_resources()).
 pub struct NodeAllocatableOverheadResources(rt::Template);
-rt::reference! {
-    NodeAllocatableOverheadResources, NodeAllocatableOverheadResources
-}
+rt::reference!(NodeAllocatableOverheadResources, NodeAllocatableOverheadResources);
 impl NodeAllocatableOverheadResources {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `perContainer`
     #[inline]
     pub fn per_container(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "perContainer")
     }
-    /// `perPod`
     #[inline]
     pub fn per_pod(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "perPod")
     }
 }
 
-/// A reference to one `NodeAllocatableResourceClaimStatus` in a live object.
+/// A reference to one [`NodeAllocatableResourceClaimStatus`](super::NodeAllocatableResourceClaimStatus) in a live object. To write one, start with [`node_allocatable_resource_claim_status()`](super::node_allocatable_resource_claim_status()).
 pub struct NodeAllocatableResourceClaimStatus(rt::Template);
-rt::reference! {
-    NodeAllocatableResourceClaimStatus, NodeAllocatableResourceClaimStatus
-}
+rt::reference!(NodeAllocatableResourceClaimStatus, NodeAllocatableResourceClaimStatus);
 impl NodeAllocatableResourceClaimStatus {
-    /// `containers`
     #[inline]
     pub fn containers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "containers")
     }
-    /// `mapping`
     #[inline]
     pub fn mapping(&self) -> rt::Expr<Vec<NodeAllocatableMappedResources>> {
         rt::field(&self.0, "mapping")
     }
-    /// `overhead`
     #[inline]
     pub fn overhead(&self) -> rt::Expr<Vec<NodeAllocatableOverheadResources>> {
         rt::field(&self.0, "overhead")
     }
-    /// `resourceClaimName`
     #[inline]
     pub fn resource_claim_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceClaimName")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "resources")
     }
 }
 
-/// A reference to one `NodeCondition` in a live object.
+/// A reference to one [`NodeCondition`](super::NodeCondition) in a live object. To write one, start with [`node_condition()`](super::node_condition()).
 pub struct NodeCondition(rt::Template);
-rt::reference! {
-    NodeCondition, NodeCondition
-}
+rt::reference!(NodeCondition, NodeCondition);
 impl NodeCondition {
-    /// `lastHeartbeatTime`
     #[inline]
     pub fn last_heartbeat_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastHeartbeatTime")
     }
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `NodeConfigSource` in a live object.
+/// A reference to one [`NodeConfigSource`](super::NodeConfigSource) in a live object. To write one, start with [`node_config_source()`](super::node_config_source()).
 pub struct NodeConfigSource(rt::Template);
-rt::reference! {
-    NodeConfigSource, NodeConfigSource
-}
+rt::reference!(NodeConfigSource, NodeConfigSource);
 impl NodeConfigSource {
-    /// `configMap`
     #[inline]
     pub fn config_map(&self) -> ConfigMapNodeConfigSource {
         rt::field(&self.0, "configMap")
     }
 }
 
-/// A reference to one `NodeConfigStatus` in a live object.
+/// A reference to one [`NodeConfigStatus`](super::NodeConfigStatus) in a live object. To write one, start with [`node_config_status()`](super::node_config_status()).
 pub struct NodeConfigStatus(rt::Template);
-rt::reference! {
-    NodeConfigStatus, NodeConfigStatus
-}
+rt::reference!(NodeConfigStatus, NodeConfigStatus);
 impl NodeConfigStatus {
-    /// `active`
     #[inline]
     pub fn active(&self) -> NodeConfigSource {
         rt::field(&self.0, "active")
     }
-    /// `assigned`
     #[inline]
     pub fn assigned(&self) -> NodeConfigSource {
         rt::field(&self.0, "assigned")
     }
-    /// `error`
     #[inline]
     pub fn error(&self) -> rt::Expr<String> {
         rt::field(&self.0, "error")
     }
-    /// `lastKnownGood`
     #[inline]
     pub fn last_known_good(&self) -> NodeConfigSource {
         rt::field(&self.0, "lastKnownGood")
     }
 }
 
-/// A reference to one `NodeDaemonEndpoints` in a live object.
+/// A reference to one [`NodeDaemonEndpoints`](super::NodeDaemonEndpoints) in a live object. To write one, start with [`node_daemon_endpoints()`](super::node_daemon_endpoints()).
 pub struct NodeDaemonEndpoints(rt::Template);
-rt::reference! {
-    NodeDaemonEndpoints, NodeDaemonEndpoints
-}
+rt::reference!(NodeDaemonEndpoints, NodeDaemonEndpoints);
 impl NodeDaemonEndpoints {
-    /// `kubeletEndpoint`
     #[inline]
     pub fn kubelet_endpoint(&self) -> DaemonEndpoint {
         rt::field(&self.0, "kubeletEndpoint")
     }
 }
 
-/// A reference to one `NodeFeatures` in a live object.
+/// A reference to one [`NodeFeatures`](super::NodeFeatures) in a live object. To write one, start with [`node_features()`](super::node_features()).
 pub struct NodeFeatures(rt::Template);
-rt::reference! {
-    NodeFeatures, NodeFeatures
-}
+rt::reference!(NodeFeatures, NodeFeatures);
 impl NodeFeatures {
-    /// `supplementalGroupsPolicy`
     #[inline]
     pub fn supplemental_groups_policy(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "supplementalGroupsPolicy")
     }
 }
 
-/// A reference to one `NodePodPreemptionPolicy` in a live object.
+/// A reference to one [`NodePodPreemptionPolicy`](super::NodePodPreemptionPolicy) in a live object. To write one, start with [`node_pod_preemption_policy()`](super::node_pod_preemption_policy()).
 pub struct NodePodPreemptionPolicy(rt::Template);
-rt::reference! {
-    NodePodPreemptionPolicy, NodePodPreemptionPolicy
-}
+rt::reference!(NodePodPreemptionPolicy, NodePodPreemptionPolicy);
 impl NodePodPreemptionPolicy {
-    /// `disableResizePreemption`
     #[inline]
     pub fn disable_resize_preemption(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "disableResizePreemption")
     }
 }
 
-/// A reference to one `NodeRuntimeHandler` in a live object.
+/// A reference to one [`NodeRuntimeHandler`](super::NodeRuntimeHandler) in a live object. To write one, start with [`node_runtime_handler()`](super::node_runtime_handler()).
 pub struct NodeRuntimeHandler(rt::Template);
-rt::reference! {
-    NodeRuntimeHandler, NodeRuntimeHandler
-}
+rt::reference!(NodeRuntimeHandler, NodeRuntimeHandler);
 impl NodeRuntimeHandler {
-    /// `features`
     #[inline]
     pub fn features(&self) -> NodeRuntimeHandlerFeatures {
         rt::field(&self.0, "features")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `NodeRuntimeHandlerFeatures` in a live object.
+/// A reference to one [`NodeRuntimeHandlerFeatures`](super::NodeRuntimeHandlerFeatures) in a live object. To write one, start with [`node_runtime_handler_features()`](super::node_runtime_handler_features()).
 pub struct NodeRuntimeHandlerFeatures(rt::Template);
-rt::reference! {
-    NodeRuntimeHandlerFeatures, NodeRuntimeHandlerFeatures
-}
+rt::reference!(NodeRuntimeHandlerFeatures, NodeRuntimeHandlerFeatures);
 impl NodeRuntimeHandlerFeatures {
-    /// `recursiveReadOnlyMounts`
     #[inline]
     pub fn recursive_read_only_mounts(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "recursiveReadOnlyMounts")
     }
-    /// `userNamespaces`
     #[inline]
     pub fn user_namespaces(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "userNamespaces")
     }
 }
 
-/// A reference to one `NodeSelector` in a live object.
+/// A reference to one [`NodeSelector`](super::NodeSelector) in a live object. To write one, start with [`node_selector()`](super::node_selector()).
 pub struct NodeSelector(rt::Template);
-rt::reference! {
-    NodeSelector, NodeSelector
-}
+rt::reference!(NodeSelector, NodeSelector);
 impl NodeSelector {
-    /// `nodeSelectorTerms`
     #[inline]
     pub fn node_selector_terms(&self) -> rt::Expr<Vec<NodeSelectorTerm>> {
         rt::field(&self.0, "nodeSelectorTerms")
     }
 }
 
-/// A reference to one `NodeSelectorRequirement` in a live object.
+/// A reference to one [`NodeSelectorRequirement`](super::NodeSelectorRequirement) in a live object. To write one, start with [`node_selector_requirement()`](super::node_selector_requirement()).
 pub struct NodeSelectorRequirement(rt::Template);
-rt::reference! {
-    NodeSelectorRequirement, NodeSelectorRequirement
-}
+rt::reference!(NodeSelectorRequirement, NodeSelectorRequirement);
 impl NodeSelectorRequirement {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `NodeSelectorTerm` in a live object.
+/// A reference to one [`NodeSelectorTerm`](super::NodeSelectorTerm) in a live object. To write one, start with [`node_selector_term()`](super::node_selector_term()).
 pub struct NodeSelectorTerm(rt::Template);
-rt::reference! {
-    NodeSelectorTerm, NodeSelectorTerm
-}
+rt::reference!(NodeSelectorTerm, NodeSelectorTerm);
 impl NodeSelectorTerm {
-    /// `matchExpressions`
     #[inline]
     pub fn match_expressions(&self) -> rt::Expr<Vec<NodeSelectorRequirement>> {
         rt::field(&self.0, "matchExpressions")
     }
-    /// `matchFields`
     #[inline]
     pub fn match_fields(&self) -> rt::Expr<Vec<NodeSelectorRequirement>> {
         rt::field(&self.0, "matchFields")
     }
 }
 
-/// A reference to one `NodeSpec` in a live object.
+/// A reference to one [`NodeSpec`](super::NodeSpec) in a live object. To write one, start with [`node_spec()`](super::node_spec()).
 pub struct NodeSpec(rt::Template);
-rt::reference! {
-    NodeSpec, NodeSpec
-}
+rt::reference!(NodeSpec, NodeSpec);
 impl NodeSpec {
-    /// `configSource`
     #[inline]
     pub fn config_source(&self) -> NodeConfigSource {
         rt::field(&self.0, "configSource")
     }
-    /// `externalID`
     #[inline]
     pub fn external_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "externalID")
     }
-    /// `podCIDR`
     #[inline]
     pub fn pod_cidr(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podCIDR")
     }
-    /// `podCIDRs`
     #[inline]
     pub fn pod_cidrs(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "podCIDRs")
     }
-    /// `podPreemptionPolicy`
     #[inline]
     pub fn pod_preemption_policy(&self) -> NodePodPreemptionPolicy {
         rt::field(&self.0, "podPreemptionPolicy")
     }
-    /// `providerID`
     #[inline]
     pub fn provider_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "providerID")
     }
-    /// `taints`
     #[inline]
     pub fn taints(&self) -> rt::Expr<Vec<Taint>> {
         rt::field(&self.0, "taints")
     }
-    /// `unschedulable`
     #[inline]
     pub fn unschedulable(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "unschedulable")
     }
 }
 
-/// A reference to one `NodeStatus` in a live object.
+/// A reference to one [`NodeStatus`](super::NodeStatus) in a live object. To write one, start with [`node_status()`](super::node_status()).
 pub struct NodeStatus(rt::Template);
-rt::reference! {
-    NodeStatus, NodeStatus
-}
+rt::reference!(NodeStatus, NodeStatus);
 impl NodeStatus {
-    /// `addresses`
     #[inline]
     pub fn addresses(&self) -> rt::Expr<Vec<NodeAddress>> {
         rt::field(&self.0, "addresses")
     }
-    /// `allocatable`
     #[inline]
     pub fn allocatable(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatable")
     }
-    /// `capacity`
     #[inline]
     pub fn capacity(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "capacity")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<NodeCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `config`
     #[inline]
     pub fn config(&self) -> NodeConfigStatus {
         rt::field(&self.0, "config")
     }
-    /// `daemonEndpoints`
     #[inline]
     pub fn daemon_endpoints(&self) -> NodeDaemonEndpoints {
         rt::field(&self.0, "daemonEndpoints")
     }
-    /// `declaredFeatures`
     #[inline]
     pub fn declared_features(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "declaredFeatures")
     }
-    /// `features`
     #[inline]
     pub fn features(&self) -> NodeFeatures {
         rt::field(&self.0, "features")
     }
-    /// `images`
     #[inline]
     pub fn images(&self) -> rt::Expr<Vec<ContainerImage>> {
         rt::field(&self.0, "images")
     }
-    /// `nodeInfo`
     #[inline]
     pub fn node_info(&self) -> NodeSystemInfo {
         rt::field(&self.0, "nodeInfo")
     }
-    /// `phase`
     #[inline]
     pub fn phase(&self) -> rt::Expr<String> {
         rt::field(&self.0, "phase")
     }
-    /// `runtimeHandlers`
     #[inline]
     pub fn runtime_handlers(&self) -> rt::Expr<Vec<NodeRuntimeHandler>> {
         rt::field(&self.0, "runtimeHandlers")
     }
-    /// `volumesAttached`
     #[inline]
     pub fn volumes_attached(&self) -> rt::Expr<Vec<AttachedVolume>> {
         rt::field(&self.0, "volumesAttached")
     }
-    /// `volumesInUse`
     #[inline]
     pub fn volumes_in_use(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "volumesInUse")
     }
 }
 
-/// A reference to one `NodeSwapStatus` in a live object.
+/// A reference to one [`NodeSwapStatus`](super::NodeSwapStatus) in a live object. To write one, start with [`node_swap_status()`](super::node_swap_status()).
 pub struct NodeSwapStatus(rt::Template);
-rt::reference! {
-    NodeSwapStatus, NodeSwapStatus
-}
+rt::reference!(NodeSwapStatus, NodeSwapStatus);
 impl NodeSwapStatus {
-    /// `capacity`
     #[inline]
     pub fn capacity(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "capacity")
     }
 }
 
-/// A reference to one `NodeSystemInfo` in a live object.
+/// A reference to one [`NodeSystemInfo`](super::NodeSystemInfo) in a live object. To write one, start with [`node_system_info()`](super::node_system_info()).
 pub struct NodeSystemInfo(rt::Template);
-rt::reference! {
-    NodeSystemInfo, NodeSystemInfo
-}
+rt::reference!(NodeSystemInfo, NodeSystemInfo);
 impl NodeSystemInfo {
-    /// `architecture`
     #[inline]
     pub fn architecture(&self) -> rt::Expr<String> {
         rt::field(&self.0, "architecture")
     }
-    /// `bootID`
     #[inline]
     pub fn boot_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "bootID")
     }
-    /// `containerRuntimeVersion`
     #[inline]
     pub fn container_runtime_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "containerRuntimeVersion")
     }
-    /// `kernelVersion`
     #[inline]
     pub fn kernel_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kernelVersion")
     }
-    /// `kubeProxyVersion`
     #[inline]
     pub fn kube_proxy_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kubeProxyVersion")
     }
-    /// `kubeletVersion`
     #[inline]
     pub fn kubelet_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kubeletVersion")
     }
-    /// `machineID`
     #[inline]
     pub fn machine_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "machineID")
     }
-    /// `operatingSystem`
     #[inline]
     pub fn operating_system(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operatingSystem")
     }
-    /// `osImage`
     #[inline]
     pub fn os_image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "osImage")
     }
-    /// `runningInUserNamespace`
     #[inline]
     pub fn running_in_user_namespace(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "runningInUserNamespace")
     }
-    /// `swap`
     #[inline]
     pub fn swap(&self) -> NodeSwapStatus {
         rt::field(&self.0, "swap")
     }
-    /// `systemUUID`
     #[inline]
     pub fn system_uuid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "systemUUID")
     }
 }
 
-/// A reference to one `ObjectFieldSelector` in a live object.
+/// A reference to one [`ObjectFieldSelector`](super::ObjectFieldSelector) in a live object. To write one, start with [`object_field_selector()`](super::object_field_selector()).
 pub struct ObjectFieldSelector(rt::Template);
-rt::reference! {
-    ObjectFieldSelector, ObjectFieldSelector
-}
+rt::reference!(ObjectFieldSelector, ObjectFieldSelector);
 impl ObjectFieldSelector {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `fieldPath`
     #[inline]
     pub fn field_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fieldPath")
     }
 }
 
-/// A reference to one `ObjectMeta` in a live object.
+/// A reference to one [`ObjectMeta`](super::ObjectMeta) in a live object. To write one, start with [`object_meta()`](super::object_meta()).
 pub struct ObjectMeta(rt::Template);
-rt::reference! {
-    ObjectMeta, ObjectMeta
-}
+rt::reference!(ObjectMeta, ObjectMeta);
 impl ObjectMeta {
-    /// `annotations`
     #[inline]
     pub fn annotations(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "annotations")
     }
-    /// `creationTimestamp`
     #[inline]
     pub fn creation_timestamp(&self) -> rt::Expr<String> {
         rt::field(&self.0, "creationTimestamp")
     }
-    /// `deletionGracePeriodSeconds`
     #[inline]
     pub fn deletion_grace_period_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "deletionGracePeriodSeconds")
     }
-    /// `deletionTimestamp`
     #[inline]
     pub fn deletion_timestamp(&self) -> rt::Expr<String> {
         rt::field(&self.0, "deletionTimestamp")
     }
-    /// `finalizers`
     #[inline]
     pub fn finalizers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "finalizers")
     }
-    /// `generateName`
     #[inline]
     pub fn generate_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "generateName")
     }
-    /// `generation`
     #[inline]
     pub fn generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "generation")
     }
-    /// `labels`
     #[inline]
     pub fn labels(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "labels")
     }
-    /// `managedFields`
     #[inline]
     pub fn managed_fields(&self) -> rt::Expr<Vec<ManagedFieldsEntry>> {
         rt::field(&self.0, "managedFields")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `ownerReferences`
     #[inline]
     pub fn owner_references(&self) -> rt::Expr<Vec<OwnerReference>> {
         rt::field(&self.0, "ownerReferences")
     }
-    /// `resourceVersion`
     #[inline]
     pub fn resource_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceVersion")
     }
-    /// `selfLink`
     #[inline]
     pub fn self_link(&self) -> rt::Expr<String> {
         rt::field(&self.0, "selfLink")
     }
-    /// `uid`
     #[inline]
     pub fn uid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uid")
     }
 }
 
-/// A reference to one `ObjectReference` in a live object.
+/// A reference to one [`ObjectReference`](super::ObjectReference) in a live object. To write one, start with [`object_reference()`](super::object_reference()).
 pub struct ObjectReference(rt::Template);
-rt::reference! {
-    ObjectReference, ObjectReference
-}
+rt::reference!(ObjectReference, ObjectReference);
 impl ObjectReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `fieldPath`
     #[inline]
     pub fn field_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fieldPath")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `resourceVersion`
     #[inline]
     pub fn resource_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceVersion")
     }
-    /// `uid`
     #[inline]
     pub fn uid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uid")
     }
 }
 
-/// A reference to one `OwnerReference` in a live object.
+/// A reference to one [`OwnerReference`](super::OwnerReference) in a live object. To write one, start with [`owner_reference()`](super::owner_reference()).
 pub struct OwnerReference(rt::Template);
-rt::reference! {
-    OwnerReference, OwnerReference
-}
+rt::reference!(OwnerReference, OwnerReference);
 impl OwnerReference {
-    /// `apiVersion`
     #[inline]
     pub fn api_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiVersion")
     }
-    /// `blockOwnerDeletion`
     #[inline]
     pub fn block_owner_deletion(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "blockOwnerDeletion")
     }
-    /// `controller`
     #[inline]
     pub fn controller(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "controller")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `uid`
     #[inline]
     pub fn uid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uid")
     }
 }
 
-/// A reference to one `PersistentVolume` in a live object.
+/// A reference to one [`PersistentVolume`](super::PersistentVolume) in a live object. To write one, start with [`persistent_volume()`](super::persistent_volume()).
 pub struct PersistentVolume(rt::Template);
-rt::reference! {
-    PersistentVolume, PersistentVolume
-}
+rt::reference!(PersistentVolume, PersistentVolume);
 impl PersistentVolume {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PersistentVolumeSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> PersistentVolumeStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `PersistentVolumeClaim` in a live object.
+/// A reference to one [`PersistentVolumeClaim`](super::PersistentVolumeClaim) in a live object. To write one, start with [`persistent_volume_claim()`](super::persistent_volume_claim()).
 pub struct PersistentVolumeClaim(rt::Template);
-rt::reference! {
-    PersistentVolumeClaim, PersistentVolumeClaim
-}
+rt::reference!(PersistentVolumeClaim, PersistentVolumeClaim);
 impl PersistentVolumeClaim {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PersistentVolumeClaimSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> PersistentVolumeClaimStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `PersistentVolumeClaimCondition` in a live object.
+/// A reference to one [`PersistentVolumeClaimCondition`](super::PersistentVolumeClaimCondition) in a live object. To write one, start with [`persistent_volume_claim_condition()`](super::persistent_volume_claim_condition()).
 pub struct PersistentVolumeClaimCondition(rt::Template);
-rt::reference! {
-    PersistentVolumeClaimCondition, PersistentVolumeClaimCondition
-}
+rt::reference!(PersistentVolumeClaimCondition, PersistentVolumeClaimCondition);
 impl PersistentVolumeClaimCondition {
-    /// `lastProbeTime`
     #[inline]
     pub fn last_probe_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastProbeTime")
     }
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `PersistentVolumeClaimSpec` in a live object.
+/// A reference to one [`PersistentVolumeClaimSpec`](super::PersistentVolumeClaimSpec) in a live object. To write one, start with [`persistent_volume_claim_spec()`](super::persistent_volume_claim_spec()).
 pub struct PersistentVolumeClaimSpec(rt::Template);
-rt::reference! {
-    PersistentVolumeClaimSpec, PersistentVolumeClaimSpec
-}
+rt::reference!(PersistentVolumeClaimSpec, PersistentVolumeClaimSpec);
 impl PersistentVolumeClaimSpec {
-    /// `accessModes`
     #[inline]
     pub fn access_modes(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "accessModes")
     }
-    /// `dataSource`
     #[inline]
     pub fn data_source(&self) -> TypedLocalObjectReference {
         rt::field(&self.0, "dataSource")
     }
-    /// `dataSourceRef`
     #[inline]
     pub fn data_source_ref(&self) -> TypedObjectReference {
         rt::field(&self.0, "dataSourceRef")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> VolumeResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `storageClassName`
     #[inline]
     pub fn storage_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storageClassName")
     }
-    /// `volumeAttributesClassName`
     #[inline]
     pub fn volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeAttributesClassName")
     }
-    /// `volumeMode`
     #[inline]
     pub fn volume_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeMode")
     }
-    /// `volumeName`
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
     }
 }
 
-/// A reference to one `PersistentVolumeClaimStatus` in a live object.
+/// A reference to one [`PersistentVolumeClaimStatus`](super::PersistentVolumeClaimStatus) in a live object. To write one, start with [`persistent_volume_claim_status()`](super::persistent_volume_claim_status()).
 pub struct PersistentVolumeClaimStatus(rt::Template);
-rt::reference! {
-    PersistentVolumeClaimStatus, PersistentVolumeClaimStatus
-}
+rt::reference!(PersistentVolumeClaimStatus, PersistentVolumeClaimStatus);
 impl PersistentVolumeClaimStatus {
-    /// `accessModes`
     #[inline]
     pub fn access_modes(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "accessModes")
     }
-    /// `allocatedResourceStatuses`
     #[inline]
     pub fn allocated_resource_statuses(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "allocatedResourceStatuses")
     }
-    /// `allocatedResources`
     #[inline]
     pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
-    /// `capacity`
     #[inline]
     pub fn capacity(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "capacity")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<PersistentVolumeClaimCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `currentVolumeAttributesClassName`
     #[inline]
     pub fn current_volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "currentVolumeAttributesClassName")
     }
-    /// `healthStatus`
     #[inline]
     pub fn health_status(&self) -> VolumeHealthStatus {
         rt::field(&self.0, "healthStatus")
     }
-    /// `modifyVolumeStatus`
     #[inline]
     pub fn modify_volume_status(&self) -> ModifyVolumeStatus {
         rt::field(&self.0, "modifyVolumeStatus")
     }
-    /// `phase`
     #[inline]
     pub fn phase(&self) -> rt::Expr<String> {
         rt::field(&self.0, "phase")
     }
 }
 
-/// A reference to one `PersistentVolumeClaimTemplate` in a live object.
+/// A reference to one [`PersistentVolumeClaimTemplate`](super::PersistentVolumeClaimTemplate) in a live object. To write one, start with [`persistent_volume_claim_template()`](super::persistent_volume_claim_template()).
 pub struct PersistentVolumeClaimTemplate(rt::Template);
-rt::reference! {
-    PersistentVolumeClaimTemplate, PersistentVolumeClaimTemplate
-}
+rt::reference!(PersistentVolumeClaimTemplate, PersistentVolumeClaimTemplate);
 impl PersistentVolumeClaimTemplate {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> ObjectMeta {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PersistentVolumeClaimSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `PersistentVolumeClaimVolumeSource` in a live object.
+/// A reference to one [`PersistentVolumeClaimVolumeSource`](super::PersistentVolumeClaimVolumeSource) in a live object. To write one, start with [`persistent_volume_claim_volume_source()`](super::persistent_volume_claim_volume_source()).
 pub struct PersistentVolumeClaimVolumeSource(rt::Template);
-rt::reference! {
-    PersistentVolumeClaimVolumeSource, PersistentVolumeClaimVolumeSource
-}
+rt::reference!(PersistentVolumeClaimVolumeSource, PersistentVolumeClaimVolumeSource);
 impl PersistentVolumeClaimVolumeSource {
-    /// `claimName`
     #[inline]
     pub fn claim_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "claimName")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
 }
 
-/// A reference to one `PersistentVolumeSpec` in a live object.
+/// A reference to one [`PersistentVolumeSpec`](super::PersistentVolumeSpec) in a live object. To write one, start with [`persistent_volume_spec()`](super::persistent_volume_spec()).
 pub struct PersistentVolumeSpec(rt::Template);
-rt::reference! {
-    PersistentVolumeSpec, PersistentVolumeSpec
-}
+rt::reference!(PersistentVolumeSpec, PersistentVolumeSpec);
 impl PersistentVolumeSpec {
-    /// `accessModes`
     #[inline]
     pub fn access_modes(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "accessModes")
     }
-    /// `awsElasticBlockStore`
     #[inline]
     pub fn aws_elastic_block_store(&self) -> AWSElasticBlockStoreVolumeSource {
         rt::field(&self.0, "awsElasticBlockStore")
     }
-    /// `azureDisk`
     #[inline]
     pub fn azure_disk(&self) -> AzureDiskVolumeSource {
         rt::field(&self.0, "azureDisk")
     }
-    /// `azureFile`
     #[inline]
     pub fn azure_file(&self) -> AzureFilePersistentVolumeSource {
         rt::field(&self.0, "azureFile")
     }
-    /// `capacity`
     #[inline]
     pub fn capacity(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "capacity")
     }
-    /// `cephfs`
     #[inline]
     pub fn cephfs(&self) -> CephFSPersistentVolumeSource {
         rt::field(&self.0, "cephfs")
     }
-    /// `cinder`
     #[inline]
     pub fn cinder(&self) -> CinderPersistentVolumeSource {
         rt::field(&self.0, "cinder")
     }
-    /// `claimRef`
     #[inline]
     pub fn claim_ref(&self) -> ObjectReference {
         rt::field(&self.0, "claimRef")
     }
-    /// `csi`
     #[inline]
     pub fn csi(&self) -> CSIPersistentVolumeSource {
         rt::field(&self.0, "csi")
     }
-    /// `fc`
     #[inline]
     pub fn fc(&self) -> FCVolumeSource {
         rt::field(&self.0, "fc")
     }
-    /// `flexVolume`
     #[inline]
     pub fn flex_volume(&self) -> FlexPersistentVolumeSource {
         rt::field(&self.0, "flexVolume")
     }
-    /// `flocker`
     #[inline]
     pub fn flocker(&self) -> FlockerVolumeSource {
         rt::field(&self.0, "flocker")
     }
-    /// `gcePersistentDisk`
     #[inline]
     pub fn gce_persistent_disk(&self) -> GCEPersistentDiskVolumeSource {
         rt::field(&self.0, "gcePersistentDisk")
     }
-    /// `glusterfs`
     #[inline]
     pub fn glusterfs(&self) -> GlusterfsPersistentVolumeSource {
         rt::field(&self.0, "glusterfs")
     }
-    /// `hostPath`
     #[inline]
     pub fn host_path(&self) -> HostPathVolumeSource {
         rt::field(&self.0, "hostPath")
     }
-    /// `iscsi`
     #[inline]
     pub fn iscsi(&self) -> ISCSIPersistentVolumeSource {
         rt::field(&self.0, "iscsi")
     }
-    /// `local`
     #[inline]
     pub fn local(&self) -> LocalVolumeSource {
         rt::field(&self.0, "local")
     }
-    /// `mountOptions`
     #[inline]
     pub fn mount_options(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "mountOptions")
     }
-    /// `nfs`
     #[inline]
     pub fn nfs(&self) -> NFSVolumeSource {
         rt::field(&self.0, "nfs")
     }
-    /// `nodeAffinity`
     #[inline]
     pub fn node_affinity(&self) -> VolumeNodeAffinity {
         rt::field(&self.0, "nodeAffinity")
     }
-    /// `persistentVolumeReclaimPolicy`
     #[inline]
     pub fn persistent_volume_reclaim_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "persistentVolumeReclaimPolicy")
     }
-    /// `photonPersistentDisk`
     #[inline]
     pub fn photon_persistent_disk(&self) -> PhotonPersistentDiskVolumeSource {
         rt::field(&self.0, "photonPersistentDisk")
     }
-    /// `portworxVolume`
     #[inline]
     pub fn portworx_volume(&self) -> PortworxVolumeSource {
         rt::field(&self.0, "portworxVolume")
     }
-    /// `quobyte`
     #[inline]
     pub fn quobyte(&self) -> QuobyteVolumeSource {
         rt::field(&self.0, "quobyte")
     }
-    /// `rbd`
     #[inline]
     pub fn rbd(&self) -> RBDPersistentVolumeSource {
         rt::field(&self.0, "rbd")
     }
-    /// `scaleIO`
     #[inline]
     pub fn scale_io(&self) -> ScaleIOPersistentVolumeSource {
         rt::field(&self.0, "scaleIO")
     }
-    /// `storageClassName`
     #[inline]
     pub fn storage_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storageClassName")
     }
-    /// `storageos`
     #[inline]
     pub fn storageos(&self) -> StorageOSPersistentVolumeSource {
         rt::field(&self.0, "storageos")
     }
-    /// `volumeAttributesClassName`
     #[inline]
     pub fn volume_attributes_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeAttributesClassName")
     }
-    /// `volumeMode`
     #[inline]
     pub fn volume_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeMode")
     }
-    /// `vsphereVolume`
     #[inline]
     pub fn vsphere_volume(&self) -> VsphereVirtualDiskVolumeSource {
         rt::field(&self.0, "vsphereVolume")
     }
 }
 
-/// A reference to one `PersistentVolumeStatus` in a live object.
+/// A reference to one [`PersistentVolumeStatus`](super::PersistentVolumeStatus) in a live object. To write one, start with [`persistent_volume_status()`](super::persistent_volume_status()).
 pub struct PersistentVolumeStatus(rt::Template);
-rt::reference! {
-    PersistentVolumeStatus, PersistentVolumeStatus
-}
+rt::reference!(PersistentVolumeStatus, PersistentVolumeStatus);
 impl PersistentVolumeStatus {
-    /// `lastPhaseTransitionTime`
     #[inline]
     pub fn last_phase_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastPhaseTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `phase`
     #[inline]
     pub fn phase(&self) -> rt::Expr<String> {
         rt::field(&self.0, "phase")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
 }
 
-/// A reference to one `PhotonPersistentDiskVolumeSource` in a live object.
+/// A reference to one [`PhotonPersistentDiskVolumeSource`](super::PhotonPersistentDiskVolumeSource) in a live object. To write one, start with [`photon_persistent_disk_volume_source()`](super::photon_persistent_disk_volume_source()).
 pub struct PhotonPersistentDiskVolumeSource(rt::Template);
-rt::reference! {
-    PhotonPersistentDiskVolumeSource, PhotonPersistentDiskVolumeSource
-}
+rt::reference!(PhotonPersistentDiskVolumeSource, PhotonPersistentDiskVolumeSource);
 impl PhotonPersistentDiskVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `pdID`
     #[inline]
     pub fn pd_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pdID")
     }
 }
 
-/// A reference to one `Pod` in a live object.
+/// A reference to one [`Pod`](super::Pod) in a live object. To write one, start with [`pod()`](super::pod()).
 pub struct Pod(rt::Template);
-rt::reference! {
-    Pod, Pod
-}
+rt::reference!(Pod, Pod);
 impl Pod {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PodSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> PodStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `PodAffinity` in a live object.
+/// A reference to one [`PodAffinity`](super::PodAffinity) in a live object. To write one, start with [`pod_affinity()`](super::pod_affinity()).
 pub struct PodAffinity(rt::Template);
-rt::reference! {
-    PodAffinity, PodAffinity
-}
+rt::reference!(PodAffinity, PodAffinity);
 impl PodAffinity {
-    /// `preferredDuringSchedulingIgnoredDuringExecution`
     #[inline]
     pub fn preferred_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<WeightedPodAffinityTerm>> {
         rt::field(&self.0, "preferredDuringSchedulingIgnoredDuringExecution")
     }
-    /// `requiredDuringSchedulingIgnoredDuringExecution`
     #[inline]
     pub fn required_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<PodAffinityTerm>> {
         rt::field(&self.0, "requiredDuringSchedulingIgnoredDuringExecution")
     }
 }
 
-/// A reference to one `PodAffinityTerm` in a live object.
+/// A reference to one [`PodAffinityTerm`](super::PodAffinityTerm) in a live object. To write one, start with [`pod_affinity_term()`](super::pod_affinity_term()).
 pub struct PodAffinityTerm(rt::Template);
-rt::reference! {
-    PodAffinityTerm, PodAffinityTerm
-}
+rt::reference!(PodAffinityTerm, PodAffinityTerm);
 impl PodAffinityTerm {
-    /// `labelSelector`
     #[inline]
     pub fn label_selector(&self) -> LabelSelector {
         rt::field(&self.0, "labelSelector")
     }
-    /// `matchLabelKeys`
     #[inline]
     pub fn match_label_keys(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "matchLabelKeys")
     }
-    /// `mismatchLabelKeys`
     #[inline]
     pub fn mismatch_label_keys(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "mismatchLabelKeys")
     }
-    /// `namespaceSelector`
     #[inline]
     pub fn namespace_selector(&self) -> LabelSelector {
         rt::field(&self.0, "namespaceSelector")
     }
-    /// `namespaces`
     #[inline]
     pub fn namespaces(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "namespaces")
     }
-    /// `topologyKey`
     #[inline]
     pub fn topology_key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "topologyKey")
     }
 }
 
-/// A reference to one `PodAntiAffinity` in a live object.
+/// A reference to one [`PodAntiAffinity`](super::PodAntiAffinity) in a live object. To write one, start with [`pod_anti_affinity()`](super::pod_anti_affinity()).
 pub struct PodAntiAffinity(rt::Template);
-rt::reference! {
-    PodAntiAffinity, PodAntiAffinity
-}
+rt::reference!(PodAntiAffinity, PodAntiAffinity);
 impl PodAntiAffinity {
-    /// `preferredDuringSchedulingIgnoredDuringExecution`
     #[inline]
     pub fn preferred_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<WeightedPodAffinityTerm>> {
         rt::field(&self.0, "preferredDuringSchedulingIgnoredDuringExecution")
     }
-    /// `requiredDuringSchedulingIgnoredDuringExecution`
     #[inline]
     pub fn required_during_scheduling_ignored_during_execution(&self) -> rt::Expr<Vec<PodAffinityTerm>> {
         rt::field(&self.0, "requiredDuringSchedulingIgnoredDuringExecution")
     }
 }
 
-/// A reference to one `PodCertificateProjection` in a live object.
+/// A reference to one `PodCertificateProjection` in a live object. To write one, start with [`pod_certificate_projection()`](super::pod_certificate_projection()).
 pub struct PodCertificateProjection(rt::Template);
-rt::reference! {
-    PodCertificateProjection, PodCertificateProjection
-}
+rt::reference!(PodCertificateProjection, PodCertificateProjection);
 impl PodCertificateProjection {
-    /// `certificateChainPath`
     #[inline]
     pub fn certificate_chain_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "certificateChainPath")
     }
-    /// `credentialBundlePath`
     #[inline]
     pub fn credential_bundle_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "credentialBundlePath")
     }
-    /// `keyPath`
     #[inline]
     pub fn key_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "keyPath")
     }
-    /// `keyType`
     #[inline]
     pub fn key_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "keyType")
     }
-    /// `maxExpirationSeconds`
     #[inline]
     pub fn max_expiration_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "maxExpirationSeconds")
     }
-    /// `signerName`
     #[inline]
     pub fn signer_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "signerName")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "user")
     }
-    /// `userAnnotations`
     #[inline]
     pub fn user_annotations(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "userAnnotations")
     }
 }
 
-/// A reference to one `PodCondition` in a live object.
+/// A reference to one [`PodCondition`](super::PodCondition) in a live object. To write one, start with [`pod_condition()`](super::pod_condition()).
 pub struct PodCondition(rt::Template);
-rt::reference! {
-    PodCondition, PodCondition
-}
+rt::reference!(PodCondition, PodCondition);
 impl PodCondition {
-    /// `lastProbeTime`
     #[inline]
     pub fn last_probe_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastProbeTime")
     }
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `PodDNSConfig` in a live object.
+/// A reference to one [`PodDNSConfig`](super::PodDNSConfig) in a live object. To write one, start with [`pod_dns_config()`](super::pod_dns_config()).
 pub struct PodDNSConfig(rt::Template);
-rt::reference! {
-    PodDNSConfig, PodDNSConfig
-}
+rt::reference!(PodDNSConfig, PodDNSConfig);
 impl PodDNSConfig {
-    /// `nameservers`
     #[inline]
     pub fn nameservers(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "nameservers")
     }
-    /// `options`
     #[inline]
     pub fn options(&self) -> rt::Expr<Vec<PodDNSConfigOption>> {
         rt::field(&self.0, "options")
     }
-    /// `searches`
     #[inline]
     pub fn searches(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "searches")
     }
 }
 
-/// A reference to one `PodDNSConfigOption` in a live object.
+/// A reference to one [`PodDNSConfigOption`](super::PodDNSConfigOption) in a live object. To write one, start with [`pod_dns_config_option()`](super::pod_dns_config_option()).
 pub struct PodDNSConfigOption(rt::Template);
-rt::reference! {
-    PodDNSConfigOption, PodDNSConfigOption
-}
+rt::reference!(PodDNSConfigOption, PodDNSConfigOption);
 impl PodDNSConfigOption {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `PodExtendedResourceClaimStatus` in a live object.
+/// A reference to one `PodExtendedResourceClaimStatus` in a live object. To write one, start with [`pod_extended_resource_claim_status()`](super::pod_extended_resource_claim_status()).
 pub struct PodExtendedResourceClaimStatus(rt::Template);
-rt::reference! {
-    PodExtendedResourceClaimStatus, PodExtendedResourceClaimStatus
-}
+rt::reference!(PodExtendedResourceClaimStatus, PodExtendedResourceClaimStatus);
 impl PodExtendedResourceClaimStatus {
-    /// `requestMappings`
     #[inline]
     pub fn request_mappings(&self) -> rt::Expr<Vec<ContainerExtendedResourceRequest>> {
         rt::field(&self.0, "requestMappings")
     }
-    /// `resourceClaimName`
     #[inline]
     pub fn resource_claim_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceClaimName")
     }
 }
 
-/// A reference to one `PodIP` in a live object.
+/// A reference to one [`PodIP`](super::PodIP) in a live object. To write one, start with [`pod_ip()`](super::pod_ip()).
 pub struct PodIP(rt::Template);
-rt::reference! {
-    PodIP, PodIP
-}
+rt::reference!(PodIP, PodIP);
 impl PodIP {
-    /// `ip`
     #[inline]
     pub fn ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ip")
     }
 }
 
-/// A reference to one `PodOS` in a live object.
+/// A reference to one [`PodOS`](super::PodOS) in a live object. To write one, start with [`pod_os()`](super::pod_os()).
 pub struct PodOS(rt::Template);
-rt::reference! {
-    PodOS, PodOS
-}
+rt::reference!(PodOS, PodOS);
 impl PodOS {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `PodReadinessGate` in a live object.
+/// A reference to one [`PodReadinessGate`](super::PodReadinessGate) in a live object. To write one, start with [`pod_readiness_gate()`](super::pod_readiness_gate()).
 pub struct PodReadinessGate(rt::Template);
-rt::reference! {
-    PodReadinessGate, PodReadinessGate
-}
+rt::reference!(PodReadinessGate, PodReadinessGate);
 impl PodReadinessGate {
-    /// `conditionType`
     #[inline]
     pub fn condition_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "conditionType")
     }
 }
 
-/// A reference to one `PodResourceClaim` in a live object.
+/// A reference to one [`PodResourceClaim`](super::PodResourceClaim) in a live object. To write one, start with [`pod_resource_claim()`](super::pod_resource_claim()).
 pub struct PodResourceClaim(rt::Template);
-rt::reference! {
-    PodResourceClaim, PodResourceClaim
-}
+rt::reference!(PodResourceClaim, PodResourceClaim);
 impl PodResourceClaim {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `resourceClaimName`
     #[inline]
     pub fn resource_claim_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceClaimName")
     }
-    /// `resourceClaimTemplateName`
     #[inline]
     pub fn resource_claim_template_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceClaimTemplateName")
     }
 }
 
-/// A reference to one `PodResourceClaimStatus` in a live object.
+/// A reference to one [`PodResourceClaimStatus`](super::PodResourceClaimStatus) in a live object. To write one, start with [`pod_resource_claim_status()`](super::pod_resource_claim_status()).
 pub struct PodResourceClaimStatus(rt::Template);
-rt::reference! {
-    PodResourceClaimStatus, PodResourceClaimStatus
-}
+rt::reference!(PodResourceClaimStatus, PodResourceClaimStatus);
 impl PodResourceClaimStatus {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `resourceClaimName`
     #[inline]
     pub fn resource_claim_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceClaimName")
     }
 }
 
-/// A reference to one `PodSchedulingGate` in a live object.
+/// A reference to one [`PodSchedulingGate`](super::PodSchedulingGate) in a live object. To write one, start with [`pod_scheduling_gate()`](super::pod_scheduling_gate()).
 pub struct PodSchedulingGate(rt::Template);
-rt::reference! {
-    PodSchedulingGate, PodSchedulingGate
-}
+rt::reference!(PodSchedulingGate, PodSchedulingGate);
 impl PodSchedulingGate {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `PodSchedulingGroup` in a live object.
+/// A reference to one [`PodSchedulingGroup`](super::PodSchedulingGroup) in a live object. To write one, start with [`pod_scheduling_group()`](super::pod_scheduling_group()).
 pub struct PodSchedulingGroup(rt::Template);
-rt::reference! {
-    PodSchedulingGroup, PodSchedulingGroup
-}
+rt::reference!(PodSchedulingGroup, PodSchedulingGroup);
 impl PodSchedulingGroup {
-    /// `podGroupName`
     #[inline]
     pub fn pod_group_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podGroupName")
     }
 }
 
-/// A reference to one `PodSecurityContext` in a live object.
+/// A reference to one [`PodSecurityContext`](super::PodSecurityContext) in a live object. To write one, start with [`pod_security_context()`](super::pod_security_context()).
 pub struct PodSecurityContext(rt::Template);
-rt::reference! {
-    PodSecurityContext, PodSecurityContext
-}
+rt::reference!(PodSecurityContext, PodSecurityContext);
 impl PodSecurityContext {
-    /// `appArmorProfile`
     #[inline]
     pub fn app_armor_profile(&self) -> AppArmorProfile {
         rt::field(&self.0, "appArmorProfile")
     }
-    /// `fsGroup`
     #[inline]
     pub fn fs_group(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "fsGroup")
     }
-    /// `fsGroupChangePolicy`
     #[inline]
     pub fn fs_group_change_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsGroupChangePolicy")
     }
-    /// `runAsGroup`
     #[inline]
     pub fn run_as_group(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "runAsGroup")
     }
-    /// `runAsNonRoot`
     #[inline]
     pub fn run_as_non_root(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "runAsNonRoot")
     }
-    /// `runAsUser`
     #[inline]
     pub fn run_as_user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "runAsUser")
     }
-    /// `seLinuxChangePolicy`
     #[inline]
     pub fn se_linux_change_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "seLinuxChangePolicy")
     }
-    /// `seLinuxOptions`
     #[inline]
     pub fn se_linux_options(&self) -> SELinuxOptions {
         rt::field(&self.0, "seLinuxOptions")
     }
-    /// `seccompProfile`
     #[inline]
     pub fn seccomp_profile(&self) -> SeccompProfile {
         rt::field(&self.0, "seccompProfile")
     }
-    /// `supplementalGroups`
     #[inline]
     pub fn supplemental_groups(&self) -> rt::Expr<Vec<i64>> {
         rt::field(&self.0, "supplementalGroups")
     }
-    /// `supplementalGroupsPolicy`
     #[inline]
     pub fn supplemental_groups_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "supplementalGroupsPolicy")
     }
-    /// `sysctls`
     #[inline]
     pub fn sysctls(&self) -> rt::Expr<Vec<Sysctl>> {
         rt::field(&self.0, "sysctls")
     }
-    /// `windowsOptions`
     #[inline]
     pub fn windows_options(&self) -> WindowsSecurityContextOptions {
         rt::field(&self.0, "windowsOptions")
     }
 }
 
-/// A reference to one `PodSpec` in a live object.
+/// A reference to one [`PodSpec`](super::PodSpec) in a live object. To write one, start with [`pod_spec()`](super::pod_spec()).
 pub struct PodSpec(rt::Template);
-rt::reference! {
-    PodSpec, PodSpec
-}
+rt::reference!(PodSpec, PodSpec);
 impl PodSpec {
-    /// `activeDeadlineSeconds`
     #[inline]
     pub fn active_deadline_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "activeDeadlineSeconds")
     }
-    /// `affinity`
     #[inline]
     pub fn affinity(&self) -> Affinity {
         rt::field(&self.0, "affinity")
     }
-    /// `automountServiceAccountToken`
     #[inline]
     pub fn automount_service_account_token(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "automountServiceAccountToken")
     }
-    /// `containers`
     #[inline]
     pub fn containers(&self) -> rt::Expr<Vec<Container>> {
         rt::field(&self.0, "containers")
     }
-    /// `dnsConfig`
     #[inline]
     pub fn dns_config(&self) -> PodDNSConfig {
         rt::field(&self.0, "dnsConfig")
     }
-    /// `dnsPolicy`
     #[inline]
     pub fn dns_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "dnsPolicy")
     }
-    /// `enableServiceLinks`
     #[inline]
     pub fn enable_service_links(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "enableServiceLinks")
     }
-    /// `ephemeralContainers`
     #[inline]
     pub fn ephemeral_containers(&self) -> rt::Expr<Vec<EphemeralContainer>> {
         rt::field(&self.0, "ephemeralContainers")
     }
-    /// `evictionResponders`
     #[inline]
     pub fn eviction_responders(&self) -> rt::Expr<Vec<EvictionResponder>> {
         rt::field(&self.0, "evictionResponders")
     }
-    /// `hostAliases`
     #[inline]
     pub fn host_aliases(&self) -> rt::Expr<Vec<HostAlias>> {
         rt::field(&self.0, "hostAliases")
     }
-    /// `hostIPC`
     #[inline]
     pub fn host_ipc(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "hostIPC")
     }
-    /// `hostNetwork`
     #[inline]
     pub fn host_network(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "hostNetwork")
     }
-    /// `hostPID`
     #[inline]
     pub fn host_pid(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "hostPID")
     }
-    /// `hostUsers`
     #[inline]
     pub fn host_users(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "hostUsers")
     }
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `hostnameOverride`
     #[inline]
     pub fn hostname_override(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostnameOverride")
     }
-    /// `imagePullSecrets`
     #[inline]
     pub fn image_pull_secrets(&self) -> rt::Expr<Vec<LocalObjectReference>> {
         rt::field(&self.0, "imagePullSecrets")
     }
-    /// `initContainers`
     #[inline]
     pub fn init_containers(&self) -> rt::Expr<Vec<Container>> {
         rt::field(&self.0, "initContainers")
     }
-    /// `nodeName`
     #[inline]
     pub fn node_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "nodeName")
     }
-    /// `nodeSelector`
     #[inline]
     pub fn node_selector(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "nodeSelector")
     }
-    /// `os`
     #[inline]
     pub fn os(&self) -> PodOS {
         rt::field(&self.0, "os")
     }
-    /// `overhead`
     #[inline]
     pub fn overhead(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "overhead")
     }
-    /// `preemptionPolicy`
     #[inline]
     pub fn preemption_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "preemptionPolicy")
     }
-    /// `priority`
     #[inline]
     pub fn priority(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "priority")
     }
-    /// `priorityClassName`
     #[inline]
     pub fn priority_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "priorityClassName")
     }
-    /// `readinessGates`
     #[inline]
     pub fn readiness_gates(&self) -> rt::Expr<Vec<PodReadinessGate>> {
         rt::field(&self.0, "readinessGates")
     }
-    /// `resourceClaims`
     #[inline]
     pub fn resource_claims(&self) -> rt::Expr<Vec<PodResourceClaim>> {
         rt::field(&self.0, "resourceClaims")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `restartPolicy`
     #[inline]
     pub fn restart_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "restartPolicy")
     }
-    /// `runtimeClassName`
     #[inline]
     pub fn runtime_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "runtimeClassName")
     }
-    /// `schedulerName`
     #[inline]
     pub fn scheduler_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "schedulerName")
     }
-    /// `schedulingGates`
     #[inline]
     pub fn scheduling_gates(&self) -> rt::Expr<Vec<PodSchedulingGate>> {
         rt::field(&self.0, "schedulingGates")
     }
-    /// `schedulingGroup`
     #[inline]
     pub fn scheduling_group(&self) -> PodSchedulingGroup {
         rt::field(&self.0, "schedulingGroup")
     }
-    /// `securityContext`
     #[inline]
     pub fn security_context(&self) -> PodSecurityContext {
         rt::field(&self.0, "securityContext")
     }
-    /// `serviceAccount`
     #[inline]
     pub fn service_account(&self) -> rt::Expr<String> {
         rt::field(&self.0, "serviceAccount")
     }
-    /// `serviceAccountName`
     #[inline]
     pub fn service_account_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "serviceAccountName")
     }
-    /// `setHostnameAsFQDN`
     #[inline]
     pub fn set_hostname_as_fqdn(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "setHostnameAsFQDN")
     }
-    /// `shareProcessNamespace`
     #[inline]
     pub fn share_process_namespace(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "shareProcessNamespace")
     }
-    /// `subdomain`
     #[inline]
     pub fn subdomain(&self) -> rt::Expr<String> {
         rt::field(&self.0, "subdomain")
     }
-    /// `terminationGracePeriodSeconds`
     #[inline]
     pub fn termination_grace_period_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "terminationGracePeriodSeconds")
     }
-    /// `tolerations`
     #[inline]
     pub fn tolerations(&self) -> rt::Expr<Vec<Toleration>> {
         rt::field(&self.0, "tolerations")
     }
-    /// `topologySpreadConstraints`
     #[inline]
     pub fn topology_spread_constraints(&self) -> rt::Expr<Vec<TopologySpreadConstraint>> {
         rt::field(&self.0, "topologySpreadConstraints")
     }
-    /// `volumes`
     #[inline]
     pub fn volumes(&self) -> rt::Expr<Vec<Volume>> {
         rt::field(&self.0, "volumes")
     }
-    /// `workloadRef`
     #[inline]
     pub fn workload_ref(&self) -> WorkloadReference {
         rt::field(&self.0, "workloadRef")
     }
 }
 
-/// A reference to one `PodStatus` in a live object.
+/// A reference to one [`PodStatus`](super::PodStatus) in a live object. To write one, start with [`pod_status()`](super::pod_status()).
 pub struct PodStatus(rt::Template);
-rt::reference! {
-    PodStatus, PodStatus
-}
+rt::reference!(PodStatus, PodStatus);
 impl PodStatus {
-    /// `allocatedResources`
     #[inline]
     pub fn allocated_resources(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "allocatedResources")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<PodCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `containerStatuses`
     #[inline]
     pub fn container_statuses(&self) -> rt::Expr<Vec<ContainerStatus>> {
         rt::field(&self.0, "containerStatuses")
     }
-    /// `ephemeralContainerStatuses`
     #[inline]
     pub fn ephemeral_container_statuses(&self) -> rt::Expr<Vec<ContainerStatus>> {
         rt::field(&self.0, "ephemeralContainerStatuses")
     }
-    /// `extendedResourceClaimStatus`
     #[inline]
     pub fn extended_resource_claim_status(&self) -> PodExtendedResourceClaimStatus {
         rt::field(&self.0, "extendedResourceClaimStatus")
     }
-    /// `hostIP`
     #[inline]
     pub fn host_ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostIP")
     }
-    /// `hostIPs`
     #[inline]
     pub fn host_ips(&self) -> rt::Expr<Vec<HostIP>> {
         rt::field(&self.0, "hostIPs")
     }
-    /// `initContainerStatuses`
     #[inline]
     pub fn init_container_statuses(&self) -> rt::Expr<Vec<ContainerStatus>> {
         rt::field(&self.0, "initContainerStatuses")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `nodeAllocatableResourceClaimStatuses`
     #[inline]
     pub fn node_allocatable_resource_claim_statuses(&self) -> rt::Expr<Vec<NodeAllocatableResourceClaimStatus>> {
         rt::field(&self.0, "nodeAllocatableResourceClaimStatuses")
     }
-    /// `nominatedNodeName`
     #[inline]
     pub fn nominated_node_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "nominatedNodeName")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `phase`
     #[inline]
     pub fn phase(&self) -> rt::Expr<String> {
         rt::field(&self.0, "phase")
     }
-    /// `podIP`
     #[inline]
     pub fn pod_ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podIP")
     }
-    /// `podIPs`
     #[inline]
     pub fn pod_ips(&self) -> rt::Expr<Vec<PodIP>> {
         rt::field(&self.0, "podIPs")
     }
-    /// `qosClass`
     #[inline]
     pub fn qos_class(&self) -> rt::Expr<String> {
         rt::field(&self.0, "qosClass")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `resize`
     #[inline]
     pub fn resize(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resize")
     }
-    /// `resourceClaimStatuses`
     #[inline]
     pub fn resource_claim_statuses(&self) -> rt::Expr<Vec<PodResourceClaimStatus>> {
         rt::field(&self.0, "resourceClaimStatuses")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `startTime`
     #[inline]
     pub fn start_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "startTime")
     }
-    /// `volumeHealth`
     #[inline]
     pub fn volume_health(&self) -> rt::Expr<Vec<PodVolumeHealth>> {
         rt::field(&self.0, "volumeHealth")
     }
 }
 
-/// A reference to one `PodTemplate` in a live object.
+/// A reference to one [`PodTemplate`](super::PodTemplate) in a live object. To write one, start with [`pod_template()`](super::pod_template()).
 pub struct PodTemplate(rt::Template);
-rt::reference! {
-    PodTemplate, PodTemplate
-}
+rt::reference!(PodTemplate, PodTemplate);
 impl PodTemplate {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> PodTemplateSpec {
         rt::field(&self.0, "template")
     }
 }
 
-/// A reference to one `PodTemplateSpec` in a live object.
+/// A reference to one [`PodTemplateSpec`](super::PodTemplateSpec) in a live object. To write one, start with [`pod_template_spec()`](super::pod_template_spec()).
 pub struct PodTemplateSpec(rt::Template);
-rt::reference! {
-    PodTemplateSpec, PodTemplateSpec
-}
+rt::reference!(PodTemplateSpec, PodTemplateSpec);
 impl PodTemplateSpec {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> ObjectMeta {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PodSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `PodVolumeHealth` in a live object.
+/// A reference to one [`PodVolumeHealth`](super::PodVolumeHealth) in a live object. To write one, start with [`pod_volume_health()`](super::pod_volume_health()).
 pub struct PodVolumeHealth(rt::Template);
-rt::reference! {
-    PodVolumeHealth, PodVolumeHealth
-}
+rt::reference!(PodVolumeHealth, PodVolumeHealth);
 impl PodVolumeHealth {
-    /// `healthConditions`
     #[inline]
     pub fn health_conditions(&self) -> rt::Expr<Vec<VolumeHealthCondition>> {
         rt::field(&self.0, "healthConditions")
     }
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `PortStatus` in a live object.
+/// A reference to one [`PortStatus`](super::PortStatus) in a live object. To write one, start with [`port_status()`](super::port_status()).
 pub struct PortStatus(rt::Template);
-rt::reference! {
-    PortStatus, PortStatus
-}
+rt::reference!(PortStatus, PortStatus);
 impl PortStatus {
-    /// `error`
     #[inline]
     pub fn error(&self) -> rt::Expr<String> {
         rt::field(&self.0, "error")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
 }
 
-/// A reference to one `PortworxVolumeSource` in a live object.
+/// A reference to one [`PortworxVolumeSource`](super::PortworxVolumeSource) in a live object. To write one, start with [`portworx_volume_source()`](super::portworx_volume_source()).
 pub struct PortworxVolumeSource(rt::Template);
-rt::reference! {
-    PortworxVolumeSource, PortworxVolumeSource
-}
+rt::reference!(PortworxVolumeSource, PortworxVolumeSource);
 impl PortworxVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `volumeID`
     #[inline]
     pub fn volume_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeID")
     }
 }
 
-/// A reference to one `PreferredSchedulingTerm` in a live object.
+/// A reference to one [`PreferredSchedulingTerm`](super::PreferredSchedulingTerm) in a live object. To write one, start with [`preferred_scheduling_term()`](super::preferred_scheduling_term()).
 pub struct PreferredSchedulingTerm(rt::Template);
-rt::reference! {
-    PreferredSchedulingTerm, PreferredSchedulingTerm
-}
+rt::reference!(PreferredSchedulingTerm, PreferredSchedulingTerm);
 impl PreferredSchedulingTerm {
-    /// `preference`
     #[inline]
     pub fn preference(&self) -> NodeSelectorTerm {
         rt::field(&self.0, "preference")
     }
-    /// `weight`
     #[inline]
     pub fn weight(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "weight")
     }
 }
 
-/// A reference to one `Probe` in a live object.
+/// A reference to one [`Probe`](super::Probe) in a live object. To write one, start with [`probe()`](super::probe()).
 pub struct Probe(rt::Template);
-rt::reference! {
-    Probe, Probe
-}
+rt::reference!(Probe, Probe);
 impl Probe {
-    /// `exec`
     #[inline]
     pub fn exec(&self) -> ExecAction {
         rt::field(&self.0, "exec")
     }
-    /// `failureThreshold`
     #[inline]
     pub fn failure_threshold(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "failureThreshold")
     }
-    /// `grpc`
     #[inline]
     pub fn grpc(&self) -> GRPCAction {
         rt::field(&self.0, "grpc")
     }
-    /// `httpGet`
     #[inline]
     pub fn http_get(&self) -> HTTPGetAction {
         rt::field(&self.0, "httpGet")
     }
-    /// `initialDelaySeconds`
     #[inline]
     pub fn initial_delay_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "initialDelaySeconds")
     }
-    /// `periodSeconds`
     #[inline]
     pub fn period_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "periodSeconds")
     }
-    /// `successThreshold`
     #[inline]
     pub fn success_threshold(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "successThreshold")
     }
-    /// `tcpSocket`
     #[inline]
     pub fn tcp_socket(&self) -> TCPSocketAction {
         rt::field(&self.0, "tcpSocket")
     }
-    /// `terminationGracePeriodSeconds`
     #[inline]
     pub fn termination_grace_period_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "terminationGracePeriodSeconds")
     }
-    /// `timeoutSeconds`
     #[inline]
     pub fn timeout_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "timeoutSeconds")
     }
 }
 
-/// A reference to one `ProjectedVolumeSource` in a live object.
+/// A reference to one [`ProjectedVolumeSource`](super::ProjectedVolumeSource) in a live object. To write one, start with [`projected_volume_source()`](super::projected_volume_source()).
 pub struct ProjectedVolumeSource(rt::Template);
-rt::reference! {
-    ProjectedVolumeSource, ProjectedVolumeSource
-}
+rt::reference!(ProjectedVolumeSource, ProjectedVolumeSource);
 impl ProjectedVolumeSource {
-    /// `defaultMode`
     #[inline]
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
     }
-    /// `defaultUser`
     #[inline]
     pub fn default_user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "defaultUser")
     }
-    /// `sources`
     #[inline]
     pub fn sources(&self) -> rt::Expr<Vec<VolumeProjection>> {
         rt::field(&self.0, "sources")
     }
 }
 
-/// A reference to one `QuobyteVolumeSource` in a live object.
+/// A reference to one [`QuobyteVolumeSource`](super::QuobyteVolumeSource) in a live object. To write one, start with [`quobyte_volume_source()`](super::quobyte_volume_source()).
 pub struct QuobyteVolumeSource(rt::Template);
-rt::reference! {
-    QuobyteVolumeSource, QuobyteVolumeSource
-}
+rt::reference!(QuobyteVolumeSource, QuobyteVolumeSource);
 impl QuobyteVolumeSource {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `registry`
     #[inline]
     pub fn registry(&self) -> rt::Expr<String> {
         rt::field(&self.0, "registry")
     }
-    /// `tenant`
     #[inline]
     pub fn tenant(&self) -> rt::Expr<String> {
         rt::field(&self.0, "tenant")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
     }
-    /// `volume`
     #[inline]
     pub fn volume(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volume")
     }
 }
 
-/// A reference to one `RBDPersistentVolumeSource` in a live object.
+/// A reference to one [`RBDPersistentVolumeSource`](super::RBDPersistentVolumeSource) in a live object. To write one, start with [`rbd_persistent_volume_source()`](super::rbd_persistent_volume_source()).
 pub struct RBDPersistentVolumeSource(rt::Template);
-rt::reference! {
-    RBDPersistentVolumeSource, RBDPersistentVolumeSource
-}
+rt::reference!(RBDPersistentVolumeSource, RBDPersistentVolumeSource);
 impl RBDPersistentVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `keyring`
     #[inline]
     pub fn keyring(&self) -> rt::Expr<String> {
         rt::field(&self.0, "keyring")
     }
-    /// `monitors`
     #[inline]
     pub fn monitors(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "monitors")
     }
-    /// `pool`
     #[inline]
     pub fn pool(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pool")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `RBDVolumeSource` in a live object.
+/// A reference to one [`RBDVolumeSource`](super::RBDVolumeSource) in a live object. To write one, start with [`rbd_volume_source()`](super::rbd_volume_source()).
 pub struct RBDVolumeSource(rt::Template);
-rt::reference! {
-    RBDVolumeSource, RBDVolumeSource
-}
+rt::reference!(RBDVolumeSource, RBDVolumeSource);
 impl RBDVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `keyring`
     #[inline]
     pub fn keyring(&self) -> rt::Expr<String> {
         rt::field(&self.0, "keyring")
     }
-    /// `monitors`
     #[inline]
     pub fn monitors(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "monitors")
     }
-    /// `pool`
     #[inline]
     pub fn pool(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pool")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `ReplicationController` in a live object.
+/// A reference to one [`ReplicationController`](super::ReplicationController) in a live object. To write one, start with [`replication_controller()`](super::replication_controller()).
 pub struct ReplicationController(rt::Template);
-rt::reference! {
-    ReplicationController, ReplicationController
-}
+rt::reference!(ReplicationController, ReplicationController);
 impl ReplicationController {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ReplicationControllerSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ReplicationControllerStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ReplicationControllerCondition` in a live object.
+/// A reference to one [`ReplicationControllerCondition`](super::ReplicationControllerCondition) in a live object. To write one, start with [`replication_controller_condition()`](super::replication_controller_condition()).
 pub struct ReplicationControllerCondition(rt::Template);
-rt::reference! {
-    ReplicationControllerCondition, ReplicationControllerCondition
-}
+rt::reference!(ReplicationControllerCondition, ReplicationControllerCondition);
 impl ReplicationControllerCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `ReplicationControllerSpec` in a live object.
+/// A reference to one [`ReplicationControllerSpec`](super::ReplicationControllerSpec) in a live object. To write one, start with [`replication_controller_spec()`](super::replication_controller_spec()).
 pub struct ReplicationControllerSpec(rt::Template);
-rt::reference! {
-    ReplicationControllerSpec, ReplicationControllerSpec
-}
+rt::reference!(ReplicationControllerSpec, ReplicationControllerSpec);
 impl ReplicationControllerSpec {
-    /// `minReadySeconds`
     #[inline]
     pub fn min_ready_seconds(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minReadySeconds")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "selector")
     }
-    /// `template`
     #[inline]
     pub fn template(&self) -> PodTemplateSpec {
         rt::field(&self.0, "template")
     }
 }
 
-/// A reference to one `ReplicationControllerStatus` in a live object.
+/// A reference to one [`ReplicationControllerStatus`](super::ReplicationControllerStatus) in a live object. To write one, start with [`replication_controller_status()`](super::replication_controller_status()).
 pub struct ReplicationControllerStatus(rt::Template);
-rt::reference! {
-    ReplicationControllerStatus, ReplicationControllerStatus
-}
+rt::reference!(ReplicationControllerStatus, ReplicationControllerStatus);
 impl ReplicationControllerStatus {
-    /// `availableReplicas`
     #[inline]
     pub fn available_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "availableReplicas")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<ReplicationControllerCondition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `fullyLabeledReplicas`
     #[inline]
     pub fn fully_labeled_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "fullyLabeledReplicas")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `readyReplicas`
     #[inline]
     pub fn ready_replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "readyReplicas")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
 }
 
-/// A reference to one `ResourceClaim` in a live object.
+/// A reference to one [`ResourceClaim`](super::ResourceClaim) in a live object. To write one, start with [`resource_claim()`](super::resource_claim()).
 pub struct ResourceClaim(rt::Template);
-rt::reference! {
-    ResourceClaim, ResourceClaim
-}
+rt::reference!(ResourceClaim, ResourceClaim);
 impl ResourceClaim {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `request`
     #[inline]
     pub fn request(&self) -> rt::Expr<String> {
         rt::field(&self.0, "request")
     }
 }
 
-/// A reference to one `ResourceFieldSelector` in a live object.
+/// A reference to one [`ResourceFieldSelector`](super::ResourceFieldSelector) in a live object. To write one, start with [`resource_field_selector()`](super::resource_field_selector()).
 pub struct ResourceFieldSelector(rt::Template);
-rt::reference! {
-    ResourceFieldSelector, ResourceFieldSelector
-}
+rt::reference!(ResourceFieldSelector, ResourceFieldSelector);
 impl ResourceFieldSelector {
-    /// `containerName`
     #[inline]
     pub fn container_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "containerName")
     }
-    /// `divisor`
     #[inline]
     pub fn divisor(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "divisor")
     }
-    /// `resource`
     #[inline]
     pub fn resource(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resource")
     }
 }
 
-/// A reference to one `ResourceHealth` in a live object.
+/// A reference to one [`ResourceHealth`](super::ResourceHealth) in a live object. To write one, start with [`resource_health()`](super::resource_health()).
 pub struct ResourceHealth(rt::Template);
-rt::reference! {
-    ResourceHealth, ResourceHealth
-}
+rt::reference!(ResourceHealth, ResourceHealth);
 impl ResourceHealth {
-    /// `health`
     #[inline]
     pub fn health(&self) -> rt::Expr<String> {
         rt::field(&self.0, "health")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `resourceID`
     #[inline]
     pub fn resource_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceID")
     }
 }
 
-/// A reference to one `ResourceQuota` in a live object.
+/// A reference to one [`ResourceQuota`](super::ResourceQuota) in a live object. To write one, start with [`resource_quota()`](super::resource_quota()).
 pub struct ResourceQuota(rt::Template);
-rt::reference! {
-    ResourceQuota, ResourceQuota
-}
+rt::reference!(ResourceQuota, ResourceQuota);
 impl ResourceQuota {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ResourceQuotaSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ResourceQuotaStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ResourceQuotaSpec` in a live object.
+/// A reference to one [`ResourceQuotaSpec`](super::ResourceQuotaSpec) in a live object. To write one, start with [`resource_quota_spec()`](super::resource_quota_spec()).
 pub struct ResourceQuotaSpec(rt::Template);
-rt::reference! {
-    ResourceQuotaSpec, ResourceQuotaSpec
-}
+rt::reference!(ResourceQuotaSpec, ResourceQuotaSpec);
 impl ResourceQuotaSpec {
-    /// `hard`
     #[inline]
     pub fn hard(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "hard")
     }
-    /// `scopeSelector`
     #[inline]
     pub fn scope_selector(&self) -> ScopeSelector {
         rt::field(&self.0, "scopeSelector")
     }
-    /// `scopes`
     #[inline]
     pub fn scopes(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "scopes")
     }
 }
 
-/// A reference to one `ResourceQuotaStatus` in a live object.
+/// A reference to one [`ResourceQuotaStatus`](super::ResourceQuotaStatus) in a live object. To write one, start with [`resource_quota_status()`](super::resource_quota_status()).
 pub struct ResourceQuotaStatus(rt::Template);
-rt::reference! {
-    ResourceQuotaStatus, ResourceQuotaStatus
-}
+rt::reference!(ResourceQuotaStatus, ResourceQuotaStatus);
 impl ResourceQuotaStatus {
-    /// `hard`
     #[inline]
     pub fn hard(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "hard")
     }
-    /// `used`
     #[inline]
     pub fn used(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "used")
     }
 }
 
-/// A reference to one `ResourceRequirements` in a live object.
+/// A reference to one [`ResourceRequirements`](super::ResourceRequirements) in a live object. To write one, start with [`resource_requirements()`](super::resource_requirements()).
 pub struct ResourceRequirements(rt::Template);
-rt::reference! {
-    ResourceRequirements, ResourceRequirements
-}
+rt::reference!(ResourceRequirements, ResourceRequirements);
 impl ResourceRequirements {
-    /// `claims`
     #[inline]
     pub fn claims(&self) -> rt::Expr<Vec<ResourceClaim>> {
         rt::field(&self.0, "claims")
     }
-    /// `limits`
     #[inline]
     pub fn limits(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "limits")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "requests")
     }
 }
 
-/// A reference to one `ResourceStatus` in a live object.
+/// A reference to one [`ResourceStatus`](super::ResourceStatus) in a live object. To write one, start with [`resource_status()`](super::resource_status()).
 pub struct ResourceStatus(rt::Template);
-rt::reference! {
-    ResourceStatus, ResourceStatus
-}
+rt::reference!(ResourceStatus, ResourceStatus);
 impl ResourceStatus {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<Vec<ResourceHealth>> {
         rt::field(&self.0, "resources")
     }
 }
 
-/// A reference to one `SELinuxOptions` in a live object.
+/// A reference to one [`SELinuxOptions`](super::SELinuxOptions) in a live object. To write one, start with [`se_linux_options()`](super::se_linux_options()).
 pub struct SELinuxOptions(rt::Template);
-rt::reference! {
-    SELinuxOptions, SELinuxOptions
-}
+rt::reference!(SELinuxOptions, SELinuxOptions);
 impl SELinuxOptions {
-    /// `level`
     #[inline]
     pub fn level(&self) -> rt::Expr<String> {
         rt::field(&self.0, "level")
     }
-    /// `role`
     #[inline]
     pub fn role(&self) -> rt::Expr<String> {
         rt::field(&self.0, "role")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<String> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `ScaleIOPersistentVolumeSource` in a live object.
+/// A reference to one [`ScaleIOPersistentVolumeSource`](super::ScaleIOPersistentVolumeSource) in a live object. To write one, start with [`scale_io_persistent_volume_source()`](super::scale_io_persistent_volume_source()).
 pub struct ScaleIOPersistentVolumeSource(rt::Template);
-rt::reference! {
-    ScaleIOPersistentVolumeSource, ScaleIOPersistentVolumeSource
-}
+rt::reference!(ScaleIOPersistentVolumeSource, ScaleIOPersistentVolumeSource);
 impl ScaleIOPersistentVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `gateway`
     #[inline]
     pub fn gateway(&self) -> rt::Expr<String> {
         rt::field(&self.0, "gateway")
     }
-    /// `protectionDomain`
     #[inline]
     pub fn protection_domain(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protectionDomain")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> SecretReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `sslEnabled`
     #[inline]
     pub fn ssl_enabled(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "sslEnabled")
     }
-    /// `storageMode`
     #[inline]
     pub fn storage_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storageMode")
     }
-    /// `storagePool`
     #[inline]
     pub fn storage_pool(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storagePool")
     }
-    /// `system`
     #[inline]
     pub fn system(&self) -> rt::Expr<String> {
         rt::field(&self.0, "system")
     }
-    /// `volumeName`
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
     }
 }
 
-/// A reference to one `ScaleIOVolumeSource` in a live object.
+/// A reference to one [`ScaleIOVolumeSource`](super::ScaleIOVolumeSource) in a live object. To write one, start with [`scale_io_volume_source()`](super::scale_io_volume_source()).
 pub struct ScaleIOVolumeSource(rt::Template);
-rt::reference! {
-    ScaleIOVolumeSource, ScaleIOVolumeSource
-}
+rt::reference!(ScaleIOVolumeSource, ScaleIOVolumeSource);
 impl ScaleIOVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `gateway`
     #[inline]
     pub fn gateway(&self) -> rt::Expr<String> {
         rt::field(&self.0, "gateway")
     }
-    /// `protectionDomain`
     #[inline]
     pub fn protection_domain(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protectionDomain")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `sslEnabled`
     #[inline]
     pub fn ssl_enabled(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "sslEnabled")
     }
-    /// `storageMode`
     #[inline]
     pub fn storage_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storageMode")
     }
-    /// `storagePool`
     #[inline]
     pub fn storage_pool(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storagePool")
     }
-    /// `system`
     #[inline]
     pub fn system(&self) -> rt::Expr<String> {
         rt::field(&self.0, "system")
     }
-    /// `volumeName`
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
     }
 }
 
-/// A reference to one `ScopeSelector` in a live object.
+/// A reference to one [`ScopeSelector`](super::ScopeSelector) in a live object. To write one, start with [`scope_selector()`](super::scope_selector()).
 pub struct ScopeSelector(rt::Template);
-rt::reference! {
-    ScopeSelector, ScopeSelector
-}
+rt::reference!(ScopeSelector, ScopeSelector);
 impl ScopeSelector {
-    /// `matchExpressions`
     #[inline]
     pub fn match_expressions(&self) -> rt::Expr<Vec<ScopedResourceSelectorRequirement>> {
         rt::field(&self.0, "matchExpressions")
     }
 }
 
-/// A reference to one `ScopedResourceSelectorRequirement` in a live object.
+/// A reference to one [`ScopedResourceSelectorRequirement`](super::ScopedResourceSelectorRequirement) in a live object. To write one, start with [`scoped_resource_selector_requirement()`](super::scoped_resource_selector_requirement()).
 pub struct ScopedResourceSelectorRequirement(rt::Template);
-rt::reference! {
-    ScopedResourceSelectorRequirement, ScopedResourceSelectorRequirement
-}
+rt::reference!(ScopedResourceSelectorRequirement, ScopedResourceSelectorRequirement);
 impl ScopedResourceSelectorRequirement {
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `scopeName`
     #[inline]
     pub fn scope_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "scopeName")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `SeccompProfile` in a live object.
+/// A reference to one [`SeccompProfile`](super::SeccompProfile) in a live object. To write one, start with [`seccomp_profile()`](super::seccomp_profile()).
 pub struct SeccompProfile(rt::Template);
-rt::reference! {
-    SeccompProfile, SeccompProfile
-}
+rt::reference!(SeccompProfile, SeccompProfile);
 impl SeccompProfile {
-    /// `localhostProfile`
     #[inline]
     pub fn localhost_profile(&self) -> rt::Expr<String> {
         rt::field(&self.0, "localhostProfile")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `Secret` in a live object.
+/// A reference to one [`Secret`](super::Secret) in a live object. To write one, start with [`secret()`](super::secret()).
 pub struct Secret(rt::Template);
-rt::reference! {
-    Secret, Secret
-}
+rt::reference!(Secret, Secret);
 impl Secret {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `data`
     #[inline]
     pub fn data(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "data")
     }
-    /// `immutable`
     #[inline]
     pub fn immutable(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "immutable")
     }
-    /// `stringData`
     #[inline]
     pub fn string_data(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "stringData")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `SecretEnvSource` in a live object.
+/// A reference to one [`SecretEnvSource`](super::SecretEnvSource) in a live object. To write one, start with [`secret_env_source()`](super::secret_env_source()).
 pub struct SecretEnvSource(rt::Template);
-rt::reference! {
-    SecretEnvSource, SecretEnvSource
-}
+rt::reference!(SecretEnvSource, SecretEnvSource);
 impl SecretEnvSource {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `SecretKeySelector` in a live object.
+/// A reference to one [`SecretKeySelector`](super::SecretKeySelector) in a live object. To write one, start with [`secret_key_selector()`](super::secret_key_selector()).
 pub struct SecretKeySelector(rt::Template);
-rt::reference! {
-    SecretKeySelector, SecretKeySelector
-}
+rt::reference!(SecretKeySelector, SecretKeySelector);
 impl SecretKeySelector {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `SecretProjection` in a live object.
+/// A reference to one [`SecretProjection`](super::SecretProjection) in a live object. To write one, start with [`secret_projection()`](super::secret_projection()).
 pub struct SecretProjection(rt::Template);
-rt::reference! {
-    SecretProjection, SecretProjection
-}
+rt::reference!(SecretProjection, SecretProjection);
 impl SecretProjection {
-    /// `items`
     #[inline]
     pub fn items(&self) -> rt::Expr<Vec<KeyToPath>> {
         rt::field(&self.0, "items")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
 }
 
-/// A reference to one `SecretReference` in a live object.
+/// A reference to one [`SecretReference`](super::SecretReference) in a live object. To write one, start with [`secret_reference()`](super::secret_reference()).
 pub struct SecretReference(rt::Template);
-rt::reference! {
-    SecretReference, SecretReference
-}
+rt::reference!(SecretReference, SecretReference);
 impl SecretReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `SecretVolumeSource` in a live object.
+/// A reference to one [`SecretVolumeSource`](super::SecretVolumeSource) in a live object. To write one, start with [`secret_volume_source()`](super::secret_volume_source()).
 pub struct SecretVolumeSource(rt::Template);
-rt::reference! {
-    SecretVolumeSource, SecretVolumeSource
-}
+rt::reference!(SecretVolumeSource, SecretVolumeSource);
 impl SecretVolumeSource {
-    /// `defaultMode`
     #[inline]
     pub fn default_mode(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "defaultMode")
     }
-    /// `defaultUser`
     #[inline]
     pub fn default_user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "defaultUser")
     }
-    /// `items`
     #[inline]
     pub fn items(&self) -> rt::Expr<Vec<KeyToPath>> {
         rt::field(&self.0, "items")
     }
-    /// `optional`
     #[inline]
     pub fn optional(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "optional")
     }
-    /// `secretName`
     #[inline]
     pub fn secret_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "secretName")
     }
 }
 
-/// A reference to one `SecurityContext` in a live object.
+/// A reference to one [`SecurityContext`](super::SecurityContext) in a live object. To write one, start with [`security_context()`](super::security_context()).
 pub struct SecurityContext(rt::Template);
-rt::reference! {
-    SecurityContext, SecurityContext
-}
+rt::reference!(SecurityContext, SecurityContext);
 impl SecurityContext {
-    /// `allowPrivilegeEscalation`
     #[inline]
     pub fn allow_privilege_escalation(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "allowPrivilegeEscalation")
     }
-    /// `appArmorProfile`
     #[inline]
     pub fn app_armor_profile(&self) -> AppArmorProfile {
         rt::field(&self.0, "appArmorProfile")
     }
-    /// `capabilities`
     #[inline]
     pub fn capabilities(&self) -> Capabilities {
         rt::field(&self.0, "capabilities")
     }
-    /// `privileged`
     #[inline]
     pub fn privileged(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "privileged")
     }
-    /// `procMount`
     #[inline]
     pub fn proc_mount(&self) -> rt::Expr<String> {
         rt::field(&self.0, "procMount")
     }
-    /// `readOnlyRootFilesystem`
     #[inline]
     pub fn read_only_root_filesystem(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnlyRootFilesystem")
     }
-    /// `runAsGroup`
     #[inline]
     pub fn run_as_group(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "runAsGroup")
     }
-    /// `runAsNonRoot`
     #[inline]
     pub fn run_as_non_root(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "runAsNonRoot")
     }
-    /// `runAsUser`
     #[inline]
     pub fn run_as_user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "runAsUser")
     }
-    /// `seLinuxOptions`
     #[inline]
     pub fn se_linux_options(&self) -> SELinuxOptions {
         rt::field(&self.0, "seLinuxOptions")
     }
-    /// `seccompProfile`
     #[inline]
     pub fn seccomp_profile(&self) -> SeccompProfile {
         rt::field(&self.0, "seccompProfile")
     }
-    /// `windowsOptions`
     #[inline]
     pub fn windows_options(&self) -> WindowsSecurityContextOptions {
         rt::field(&self.0, "windowsOptions")
     }
 }
 
-/// A reference to one `Service` in a live object.
+/// A reference to one [`Service`](super::Service) in a live object. To write one, start with [`service()`](super::service()).
 pub struct Service(rt::Template);
-rt::reference! {
-    Service, Service
-}
+rt::reference!(Service, Service);
 impl Service {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ServiceSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ServiceStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ServiceAccount` in a live object.
+/// A reference to one [`ServiceAccount`](super::ServiceAccount) in a live object. To write one, start with [`service_account()`](super::service_account()).
 pub struct ServiceAccount(rt::Template);
-rt::reference! {
-    ServiceAccount, ServiceAccount
-}
+rt::reference!(ServiceAccount, ServiceAccount);
 impl ServiceAccount {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `automountServiceAccountToken`
     #[inline]
     pub fn automount_service_account_token(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "automountServiceAccountToken")
     }
-    /// `imagePullSecrets`
     #[inline]
     pub fn image_pull_secrets(&self) -> rt::Expr<Vec<LocalObjectReference>> {
         rt::field(&self.0, "imagePullSecrets")
     }
-    /// `secrets`
     #[inline]
     pub fn secrets(&self) -> rt::Expr<Vec<ObjectReference>> {
         rt::field(&self.0, "secrets")
     }
 }
 
-/// A reference to one `ServiceAccountTokenProjection` in a live object.
+/// A reference to one [`ServiceAccountTokenProjection`](super::ServiceAccountTokenProjection) in a live object. To write one, start with [`service_account_token_projection()`](super::service_account_token_projection()).
 pub struct ServiceAccountTokenProjection(rt::Template);
-rt::reference! {
-    ServiceAccountTokenProjection, ServiceAccountTokenProjection
-}
+rt::reference!(ServiceAccountTokenProjection, ServiceAccountTokenProjection);
 impl ServiceAccountTokenProjection {
-    /// `audience`
     #[inline]
     pub fn audience(&self) -> rt::Expr<String> {
         rt::field(&self.0, "audience")
     }
-    /// `expirationSeconds`
     #[inline]
     pub fn expiration_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "expirationSeconds")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `ServicePort` in a live object.
+/// A reference to one [`ServicePort`](super::ServicePort) in a live object. To write one, start with [`service_port()`](super::service_port()).
 pub struct ServicePort(rt::Template);
-rt::reference! {
-    ServicePort, ServicePort
-}
+rt::reference!(ServicePort, ServicePort);
 impl ServicePort {
-    /// `appProtocol`
     #[inline]
     pub fn app_protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "appProtocol")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `nodePort`
     #[inline]
     pub fn node_port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "nodePort")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
-    /// `targetPort`
     #[inline]
     pub fn target_port(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "targetPort")
     }
 }
 
-/// A reference to one `ServiceSpec` in a live object.
+/// A reference to one [`ServiceSpec`](super::ServiceSpec) in a live object. To write one, start with [`service_spec()`](super::service_spec()).
 pub struct ServiceSpec(rt::Template);
-rt::reference! {
-    ServiceSpec, ServiceSpec
-}
+rt::reference!(ServiceSpec, ServiceSpec);
 impl ServiceSpec {
-    /// `allocateLoadBalancerNodePorts`
     #[inline]
     pub fn allocate_load_balancer_node_ports(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "allocateLoadBalancerNodePorts")
     }
-    /// `clusterIP`
     #[inline]
     pub fn cluster_ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "clusterIP")
     }
-    /// `clusterIPs`
     #[inline]
     pub fn cluster_ips(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "clusterIPs")
     }
-    /// `externalIPs`
     #[inline]
     pub fn external_ips(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "externalIPs")
     }
-    /// `externalName`
     #[inline]
     pub fn external_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "externalName")
     }
-    /// `externalTrafficPolicy`
     #[inline]
     pub fn external_traffic_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "externalTrafficPolicy")
     }
-    /// `healthCheckNodePort`
     #[inline]
     pub fn health_check_node_port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "healthCheckNodePort")
     }
-    /// `internalTrafficPolicy`
     #[inline]
     pub fn internal_traffic_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "internalTrafficPolicy")
     }
-    /// `ipFamilies`
     #[inline]
     pub fn ip_families(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "ipFamilies")
     }
-    /// `ipFamilyPolicy`
     #[inline]
     pub fn ip_family_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ipFamilyPolicy")
     }
-    /// `loadBalancerClass`
     #[inline]
     pub fn load_balancer_class(&self) -> rt::Expr<String> {
         rt::field(&self.0, "loadBalancerClass")
     }
-    /// `loadBalancerIP`
     #[inline]
     pub fn load_balancer_ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "loadBalancerIP")
     }
-    /// `loadBalancerSourceRanges`
     #[inline]
     pub fn load_balancer_source_ranges(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "loadBalancerSourceRanges")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<ServicePort>> {
         rt::field(&self.0, "ports")
     }
-    /// `publishNotReadyAddresses`
     #[inline]
     pub fn publish_not_ready_addresses(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "publishNotReadyAddresses")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "selector")
     }
-    /// `sessionAffinity`
     #[inline]
     pub fn session_affinity(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sessionAffinity")
     }
-    /// `sessionAffinityConfig`
     #[inline]
     pub fn session_affinity_config(&self) -> SessionAffinityConfig {
         rt::field(&self.0, "sessionAffinityConfig")
     }
-    /// `trafficDistribution`
     #[inline]
     pub fn traffic_distribution(&self) -> rt::Expr<String> {
         rt::field(&self.0, "trafficDistribution")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `ServiceStatus` in a live object.
+/// A reference to one [`ServiceStatus`](super::ServiceStatus) in a live object. To write one, start with [`service_status()`](super::service_status()).
 pub struct ServiceStatus(rt::Template);
-rt::reference! {
-    ServiceStatus, ServiceStatus
-}
+rt::reference!(ServiceStatus, ServiceStatus);
 impl ServiceStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `loadBalancer`
     #[inline]
     pub fn load_balancer(&self) -> LoadBalancerStatus {
         rt::field(&self.0, "loadBalancer")
     }
 }
 
-/// A reference to one `SessionAffinityConfig` in a live object.
+/// A reference to one [`SessionAffinityConfig`](super::SessionAffinityConfig) in a live object. To write one, start with [`session_affinity_config()`](super::session_affinity_config()).
 pub struct SessionAffinityConfig(rt::Template);
-rt::reference! {
-    SessionAffinityConfig, SessionAffinityConfig
-}
+rt::reference!(SessionAffinityConfig, SessionAffinityConfig);
 impl SessionAffinityConfig {
-    /// `clientIP`
     #[inline]
     pub fn client_ip(&self) -> ClientIPConfig {
         rt::field(&self.0, "clientIP")
     }
 }
 
-/// A reference to one `SleepAction` in a live object.
+/// A reference to one [`SleepAction`](super::SleepAction) in a live object. To write one, start with [`sleep_action()`](super::sleep_action()).
 pub struct SleepAction(rt::Template);
-rt::reference! {
-    SleepAction, SleepAction
-}
+rt::reference!(SleepAction, SleepAction);
 impl SleepAction {
-    /// `seconds`
     #[inline]
     pub fn seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "seconds")
     }
 }
 
-/// A reference to one `StorageOSPersistentVolumeSource` in a live object.
+/// A reference to one [`StorageOSPersistentVolumeSource`](super::StorageOSPersistentVolumeSource) in a live object. To write one, start with [`storage_os_persistent_volume_source()`](super::storage_os_persistent_volume_source()).
 pub struct StorageOSPersistentVolumeSource(rt::Template);
-rt::reference! {
-    StorageOSPersistentVolumeSource, StorageOSPersistentVolumeSource
-}
+rt::reference!(StorageOSPersistentVolumeSource, StorageOSPersistentVolumeSource);
 impl StorageOSPersistentVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> ObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `volumeName`
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
     }
-    /// `volumeNamespace`
     #[inline]
     pub fn volume_namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeNamespace")
     }
 }
 
-/// A reference to one `StorageOSVolumeSource` in a live object.
+/// A reference to one [`StorageOSVolumeSource`](super::StorageOSVolumeSource) in a live object. To write one, start with [`storage_os_volume_source()`](super::storage_os_volume_source()).
 pub struct StorageOSVolumeSource(rt::Template);
-rt::reference! {
-    StorageOSVolumeSource, StorageOSVolumeSource
-}
+rt::reference!(StorageOSVolumeSource, StorageOSVolumeSource);
 impl StorageOSVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `secretRef`
     #[inline]
     pub fn secret_ref(&self) -> LocalObjectReference {
         rt::field(&self.0, "secretRef")
     }
-    /// `volumeName`
     #[inline]
     pub fn volume_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeName")
     }
-    /// `volumeNamespace`
     #[inline]
     pub fn volume_namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeNamespace")
     }
 }
 
-/// A reference to one `Sysctl` in a live object.
+/// A reference to one [`Sysctl`](super::Sysctl) in a live object. To write one, start with [`sysctl()`](super::sysctl()).
 pub struct Sysctl(rt::Template);
-rt::reference! {
-    Sysctl, Sysctl
-}
+rt::reference!(Sysctl, Sysctl);
 impl Sysctl {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `TCPSocketAction` in a live object.
+/// A reference to one [`TCPSocketAction`](super::TCPSocketAction) in a live object. To write one, start with [`tcp_socket_action()`](super::tcp_socket_action()).
 pub struct TCPSocketAction(rt::Template);
-rt::reference! {
-    TCPSocketAction, TCPSocketAction
-}
+rt::reference!(TCPSocketAction, TCPSocketAction);
 impl TCPSocketAction {
-    /// `host`
     #[inline]
     pub fn host(&self) -> rt::Expr<String> {
         rt::field(&self.0, "host")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "port")
     }
 }
 
-/// A reference to one `Taint` in a live object.
+/// A reference to one [`Taint`](super::Taint) in a live object. To write one, start with [`taint()`](super::taint()).
 pub struct Taint(rt::Template);
-rt::reference! {
-    Taint, Taint
-}
+rt::reference!(Taint, Taint);
 impl Taint {
-    /// `effect`
     #[inline]
     pub fn effect(&self) -> rt::Expr<String> {
         rt::field(&self.0, "effect")
     }
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `timeAdded`
     #[inline]
     pub fn time_added(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeAdded")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `Toleration` in a live object.
+/// A reference to one [`Toleration`](super::Toleration) in a live object. To write one, start with [`toleration()`](super::toleration()).
 pub struct Toleration(rt::Template);
-rt::reference! {
-    Toleration, Toleration
-}
+rt::reference!(Toleration, Toleration);
 impl Toleration {
-    /// `effect`
     #[inline]
     pub fn effect(&self) -> rt::Expr<String> {
         rt::field(&self.0, "effect")
     }
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `tolerationSeconds`
     #[inline]
     pub fn toleration_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "tolerationSeconds")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `TopologySelectorLabelRequirement` in a live object.
+/// A reference to one [`TopologySelectorLabelRequirement`](super::TopologySelectorLabelRequirement) in a live object. To write one, start with [`topology_selector_label_requirement()`](super::topology_selector_label_requirement()).
 pub struct TopologySelectorLabelRequirement(rt::Template);
-rt::reference! {
-    TopologySelectorLabelRequirement, TopologySelectorLabelRequirement
-}
+rt::reference!(TopologySelectorLabelRequirement, TopologySelectorLabelRequirement);
 impl TopologySelectorLabelRequirement {
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `values`
     #[inline]
     pub fn values(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "values")
     }
 }
 
-/// A reference to one `TopologySelectorTerm` in a live object.
+/// A reference to one [`TopologySelectorTerm`](super::TopologySelectorTerm) in a live object. To write one, start with [`topology_selector_term()`](super::topology_selector_term()).
 pub struct TopologySelectorTerm(rt::Template);
-rt::reference! {
-    TopologySelectorTerm, TopologySelectorTerm
-}
+rt::reference!(TopologySelectorTerm, TopologySelectorTerm);
 impl TopologySelectorTerm {
-    /// `matchLabelExpressions`
     #[inline]
     pub fn match_label_expressions(&self) -> rt::Expr<Vec<TopologySelectorLabelRequirement>> {
         rt::field(&self.0, "matchLabelExpressions")
     }
 }
 
-/// A reference to one `TopologySpreadConstraint` in a live object.
+/// A reference to one [`TopologySpreadConstraint`](super::TopologySpreadConstraint) in a live object. To write one, start with [`topology_spread_constraint()`](super::topology_spread_constraint()).
 pub struct TopologySpreadConstraint(rt::Template);
-rt::reference! {
-    TopologySpreadConstraint, TopologySpreadConstraint
-}
+rt::reference!(TopologySpreadConstraint, TopologySpreadConstraint);
 impl TopologySpreadConstraint {
-    /// `labelSelector`
     #[inline]
     pub fn label_selector(&self) -> LabelSelector {
         rt::field(&self.0, "labelSelector")
     }
-    /// `matchLabelKeys`
     #[inline]
     pub fn match_label_keys(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "matchLabelKeys")
     }
-    /// `maxSkew`
     #[inline]
     pub fn max_skew(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "maxSkew")
     }
-    /// `minDomains`
     #[inline]
     pub fn min_domains(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "minDomains")
     }
-    /// `nodeAffinityPolicy`
     #[inline]
     pub fn node_affinity_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "nodeAffinityPolicy")
     }
-    /// `nodeTaintsPolicy`
     #[inline]
     pub fn node_taints_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "nodeTaintsPolicy")
     }
-    /// `topologyKey`
     #[inline]
     pub fn topology_key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "topologyKey")
     }
-    /// `whenUnsatisfiable`
     #[inline]
     pub fn when_unsatisfiable(&self) -> rt::Expr<String> {
         rt::field(&self.0, "whenUnsatisfiable")
     }
 }
 
-/// A reference to one `TypedLocalObjectReference` in a live object.
+/// A reference to one [`TypedLocalObjectReference`](super::TypedLocalObjectReference) in a live object. To write one, start with [`typed_local_object_reference()`](super::typed_local_object_reference()).
 pub struct TypedLocalObjectReference(rt::Template);
-rt::reference! {
-    TypedLocalObjectReference, TypedLocalObjectReference
-}
+rt::reference!(TypedLocalObjectReference, TypedLocalObjectReference);
 impl TypedLocalObjectReference {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `TypedObjectReference` in a live object.
+/// A reference to one [`TypedObjectReference`](super::TypedObjectReference) in a live object. To write one, start with [`typed_object_reference()`](super::typed_object_reference()).
 pub struct TypedObjectReference(rt::Template);
-rt::reference! {
-    TypedObjectReference, TypedObjectReference
-}
+rt::reference!(TypedObjectReference, TypedObjectReference);
 impl TypedObjectReference {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `Volume` in a live object.
+/// A reference to one [`Volume`](super::Volume) in a live object. To write one, start with [`volume()`](super::volume()).
 pub struct Volume(rt::Template);
-rt::reference! {
-    Volume, Volume
-}
+rt::reference!(Volume, Volume);
 impl Volume {
-    /// `awsElasticBlockStore`
     #[inline]
     pub fn aws_elastic_block_store(&self) -> AWSElasticBlockStoreVolumeSource {
         rt::field(&self.0, "awsElasticBlockStore")
     }
-    /// `azureDisk`
     #[inline]
     pub fn azure_disk(&self) -> AzureDiskVolumeSource {
         rt::field(&self.0, "azureDisk")
     }
-    /// `azureFile`
     #[inline]
     pub fn azure_file(&self) -> AzureFileVolumeSource {
         rt::field(&self.0, "azureFile")
     }
-    /// `cephfs`
     #[inline]
     pub fn cephfs(&self) -> CephFSVolumeSource {
         rt::field(&self.0, "cephfs")
     }
-    /// `cinder`
     #[inline]
     pub fn cinder(&self) -> CinderVolumeSource {
         rt::field(&self.0, "cinder")
     }
-    /// `configMap`
     #[inline]
     pub fn config_map(&self) -> ConfigMapVolumeSource {
         rt::field(&self.0, "configMap")
     }
-    /// `csi`
     #[inline]
     pub fn csi(&self) -> CSIVolumeSource {
         rt::field(&self.0, "csi")
     }
-    /// `downwardAPI`
     #[inline]
     pub fn downward_api(&self) -> DownwardAPIVolumeSource {
         rt::field(&self.0, "downwardAPI")
     }
-    /// `emptyDir`
     #[inline]
     pub fn empty_dir(&self) -> EmptyDirVolumeSource {
         rt::field(&self.0, "emptyDir")
     }
-    /// `ephemeral`
     #[inline]
     pub fn ephemeral(&self) -> EphemeralVolumeSource {
         rt::field(&self.0, "ephemeral")
     }
-    /// `fc`
     #[inline]
     pub fn fc(&self) -> FCVolumeSource {
         rt::field(&self.0, "fc")
     }
-    /// `flexVolume`
     #[inline]
     pub fn flex_volume(&self) -> FlexVolumeSource {
         rt::field(&self.0, "flexVolume")
     }
-    /// `flocker`
     #[inline]
     pub fn flocker(&self) -> FlockerVolumeSource {
         rt::field(&self.0, "flocker")
     }
-    /// `gcePersistentDisk`
     #[inline]
     pub fn gce_persistent_disk(&self) -> GCEPersistentDiskVolumeSource {
         rt::field(&self.0, "gcePersistentDisk")
     }
-    /// `gitRepo`
     #[inline]
     pub fn git_repo(&self) -> GitRepoVolumeSource {
         rt::field(&self.0, "gitRepo")
     }
-    /// `glusterfs`
     #[inline]
     pub fn glusterfs(&self) -> GlusterfsVolumeSource {
         rt::field(&self.0, "glusterfs")
     }
-    /// `hostPath`
     #[inline]
     pub fn host_path(&self) -> HostPathVolumeSource {
         rt::field(&self.0, "hostPath")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> ImageVolumeSource {
         rt::field(&self.0, "image")
     }
-    /// `iscsi`
     #[inline]
     pub fn iscsi(&self) -> ISCSIVolumeSource {
         rt::field(&self.0, "iscsi")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `nfs`
     #[inline]
     pub fn nfs(&self) -> NFSVolumeSource {
         rt::field(&self.0, "nfs")
     }
-    /// `persistentVolumeClaim`
     #[inline]
     pub fn persistent_volume_claim(&self) -> PersistentVolumeClaimVolumeSource {
         rt::field(&self.0, "persistentVolumeClaim")
     }
-    /// `photonPersistentDisk`
     #[inline]
     pub fn photon_persistent_disk(&self) -> PhotonPersistentDiskVolumeSource {
         rt::field(&self.0, "photonPersistentDisk")
     }
-    /// `portworxVolume`
     #[inline]
     pub fn portworx_volume(&self) -> PortworxVolumeSource {
         rt::field(&self.0, "portworxVolume")
     }
-    /// `projected`
     #[inline]
     pub fn projected(&self) -> ProjectedVolumeSource {
         rt::field(&self.0, "projected")
     }
-    /// `quobyte`
     #[inline]
     pub fn quobyte(&self) -> QuobyteVolumeSource {
         rt::field(&self.0, "quobyte")
     }
-    /// `rbd`
     #[inline]
     pub fn rbd(&self) -> RBDVolumeSource {
         rt::field(&self.0, "rbd")
     }
-    /// `scaleIO`
     #[inline]
     pub fn scale_io(&self) -> ScaleIOVolumeSource {
         rt::field(&self.0, "scaleIO")
     }
-    /// `secret`
     #[inline]
     pub fn secret(&self) -> SecretVolumeSource {
         rt::field(&self.0, "secret")
     }
-    /// `storageos`
     #[inline]
     pub fn storageos(&self) -> StorageOSVolumeSource {
         rt::field(&self.0, "storageos")
     }
-    /// `vsphereVolume`
     #[inline]
     pub fn vsphere_volume(&self) -> VsphereVirtualDiskVolumeSource {
         rt::field(&self.0, "vsphereVolume")
     }
 }
 
-/// A reference to one `VolumeDevice` in a live object.
+/// A reference to one [`VolumeDevice`](super::VolumeDevice) in a live object. To write one, start with [`volume_device()`](super::volume_device()).
 pub struct VolumeDevice(rt::Template);
-rt::reference! {
-    VolumeDevice, VolumeDevice
-}
+rt::reference!(VolumeDevice, VolumeDevice);
 impl VolumeDevice {
-    /// `devicePath`
     #[inline]
     pub fn device_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "devicePath")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `VolumeHealthCondition` in a live object.
+/// A reference to one [`VolumeHealthCondition`](super::VolumeHealthCondition) in a live object. To write one, start with [`volume_health_condition()`](super::volume_health_condition()).
 pub struct VolumeHealthCondition(rt::Template);
-rt::reference! {
-    VolumeHealthCondition, VolumeHealthCondition
-}
+rt::reference!(VolumeHealthCondition, VolumeHealthCondition);
 impl VolumeHealthCondition {
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `VolumeHealthStatus` in a live object.
+/// A reference to one [`VolumeHealthStatus`](super::VolumeHealthStatus) in a live object. To write one, start with [`volume_health_status()`](super::volume_health_status()).
 pub struct VolumeHealthStatus(rt::Template);
-rt::reference! {
-    VolumeHealthStatus, VolumeHealthStatus
-}
+rt::reference!(VolumeHealthStatus, VolumeHealthStatus);
 impl VolumeHealthStatus {
-    /// `healthConditions`
     #[inline]
     pub fn health_conditions(&self) -> rt::Expr<Vec<VolumeHealthCondition>> {
         rt::field(&self.0, "healthConditions")
     }
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
 }
 
-/// A reference to one `VolumeMount` in a live object.
+/// A reference to one [`VolumeMount`](super::VolumeMount) in a live object. To write one, start with [`volume_mount()`](super::volume_mount()).
 pub struct VolumeMount(rt::Template);
-rt::reference! {
-    VolumeMount, VolumeMount
-}
+rt::reference!(VolumeMount, VolumeMount);
 impl VolumeMount {
-    /// `bindMountOptions`
     #[inline]
     pub fn bind_mount_options(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "bindMountOptions")
     }
-    /// `mountPath`
     #[inline]
     pub fn mount_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "mountPath")
     }
-    /// `mountPropagation`
     #[inline]
     pub fn mount_propagation(&self) -> rt::Expr<String> {
         rt::field(&self.0, "mountPropagation")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `recursiveReadOnly`
     #[inline]
     pub fn recursive_read_only(&self) -> rt::Expr<String> {
         rt::field(&self.0, "recursiveReadOnly")
     }
-    /// `subPath`
     #[inline]
     pub fn sub_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "subPath")
     }
-    /// `subPathExpr`
     #[inline]
     pub fn sub_path_expr(&self) -> rt::Expr<String> {
         rt::field(&self.0, "subPathExpr")
     }
 }
 
-/// A reference to one `VolumeMountStatus` in a live object.
+/// A reference to one [`VolumeMountStatus`](super::VolumeMountStatus) in a live object. To write one, start with [`volume_mount_status()`](super::volume_mount_status()).
 pub struct VolumeMountStatus(rt::Template);
-rt::reference! {
-    VolumeMountStatus, VolumeMountStatus
-}
+rt::reference!(VolumeMountStatus, VolumeMountStatus);
 impl VolumeMountStatus {
-    /// `mountPath`
     #[inline]
     pub fn mount_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "mountPath")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `readOnly`
     #[inline]
     pub fn read_only(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "readOnly")
     }
-    /// `recursiveReadOnly`
     #[inline]
     pub fn recursive_read_only(&self) -> rt::Expr<String> {
         rt::field(&self.0, "recursiveReadOnly")
     }
-    /// `volumeStatus`
     #[inline]
     pub fn volume_status(&self) -> VolumeStatus {
         rt::field(&self.0, "volumeStatus")
     }
 }
 
-/// A reference to one `VolumeNodeAffinity` in a live object.
+/// A reference to one [`VolumeNodeAffinity`](super::VolumeNodeAffinity) in a live object. To write one, start with [`volume_node_affinity()`](super::volume_node_affinity()).
 pub struct VolumeNodeAffinity(rt::Template);
-rt::reference! {
-    VolumeNodeAffinity, VolumeNodeAffinity
-}
+rt::reference!(VolumeNodeAffinity, VolumeNodeAffinity);
 impl VolumeNodeAffinity {
-    /// `required`
     #[inline]
     pub fn required(&self) -> NodeSelector {
         rt::field(&self.0, "required")
     }
 }
 
-/// A reference to one `VolumeProjection` in a live object.
+/// A reference to one [`VolumeProjection`](super::VolumeProjection) in a live object. To write one, start with [`volume_projection()`](super::volume_projection()).
 pub struct VolumeProjection(rt::Template);
-rt::reference! {
-    VolumeProjection, VolumeProjection
-}
+rt::reference!(VolumeProjection, VolumeProjection);
 impl VolumeProjection {
-    /// `clusterTrustBundle`
     #[inline]
     pub fn cluster_trust_bundle(&self) -> ClusterTrustBundleProjection {
         rt::field(&self.0, "clusterTrustBundle")
     }
-    /// `configMap`
     #[inline]
     pub fn config_map(&self) -> ConfigMapProjection {
         rt::field(&self.0, "configMap")
     }
-    /// `downwardAPI`
     #[inline]
     pub fn downward_api(&self) -> DownwardAPIProjection {
         rt::field(&self.0, "downwardAPI")
     }
-    /// `podCertificate`
     #[inline]
     pub fn pod_certificate(&self) -> PodCertificateProjection {
         rt::field(&self.0, "podCertificate")
     }
-    /// `secret`
     #[inline]
     pub fn secret(&self) -> SecretProjection {
         rt::field(&self.0, "secret")
     }
-    /// `serviceAccountToken`
     #[inline]
     pub fn service_account_token(&self) -> ServiceAccountTokenProjection {
         rt::field(&self.0, "serviceAccountToken")
     }
 }
 
-/// A reference to one `VolumeResourceRequirements` in a live object.
+/// A reference to one [`VolumeResourceRequirements`](super::VolumeResourceRequirements) in a live object. To write one, start with [`volume_resource_requirements()`](super::volume_resource_requirements()).
 pub struct VolumeResourceRequirements(rt::Template);
-rt::reference! {
-    VolumeResourceRequirements, VolumeResourceRequirements
-}
+rt::reference!(VolumeResourceRequirements, VolumeResourceRequirements);
 impl VolumeResourceRequirements {
-    /// `limits`
     #[inline]
     pub fn limits(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "limits")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "requests")
     }
 }
 
-/// A reference to one `VolumeStatus` in a live object.
+/// A reference to one [`VolumeStatus`](super::VolumeStatus) in a live object. To write one, start with [`volume_status()`](super::volume_status()).
 pub struct VolumeStatus(rt::Template);
-rt::reference! {
-    VolumeStatus, VolumeStatus
-}
+rt::reference!(VolumeStatus, VolumeStatus);
 impl VolumeStatus {
-    /// `image`
     #[inline]
     pub fn image(&self) -> ImageVolumeStatus {
         rt::field(&self.0, "image")
     }
 }
 
-/// A reference to one `VsphereVirtualDiskVolumeSource` in a live object.
+/// A reference to one [`VsphereVirtualDiskVolumeSource`](super::VsphereVirtualDiskVolumeSource) in a live object. To write one, start with [`vsphere_virtual_disk_volume_source()`](super::vsphere_virtual_disk_volume_source()).
 pub struct VsphereVirtualDiskVolumeSource(rt::Template);
-rt::reference! {
-    VsphereVirtualDiskVolumeSource, VsphereVirtualDiskVolumeSource
-}
+rt::reference!(VsphereVirtualDiskVolumeSource, VsphereVirtualDiskVolumeSource);
 impl VsphereVirtualDiskVolumeSource {
-    /// `fsType`
     #[inline]
     pub fn fs_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsType")
     }
-    /// `storagePolicyID`
     #[inline]
     pub fn storage_policy_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storagePolicyID")
     }
-    /// `storagePolicyName`
     #[inline]
     pub fn storage_policy_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "storagePolicyName")
     }
-    /// `volumePath`
     #[inline]
     pub fn volume_path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumePath")
     }
 }
 
-/// A reference to one `WeightedPodAffinityTerm` in a live object.
+/// A reference to one [`WeightedPodAffinityTerm`](super::WeightedPodAffinityTerm) in a live object. To write one, start with [`weighted_pod_affinity_term()`](super::weighted_pod_affinity_term()).
 pub struct WeightedPodAffinityTerm(rt::Template);
-rt::reference! {
-    WeightedPodAffinityTerm, WeightedPodAffinityTerm
-}
+rt::reference!(WeightedPodAffinityTerm, WeightedPodAffinityTerm);
 impl WeightedPodAffinityTerm {
-    /// `podAffinityTerm`
     #[inline]
     pub fn pod_affinity_term(&self) -> PodAffinityTerm {
         rt::field(&self.0, "podAffinityTerm")
     }
-    /// `weight`
     #[inline]
     pub fn weight(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "weight")
     }
 }
 
-/// A reference to one `WindowsSecurityContextOptions` in a live object.
+/// A reference to one [`WindowsSecurityContextOptions`](super::WindowsSecurityContextOptions) in a live object. To write one, start with [`windows_security_context_options()`](super::windows_security_context_options()).
 pub struct WindowsSecurityContextOptions(rt::Template);
-rt::reference! {
-    WindowsSecurityContextOptions, WindowsSecurityContextOptions
-}
+rt::reference!(WindowsSecurityContextOptions, WindowsSecurityContextOptions);
 impl WindowsSecurityContextOptions {
-    /// `gmsaCredentialSpec`
     #[inline]
     pub fn gmsa_credential_spec(&self) -> rt::Expr<String> {
         rt::field(&self.0, "gmsaCredentialSpec")
     }
-    /// `gmsaCredentialSpecName`
     #[inline]
     pub fn gmsa_credential_spec_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "gmsaCredentialSpecName")
     }
-    /// `hostProcess`
     #[inline]
     pub fn host_process(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "hostProcess")
     }
-    /// `runAsUserName`
     #[inline]
     pub fn run_as_user_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "runAsUserName")
     }
 }
 
-/// A reference to one `WorkloadReference` in a live object.
+/// A reference to one `WorkloadReference` in a live object. To write one, start with [`workload_reference()`](super::workload_reference()).
 pub struct WorkloadReference(rt::Template);
-rt::reference! {
-    WorkloadReference, WorkloadReference
-}
+rt::reference!(WorkloadReference, WorkloadReference);
 impl WorkloadReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `podGroup`
     #[inline]
     pub fn pod_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podGroup")
     }
-    /// `podGroupReplicaKey`
     #[inline]
     pub fn pod_group_replica_key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "podGroupReplicaKey")

@@ -3,155 +3,135 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::factories::ObjectReference;
 
-rt::input! {
-    String : super::AddressType
-}
+rt::input!(String: super::AddressType);
 
-/// Starts a new `Endpoint`.
+/// Starts a value for [`EndpointSlice::endpoints()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("endpoints"))]
 #[inline]
 pub fn endpoint(addresses: impl rt::Input<Vec<String>>) -> Endpoint {
     Endpoint(rt::Draft::empty()).addresses(addresses)
 }
-/// Puts together one `Endpoint`. Start with [`endpoint()`].
+/// The setters for one [`Endpoint`](super::Endpoint). Start with [`endpoint()`].
 #[must_use]
 pub struct Endpoint(rt::Draft);
-rt::factory! {
-    Endpoint, super::refs::Endpoint, super::Endpoint
-}
-rt::input! {
-    super::refs::Endpoint : super::Endpoint
-}
+rt::factory!(Endpoint, super::refs::Endpoint, super::Endpoint);
+rt::input!(super::refs::Endpoint: super::Endpoint);
 impl Endpoint {
-    /// Sets `addresses`. Required. At most 100 items. Items are unique.
+    /// Required. At most 100 items. Items are unique.
     pub fn addresses(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
-    /// Sets `conditions`.
+    /// Start one with [`endpoint_conditions()`].
     pub fn conditions(self, value: impl rt::Input<super::refs::EndpointConditions>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `deprecatedTopology`.
     pub fn deprecated_topology(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["deprecatedTopology"], value))
     }
-    /// Sets `hints`.
+    /// Start one with [`endpoint_hints()`].
     pub fn hints(self, value: impl rt::Input<super::refs::EndpointHints>) -> Self {
         Self(self.0.put(&["hints"], value))
     }
-    /// Sets `hostname`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `nodeName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nodeName"], value))
     }
-    /// Sets `targetRef`.
+    /// Start one with [`object_reference()`](super::object_reference()).
     pub fn target_ref(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
         Self(self.0.put(&["targetRef"], value))
     }
-    /// Sets `zone`.
     pub fn zone(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["zone"], value))
     }
 }
 
-/// Starts a new `EndpointConditions`.
+/// Starts a value for [`Endpoint::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn endpoint_conditions() -> EndpointConditions {
     EndpointConditions(rt::Draft::empty())
 }
-/// Puts together one `EndpointConditions`. Start with [`endpoint_conditions()`].
+/// The setters for one [`EndpointConditions`](super::EndpointConditions). Start with [`endpoint_conditions()`].
 #[must_use]
 pub struct EndpointConditions(rt::Draft);
-rt::factory! {
-    EndpointConditions, super::refs::EndpointConditions, super::EndpointConditions
-}
-rt::input! {
-    super::refs::EndpointConditions : super::EndpointConditions
-}
+rt::factory!(EndpointConditions, super::refs::EndpointConditions, super::EndpointConditions);
+rt::input!(super::refs::EndpointConditions: super::EndpointConditions);
 impl EndpointConditions {
-    /// Sets `ready`.
     pub fn ready(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ready"], value))
     }
-    /// Sets `serving`.
     pub fn serving(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["serving"], value))
     }
-    /// Sets `terminating`.
     pub fn terminating(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["terminating"], value))
     }
 }
 
-/// Starts a new `EndpointHints`.
+/// Starts a value for [`Endpoint::hints()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("hints"))]
 #[inline]
 pub fn endpoint_hints() -> EndpointHints {
     EndpointHints(rt::Draft::empty())
 }
-/// Puts together one `EndpointHints`. Start with [`endpoint_hints()`].
+/// The setters for one [`EndpointHints`](super::EndpointHints). Start with [`endpoint_hints()`].
 #[must_use]
 pub struct EndpointHints(rt::Draft);
-rt::factory! {
-    EndpointHints, super::refs::EndpointHints, super::EndpointHints
-}
-rt::input! {
-    super::refs::EndpointHints : super::EndpointHints
-}
+rt::factory!(EndpointHints, super::refs::EndpointHints, super::EndpointHints);
+rt::input!(super::refs::EndpointHints: super::EndpointHints);
 impl EndpointHints {
-    /// Sets `forNodes`. At most 8 items. Items are unique.
+    /// At most 8 items. Items are unique. Start each with [`for_node()`].
     pub fn for_nodes(self, value: impl rt::Input<Vec<super::refs::ForNode>>) -> Self {
         Self(self.0.put(&["forNodes"], value))
     }
-    /// Sets `forZones`. At most 8 items. Items are unique.
+    /// At most 8 items. Items are unique. Start each with [`for_zone()`].
     pub fn for_zones(self, value: impl rt::Input<Vec<super::refs::ForZone>>) -> Self {
         Self(self.0.put(&["forZones"], value))
     }
 }
 
-/// Starts a new `EndpointPort`.
+/// Starts a value for [`EndpointSlice::ports()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ports"))]
 #[inline]
 pub fn endpoint_port() -> EndpointPort {
     EndpointPort(rt::Draft::empty())
 }
-/// Puts together one `EndpointPort`. Start with [`endpoint_port()`].
+/// The setters for one [`EndpointPort`](super::EndpointPort). Start with [`endpoint_port()`].
 #[must_use]
 pub struct EndpointPort(rt::Draft);
-rt::factory! {
-    EndpointPort, super::refs::EndpointPort, super::EndpointPort
-}
-rt::input! {
-    super::refs::EndpointPort : super::EndpointPort
-}
+rt::factory!(EndpointPort, super::refs::EndpointPort, super::EndpointPort);
+rt::input!(super::refs::EndpointPort: super::EndpointPort);
 impl EndpointPort {
-    /// Sets `appProtocol`. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Must be a qualified name, such as `app` or `example.com/app`.
     pub fn app_protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["appProtocol"], value))
     }
-    /// Sets `name`. Default: `""`.
+    /// Default: `""`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `port`.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    /// Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
 }
 
-/// Starts a new `EndpointSlice`.
+/// Starts an object of the kind [`EndpointSlice`](super::EndpointSlice) in `discovery.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -167,77 +147,63 @@ pub fn endpoint_slice(
         )
         .address_type(address_type)
 }
-/// Puts together one `EndpointSlice`. Start with [`endpoint_slice()`].
+/// The setters for one [`EndpointSlice`](super::EndpointSlice). Start with [`endpoint_slice()`].
 #[must_use]
 pub struct EndpointSlice(rt::Draft);
-rt::factory! {
-    EndpointSlice, super::refs::EndpointSlice, super::EndpointSlice
-}
-rt::input! {
-    super::refs::EndpointSlice : super::EndpointSlice
-}
-rt::object_factory! {
-    EndpointSlice, super::refs::EndpointSlice, super::refs::EndpointSlice
-}
-rt::validate! {
-    factory EndpointSlice, super::refs::EndpointSlice
-}
+rt::factory!(EndpointSlice, super::refs::EndpointSlice, super::EndpointSlice);
+rt::input!(super::refs::EndpointSlice: super::EndpointSlice);
+rt::object_factory!(EndpointSlice, super::refs::EndpointSlice, super::refs::EndpointSlice);
+rt::validate!(factory EndpointSlice, super::refs::EndpointSlice);
 impl EndpointSlice {
-    /// Sets `addressType`. Required. One of `FQDN`, `IPv4`, `IPv6`. An update cannot change it. Takes text or [`AddressType`](super::AddressType).
+    /// Required. One of `FQDN`, `IPv4`, `IPv6`. An update cannot change it. Takes text or [`AddressType`](super::AddressType).
     pub fn address_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["addressType"], value))
     }
-    /// Sets `endpoints`. At most 1000 items.
+    /// At most 1000 items. Start each with [`endpoint()`].
     pub fn endpoints(self, value: impl rt::Input<Vec<super::refs::Endpoint>>) -> Self {
         Self(self.0.put(&["endpoints"], value))
     }
-    /// Sets `ports`. At most 20000 items.
+    /// At most 20000 items. Start each with [`endpoint_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::EndpointPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
 }
 
-/// Starts a new `ForNode`.
+/// Starts a value for [`EndpointHints::for_nodes()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("for_nodes"))]
 #[inline]
 pub fn for_node(name: impl rt::Input<String>) -> ForNode {
     ForNode(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ForNode`. Start with [`for_node()`].
+/// The setters for one [`ForNode`](super::ForNode). Start with [`for_node()`].
 #[must_use]
 pub struct ForNode(rt::Draft);
-rt::factory! {
-    ForNode, super::refs::ForNode, super::ForNode
-}
-rt::input! {
-    super::refs::ForNode : super::ForNode
-}
+rt::factory!(ForNode, super::refs::ForNode, super::ForNode);
+rt::input!(super::refs::ForNode: super::ForNode);
 impl ForNode {
-    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `ForZone`.
+/// Starts a value for [`EndpointHints::for_zones()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("for_zones"))]
 #[inline]
 pub fn for_zone(name: impl rt::Input<String>) -> ForZone {
     ForZone(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ForZone`. Start with [`for_zone()`].
+/// The setters for one [`ForZone`](super::ForZone). Start with [`for_zone()`].
 #[must_use]
 pub struct ForZone(rt::Draft);
-rt::factory! {
-    ForZone, super::refs::ForZone, super::ForZone
-}
-rt::input! {
-    super::refs::ForZone : super::ForZone
-}
+rt::factory!(ForZone, super::refs::ForZone, super::ForZone);
+rt::input!(super::refs::ForZone: super::ForZone);
 impl ForZone {
-    /// Sets `name`. Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }

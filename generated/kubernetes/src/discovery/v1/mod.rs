@@ -2,10 +2,11 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{ObjectReference, Protocol, object_reference};
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     endpoint, endpoint_conditions, endpoint_hints, endpoint_port, endpoint_slice,
     for_node, for_zone,
@@ -17,18 +18,20 @@ pub use self::factories::{
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum AddressType {
-    /// `FQDN`
+    /// In JSON it is `FQDN`.
     Fqdn,
-    /// `IPv4`
+    /// In JSON it is `IPv4`.
     Ipv4,
-    /// `IPv6`
+    /// In JSON it is `IPv6`.
     Ipv6,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    AddressType { Fqdn "FQDN", Ipv4 "IPv4", Ipv6 "IPv6" }
-}
+rt::choice!(AddressType {
+    Fqdn "FQDN",
+    Ipv4 "IPv4",
+    Ipv6 "IPv6",
+});
 
 pub use rt::k8s_openapi::api::discovery::v1::Endpoint;
 
@@ -39,13 +42,13 @@ pub use rt::k8s_openapi::api::discovery::v1::EndpointHints;
 pub use rt::k8s_openapi::api::discovery::v1::EndpointPort;
 
 pub use rt::k8s_openapi::api::discovery::v1::EndpointSlice;
-
-rt::kind! {
-    refs::EndpointSlice, rt::KindInfo::new("discovery.k8s.io/v1", "EndpointSlice",
-    "endpointslices").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::EndpointSlice,
+    rt::KindInfo::new("discovery.k8s.io/v1", "EndpointSlice", "endpointslices")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::discovery::v1::ForNode;
 

@@ -3,171 +3,134 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::ObjectReference;
 
-/// A reference to one `Endpoint` in a live object.
+/// A reference to one [`Endpoint`](super::Endpoint) in a live object. To write one, start with [`endpoint()`](super::endpoint()).
 pub struct Endpoint(rt::Template);
-rt::reference! {
-    Endpoint, Endpoint
-}
+rt::reference!(Endpoint, Endpoint);
 impl Endpoint {
-    /// `addresses`
     #[inline]
     pub fn addresses(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "addresses")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> EndpointConditions {
         rt::field(&self.0, "conditions")
     }
-    /// `deprecatedTopology`
     #[inline]
     pub fn deprecated_topology(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "deprecatedTopology")
     }
-    /// `hints`
     #[inline]
     pub fn hints(&self) -> EndpointHints {
         rt::field(&self.0, "hints")
     }
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `nodeName`
     #[inline]
     pub fn node_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "nodeName")
     }
-    /// `targetRef`
     #[inline]
     pub fn target_ref(&self) -> ObjectReference {
         rt::field(&self.0, "targetRef")
     }
-    /// `zone`
     #[inline]
     pub fn zone(&self) -> rt::Expr<String> {
         rt::field(&self.0, "zone")
     }
 }
 
-/// A reference to one `EndpointConditions` in a live object.
+/// A reference to one [`EndpointConditions`](super::EndpointConditions) in a live object. To write one, start with [`endpoint_conditions()`](super::endpoint_conditions()).
 pub struct EndpointConditions(rt::Template);
-rt::reference! {
-    EndpointConditions, EndpointConditions
-}
+rt::reference!(EndpointConditions, EndpointConditions);
 impl EndpointConditions {
-    /// `ready`
     #[inline]
     pub fn ready(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "ready")
     }
-    /// `serving`
     #[inline]
     pub fn serving(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "serving")
     }
-    /// `terminating`
     #[inline]
     pub fn terminating(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "terminating")
     }
 }
 
-/// A reference to one `EndpointHints` in a live object.
+/// A reference to one [`EndpointHints`](super::EndpointHints) in a live object. To write one, start with [`endpoint_hints()`](super::endpoint_hints()).
 pub struct EndpointHints(rt::Template);
-rt::reference! {
-    EndpointHints, EndpointHints
-}
+rt::reference!(EndpointHints, EndpointHints);
 impl EndpointHints {
-    /// `forNodes`
     #[inline]
     pub fn for_nodes(&self) -> rt::Expr<Vec<ForNode>> {
         rt::field(&self.0, "forNodes")
     }
-    /// `forZones`
     #[inline]
     pub fn for_zones(&self) -> rt::Expr<Vec<ForZone>> {
         rt::field(&self.0, "forZones")
     }
 }
 
-/// A reference to one `EndpointPort` in a live object.
+/// A reference to one [`EndpointPort`](super::EndpointPort) in a live object. To write one, start with [`endpoint_port()`](super::endpoint_port()).
 pub struct EndpointPort(rt::Template);
-rt::reference! {
-    EndpointPort, EndpointPort
-}
+rt::reference!(EndpointPort, EndpointPort);
 impl EndpointPort {
-    /// `appProtocol`
     #[inline]
     pub fn app_protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "appProtocol")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
 }
 
-/// A reference to one `EndpointSlice` in a live object.
+/// A reference to one [`EndpointSlice`](super::EndpointSlice) in a live object. To write one, start with [`endpoint_slice()`](super::endpoint_slice()).
 pub struct EndpointSlice(rt::Template);
-rt::reference! {
-    EndpointSlice, EndpointSlice
-}
+rt::reference!(EndpointSlice, EndpointSlice);
 impl EndpointSlice {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `addressType`
     #[inline]
     pub fn address_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "addressType")
     }
-    /// `endpoints`
     #[inline]
     pub fn endpoints(&self) -> rt::Expr<Vec<Endpoint>> {
         rt::field(&self.0, "endpoints")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<EndpointPort>> {
         rt::field(&self.0, "ports")
     }
 }
 
-/// A reference to one `ForNode` in a live object.
+/// A reference to one [`ForNode`](super::ForNode) in a live object. To write one, start with [`for_node()`](super::for_node()).
 pub struct ForNode(rt::Template);
-rt::reference! {
-    ForNode, ForNode
-}
+rt::reference!(ForNode, ForNode);
 impl ForNode {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `ForZone` in a live object.
+/// A reference to one [`ForZone`](super::ForZone) in a live object. To write one, start with [`for_zone()`](super::for_zone()).
 pub struct ForZone(rt::Template);
-rt::reference! {
-    ForZone, ForZone
-}
+rt::reference!(ForZone, ForZone);
 impl ForZone {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")

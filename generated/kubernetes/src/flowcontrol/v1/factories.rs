@@ -2,66 +2,65 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `ExemptPriorityLevelConfiguration`.
+/// Starts a value for [`PriorityLevelConfiguration::exempt()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("exempt"))]
 #[inline]
 pub fn exempt_priority_level_configuration() -> ExemptPriorityLevelConfiguration {
     ExemptPriorityLevelConfiguration(rt::Draft::empty())
 }
-/// Puts together one `ExemptPriorityLevelConfiguration`. Start with [`exempt_priority_level_configuration()`].
+/// The setters for one [`ExemptPriorityLevelConfiguration`](super::ExemptPriorityLevelConfiguration). Start with [`exempt_priority_level_configuration()`].
 #[must_use]
 pub struct ExemptPriorityLevelConfiguration(rt::Draft);
-rt::factory! {
-    ExemptPriorityLevelConfiguration, super::refs::ExemptPriorityLevelConfiguration,
+rt::factory!(
+    ExemptPriorityLevelConfiguration,
+    super::refs::ExemptPriorityLevelConfiguration,
     super::ExemptPriorityLevelConfiguration
-}
-rt::input! {
-    super::refs::ExemptPriorityLevelConfiguration :
-    super::ExemptPriorityLevelConfiguration
-}
+);
+rt::input!(super::refs::ExemptPriorityLevelConfiguration: super::ExemptPriorityLevelConfiguration);
 impl ExemptPriorityLevelConfiguration {
-    /// Sets `lendablePercent`. At least 0. At most 100.
+    /// At least 0. At most 100.
     pub fn lendable_percent(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lendablePercent"], value))
     }
-    /// Sets `nominalConcurrencyShares`. At least 0.
+    /// At least 0.
     pub fn nominal_concurrency_shares(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["nominalConcurrencyShares"], value))
     }
 }
 
-/// Starts a new `FlowDistinguisherMethod`.
+/// Starts a value for [`FlowSchema::distinguisher_method()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("distinguisher_method"))]
 #[inline]
 pub fn flow_distinguisher_method(
     type_: impl rt::Input<String>,
 ) -> FlowDistinguisherMethod {
     FlowDistinguisherMethod(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `FlowDistinguisherMethod`. Start with [`flow_distinguisher_method()`].
+/// The setters for one [`FlowDistinguisherMethod`](super::FlowDistinguisherMethod). Start with [`flow_distinguisher_method()`].
 #[must_use]
 pub struct FlowDistinguisherMethod(rt::Draft);
-rt::factory! {
-    FlowDistinguisherMethod, super::refs::FlowDistinguisherMethod,
+rt::factory!(
+    FlowDistinguisherMethod,
+    super::refs::FlowDistinguisherMethod,
     super::FlowDistinguisherMethod
-}
-rt::input! {
-    super::refs::FlowDistinguisherMethod : super::FlowDistinguisherMethod
-}
+);
+rt::input!(super::refs::FlowDistinguisherMethod: super::FlowDistinguisherMethod);
 impl FlowDistinguisherMethod {
-    /// Sets `type`. Required. One of `ByNamespace`, `ByUser`. Takes text or [`FlowDistinguisherMethodType`](super::FlowDistinguisherMethodType).
+    /// Required. One of `ByNamespace`, `ByUser`. Takes text or [`FlowDistinguisherMethodType`](super::FlowDistinguisherMethodType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    String : super::FlowDistinguisherMethodType
-}
+rt::input!(String: super::FlowDistinguisherMethodType);
 
-/// Starts a new `FlowSchema`.
+/// Starts an object of the kind [`FlowSchema`](super::FlowSchema) in `flowcontrol.apiserver.k8s.io/v1`.
+///
+/// For `priority_level_configuration`, start one with [`priority_level_configuration_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -80,90 +79,78 @@ pub fn flow_schema(
         )
         .priority_level_configuration(priority_level_configuration)
 }
-/// Puts together one `FlowSchema`. Start with [`flow_schema()`].
+/// The setters for one [`FlowSchema`](super::FlowSchema). Start with [`flow_schema()`].
 #[must_use]
 pub struct FlowSchema(rt::Draft);
-rt::factory! {
-    FlowSchema, super::refs::FlowSchema, super::FlowSchema
-}
-rt::input! {
-    super::refs::FlowSchema : super::FlowSchema
-}
-rt::object_factory! {
-    FlowSchema, super::refs::FlowSchema, super::refs::FlowSchema
-}
-rt::validate! {
-    factory FlowSchema, super::refs::FlowSchema
-}
+rt::factory!(FlowSchema, super::refs::FlowSchema, super::FlowSchema);
+rt::input!(super::refs::FlowSchema: super::FlowSchema);
+rt::object_factory!(FlowSchema, super::refs::FlowSchema, super::refs::FlowSchema);
+rt::validate!(factory FlowSchema, super::refs::FlowSchema);
 impl FlowSchema {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`flow_schema_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::FlowSchemaSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`flow_schema_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::FlowSchemaStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.distinguisherMethod`.
+    /// Start one with [`flow_distinguisher_method()`].
     pub fn distinguisher_method(self, value: impl rt::Input<super::refs::FlowDistinguisherMethod>) -> Self {
         Self(self.0.put(&["spec", "distinguisherMethod"], value))
     }
-    /// Sets `spec.matchingPrecedence`. Default: `1000`. At least 1. At most 10000.
+    /// Default: `1000`. At least 1. At most 10000.
     pub fn matching_precedence(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "matchingPrecedence"], value))
     }
-    /// Sets `spec.priorityLevelConfiguration`. Required.
+    /// Required. Start one with [`priority_level_configuration_reference()`].
     pub fn priority_level_configuration(self, value: impl rt::Input<super::refs::PriorityLevelConfigurationReference>) -> Self {
         Self(self.0.put(&["spec", "priorityLevelConfiguration"], value))
     }
-    /// Sets `spec.rules`.
+    /// Start each with [`policy_rules_with_subjects()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRulesWithSubjects>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
 }
 
-/// Starts a new `FlowSchemaCondition`.
+/// Starts a value for [`FlowSchemaStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn flow_schema_condition(type_: impl rt::Input<String>) -> FlowSchemaCondition {
     FlowSchemaCondition(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `FlowSchemaCondition`. Start with [`flow_schema_condition()`].
+/// The setters for one [`FlowSchemaCondition`](super::FlowSchemaCondition). Start with [`flow_schema_condition()`].
 #[must_use]
 pub struct FlowSchemaCondition(rt::Draft);
-rt::factory! {
-    FlowSchemaCondition, super::refs::FlowSchemaCondition, super::FlowSchemaCondition
-}
-rt::input! {
-    super::refs::FlowSchemaCondition : super::FlowSchemaCondition
-}
+rt::factory!(FlowSchemaCondition, super::refs::FlowSchemaCondition, super::FlowSchemaCondition);
+rt::input!(super::refs::FlowSchemaCondition: super::FlowSchemaCondition);
 impl FlowSchemaCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `FlowSchemaSpec`.
+/// Starts a value for [`FlowSchema::spec()`].
+///
+/// For `priority_level_configuration`, start one with [`priority_level_configuration_reference()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn flow_schema_spec(
     priority_level_configuration: impl rt::Input<
@@ -173,153 +160,141 @@ pub fn flow_schema_spec(
     FlowSchemaSpec(rt::Draft::empty())
         .priority_level_configuration(priority_level_configuration)
 }
-/// Puts together one `FlowSchemaSpec`. Start with [`flow_schema_spec()`].
+/// The setters for one [`FlowSchemaSpec`](super::FlowSchemaSpec). Start with [`flow_schema_spec()`].
 #[must_use]
 pub struct FlowSchemaSpec(rt::Draft);
-rt::factory! {
-    FlowSchemaSpec, super::refs::FlowSchemaSpec, super::FlowSchemaSpec
-}
-rt::input! {
-    super::refs::FlowSchemaSpec : super::FlowSchemaSpec
-}
+rt::factory!(FlowSchemaSpec, super::refs::FlowSchemaSpec, super::FlowSchemaSpec);
+rt::input!(super::refs::FlowSchemaSpec: super::FlowSchemaSpec);
 impl FlowSchemaSpec {
-    /// Sets `distinguisherMethod`.
+    /// Start one with [`flow_distinguisher_method()`].
     pub fn distinguisher_method(self, value: impl rt::Input<super::refs::FlowDistinguisherMethod>) -> Self {
         Self(self.0.put(&["distinguisherMethod"], value))
     }
-    /// Sets `matchingPrecedence`. Default: `1000`. At least 1. At most 10000.
+    /// Default: `1000`. At least 1. At most 10000.
     pub fn matching_precedence(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["matchingPrecedence"], value))
     }
-    /// Sets `priorityLevelConfiguration`. Required.
+    /// Required. Start one with [`priority_level_configuration_reference()`].
     pub fn priority_level_configuration(self, value: impl rt::Input<super::refs::PriorityLevelConfigurationReference>) -> Self {
         Self(self.0.put(&["priorityLevelConfiguration"], value))
     }
-    /// Sets `rules`.
+    /// Start each with [`policy_rules_with_subjects()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRulesWithSubjects>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `FlowSchemaStatus`.
+/// Starts a value for [`FlowSchema::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn flow_schema_status() -> FlowSchemaStatus {
     FlowSchemaStatus(rt::Draft::empty())
 }
-/// Puts together one `FlowSchemaStatus`. Start with [`flow_schema_status()`].
+/// The setters for one [`FlowSchemaStatus`](super::FlowSchemaStatus). Start with [`flow_schema_status()`].
 #[must_use]
 pub struct FlowSchemaStatus(rt::Draft);
-rt::factory! {
-    FlowSchemaStatus, super::refs::FlowSchemaStatus, super::FlowSchemaStatus
-}
-rt::input! {
-    super::refs::FlowSchemaStatus : super::FlowSchemaStatus
-}
+rt::factory!(FlowSchemaStatus, super::refs::FlowSchemaStatus, super::FlowSchemaStatus);
+rt::input!(super::refs::FlowSchemaStatus: super::FlowSchemaStatus);
 impl FlowSchemaStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`flow_schema_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::FlowSchemaCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
 }
 
-/// Starts a new `GroupSubject`.
+/// Starts a value for [`Subject::group()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("group"))]
 #[inline]
 pub fn group_subject(name: impl rt::Input<String>) -> GroupSubject {
     GroupSubject(rt::Draft::empty()).name(name)
 }
-/// Puts together one `GroupSubject`. Start with [`group_subject()`].
+/// The setters for one [`GroupSubject`](super::GroupSubject). Start with [`group_subject()`].
 #[must_use]
 pub struct GroupSubject(rt::Draft);
-rt::factory! {
-    GroupSubject, super::refs::GroupSubject, super::GroupSubject
-}
-rt::input! {
-    super::refs::GroupSubject : super::GroupSubject
-}
+rt::factory!(GroupSubject, super::refs::GroupSubject, super::GroupSubject);
+rt::input!(super::refs::GroupSubject: super::GroupSubject);
 impl GroupSubject {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `LimitResponse`.
+/// Starts a value for [`LimitedPriorityLevelConfiguration::limit_response()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn limit_response(type_: impl rt::Input<String>) -> LimitResponse {
     LimitResponse(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `LimitResponse`. Start with [`limit_response()`].
+/// The setters for one [`LimitResponse`](super::LimitResponse). Start with [`limit_response()`].
 #[must_use]
 pub struct LimitResponse(rt::Draft);
-rt::factory! {
-    LimitResponse, super::refs::LimitResponse, super::LimitResponse
-}
-rt::input! {
-    super::refs::LimitResponse : super::LimitResponse
-}
+rt::factory!(LimitResponse, super::refs::LimitResponse, super::LimitResponse);
+rt::input!(super::refs::LimitResponse: super::LimitResponse);
 impl LimitResponse {
-    /// Sets `queuing`.
+    /// Start one with [`queuing_configuration()`].
     pub fn queuing(self, value: impl rt::Input<super::refs::QueuingConfiguration>) -> Self {
         Self(self.0.put(&["queuing"], value))
     }
-    /// Sets `type`. Required. One of `Queue`, `Reject`. Takes text or [`LimitResponseType`](super::LimitResponseType).
+    /// Required. One of `Queue`, `Reject`. Takes text or [`LimitResponseType`](super::LimitResponseType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    String : super::LimitResponseType
-}
+rt::input!(String: super::LimitResponseType);
 
-/// Starts a new `LimitedPriorityLevelConfiguration`.
+/// Starts a value for [`PriorityLevelConfiguration::limited()`].
+///
+/// For `limit_response`, start one with [`limit_response()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("limited"))]
 #[inline]
 pub fn limited_priority_level_configuration(
     limit_response: impl rt::Input<super::refs::LimitResponse>,
 ) -> LimitedPriorityLevelConfiguration {
     LimitedPriorityLevelConfiguration(rt::Draft::empty()).limit_response(limit_response)
 }
-/// Puts together one `LimitedPriorityLevelConfiguration`. Start with [`limited_priority_level_configuration()`].
+/// The setters for one [`LimitedPriorityLevelConfiguration`](super::LimitedPriorityLevelConfiguration). Start with [`limited_priority_level_configuration()`].
 #[must_use]
 pub struct LimitedPriorityLevelConfiguration(rt::Draft);
-rt::factory! {
-    LimitedPriorityLevelConfiguration, super::refs::LimitedPriorityLevelConfiguration,
+rt::factory!(
+    LimitedPriorityLevelConfiguration,
+    super::refs::LimitedPriorityLevelConfiguration,
     super::LimitedPriorityLevelConfiguration
-}
-rt::input! {
-    super::refs::LimitedPriorityLevelConfiguration :
-    super::LimitedPriorityLevelConfiguration
-}
+);
+rt::input!(
+    super::refs::LimitedPriorityLevelConfiguration: super::LimitedPriorityLevelConfiguration
+);
 impl LimitedPriorityLevelConfiguration {
-    /// Sets `borrowingLimitPercent`. At least 0.
+    /// At least 0.
     pub fn borrowing_limit_percent(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["borrowingLimitPercent"], value))
     }
-    /// Sets `lendablePercent`. Default: `0`. At least 0. At most 100.
+    /// Default: `0`. At least 0. At most 100.
     pub fn lendable_percent(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lendablePercent"], value))
     }
-    /// Sets `limitResponse`. Required.
+    /// Required. Start one with [`limit_response()`].
     pub fn limit_response(self, value: impl rt::Input<super::refs::LimitResponse>) -> Self {
         Self(self.0.put(&["limitResponse"], value))
     }
-    /// Sets `nominalConcurrencyShares`. Default: `30`. At least 0.
+    /// Default: `30`. At least 0.
     pub fn nominal_concurrency_shares(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["nominalConcurrencyShares"], value))
     }
 }
 
-/// Starts a new `NonResourcePolicyRule`.
+/// Starts a value for [`PolicyRulesWithSubjects::non_resource_rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("non_resource_rules"))]
 #[inline]
 pub fn non_resource_policy_rule(
     non_resource_urls: impl rt::Input<Vec<String>>,
@@ -329,62 +304,63 @@ pub fn non_resource_policy_rule(
         .non_resource_urls(non_resource_urls)
         .verbs(verbs)
 }
-/// Puts together one `NonResourcePolicyRule`. Start with [`non_resource_policy_rule()`].
+/// The setters for one [`NonResourcePolicyRule`](super::NonResourcePolicyRule). Start with [`non_resource_policy_rule()`].
 #[must_use]
 pub struct NonResourcePolicyRule(rt::Draft);
-rt::factory! {
-    NonResourcePolicyRule, super::refs::NonResourcePolicyRule,
+rt::factory!(
+    NonResourcePolicyRule,
+    super::refs::NonResourcePolicyRule,
     super::NonResourcePolicyRule
-}
-rt::input! {
-    super::refs::NonResourcePolicyRule : super::NonResourcePolicyRule
-}
+);
+rt::input!(super::refs::NonResourcePolicyRule: super::NonResourcePolicyRule);
 impl NonResourcePolicyRule {
-    /// Sets `nonResourceURLs`. Required. Items are unique.
+    /// Required. Items are unique.
     pub fn non_resource_urls(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["nonResourceURLs"], value))
     }
-    /// Sets `verbs`. Required. Items are unique.
+    /// Required. Items are unique.
     pub fn verbs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["verbs"], value))
     }
 }
 
-/// Starts a new `PolicyRulesWithSubjects`.
+/// Starts a value for [`FlowSchema::rules()`].
+///
+/// For `subjects`, start each with [`subject()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rules"))]
 #[inline]
 pub fn policy_rules_with_subjects(
     subjects: impl rt::Input<Vec<super::refs::Subject>>,
 ) -> PolicyRulesWithSubjects {
     PolicyRulesWithSubjects(rt::Draft::empty()).subjects(subjects)
 }
-/// Puts together one `PolicyRulesWithSubjects`. Start with [`policy_rules_with_subjects()`].
+/// The setters for one [`PolicyRulesWithSubjects`](super::PolicyRulesWithSubjects). Start with [`policy_rules_with_subjects()`].
 #[must_use]
 pub struct PolicyRulesWithSubjects(rt::Draft);
-rt::factory! {
-    PolicyRulesWithSubjects, super::refs::PolicyRulesWithSubjects,
+rt::factory!(
+    PolicyRulesWithSubjects,
+    super::refs::PolicyRulesWithSubjects,
     super::PolicyRulesWithSubjects
-}
-rt::input! {
-    super::refs::PolicyRulesWithSubjects : super::PolicyRulesWithSubjects
-}
+);
+rt::input!(super::refs::PolicyRulesWithSubjects: super::PolicyRulesWithSubjects);
 impl PolicyRulesWithSubjects {
-    /// Sets `nonResourceRules`.
+    /// Start each with [`non_resource_policy_rule()`].
     pub fn non_resource_rules(self, value: impl rt::Input<Vec<super::refs::NonResourcePolicyRule>>) -> Self {
         Self(self.0.put(&["nonResourceRules"], value))
     }
-    /// Sets `resourceRules`.
+    /// Start each with [`resource_policy_rule()`].
     pub fn resource_rules(self, value: impl rt::Input<Vec<super::refs::ResourcePolicyRule>>) -> Self {
         Self(self.0.put(&["resourceRules"], value))
     }
-    /// Sets `subjects`. Required.
+    /// Required. Start each with [`subject()`].
     pub fn subjects(self, value: impl rt::Input<Vec<super::refs::Subject>>) -> Self {
         Self(self.0.put(&["subjects"], value))
     }
 }
 
-/// Starts a new `PriorityLevelConfiguration`.
+/// Starts an object of the kind [`PriorityLevelConfiguration`](super::PriorityLevelConfiguration) in `flowcontrol.apiserver.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -401,215 +377,204 @@ pub fn priority_level_configuration(
         )
         .type_(type_)
 }
-/// Puts together one `PriorityLevelConfiguration`. Start with [`priority_level_configuration()`].
+/// The setters for one [`PriorityLevelConfiguration`](super::PriorityLevelConfiguration). Start with [`priority_level_configuration()`].
 #[must_use]
 pub struct PriorityLevelConfiguration(rt::Draft);
-rt::factory! {
-    PriorityLevelConfiguration, super::refs::PriorityLevelConfiguration,
+rt::factory!(
+    PriorityLevelConfiguration,
+    super::refs::PriorityLevelConfiguration,
     super::PriorityLevelConfiguration
-}
-rt::input! {
-    super::refs::PriorityLevelConfiguration : super::PriorityLevelConfiguration
-}
-rt::object_factory! {
-    PriorityLevelConfiguration, super::refs::PriorityLevelConfiguration,
+);
+rt::input!(super::refs::PriorityLevelConfiguration: super::PriorityLevelConfiguration);
+rt::object_factory!(
+    PriorityLevelConfiguration,
+    super::refs::PriorityLevelConfiguration,
     super::refs::PriorityLevelConfiguration
-}
-rt::validate! {
-    factory PriorityLevelConfiguration, super::refs::PriorityLevelConfiguration
-}
+);
+rt::validate!(factory PriorityLevelConfiguration, super::refs::PriorityLevelConfiguration);
 impl PriorityLevelConfiguration {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`priority_level_configuration_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PriorityLevelConfigurationSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`priority_level_configuration_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::PriorityLevelConfigurationStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.exempt`.
+    /// Start one with [`exempt_priority_level_configuration()`].
     pub fn exempt(self, value: impl rt::Input<super::refs::ExemptPriorityLevelConfiguration>) -> Self {
         Self(self.0.put(&["spec", "exempt"], value))
     }
-    /// Sets `spec.limited`.
+    /// Start one with [`limited_priority_level_configuration()`].
     pub fn limited(self, value: impl rt::Input<super::refs::LimitedPriorityLevelConfiguration>) -> Self {
         Self(self.0.put(&["spec", "limited"], value))
     }
-    /// Sets `spec.type`. Required. One of `Exempt`, `Limited`. Takes text or [`PriorityLevelType`](super::PriorityLevelType).
+    /// Required. One of `Exempt`, `Limited`. Takes text or [`PriorityLevelType`](super::PriorityLevelType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "type"], value))
     }
 }
 
-/// Starts a new `PriorityLevelConfigurationCondition`.
+/// Starts a value for [`PriorityLevelConfigurationStatus::conditions()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("conditions"))]
 #[inline]
 pub fn priority_level_configuration_condition(
     type_: impl rt::Input<String>,
 ) -> PriorityLevelConfigurationCondition {
     PriorityLevelConfigurationCondition(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `PriorityLevelConfigurationCondition`. Start with [`priority_level_configuration_condition()`].
+/// The setters for one [`PriorityLevelConfigurationCondition`](super::PriorityLevelConfigurationCondition). Start with [`priority_level_configuration_condition()`].
 #[must_use]
 pub struct PriorityLevelConfigurationCondition(rt::Draft);
-rt::factory! {
+rt::factory!(
     PriorityLevelConfigurationCondition,
     super::refs::PriorityLevelConfigurationCondition,
     super::PriorityLevelConfigurationCondition
-}
-rt::input! {
-    super::refs::PriorityLevelConfigurationCondition :
-    super::PriorityLevelConfigurationCondition
-}
+);
+rt::input!(
+    super::refs::PriorityLevelConfigurationCondition: super::PriorityLevelConfigurationCondition
+);
 impl PriorityLevelConfigurationCondition {
-    /// Sets `lastTransitionTime`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`.
     pub fn status(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `PriorityLevelConfigurationReference`.
+/// Starts a value for [`FlowSchema::priority_level_configuration()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("priority_level_configuration"))]
 #[inline]
 pub fn priority_level_configuration_reference(
     name: impl rt::Input<String>,
 ) -> PriorityLevelConfigurationReference {
     PriorityLevelConfigurationReference(rt::Draft::empty()).name(name)
 }
-/// Puts together one `PriorityLevelConfigurationReference`. Start with [`priority_level_configuration_reference()`].
+/// The setters for one [`PriorityLevelConfigurationReference`](super::PriorityLevelConfigurationReference). Start with [`priority_level_configuration_reference()`].
 #[must_use]
 pub struct PriorityLevelConfigurationReference(rt::Draft);
-rt::factory! {
+rt::factory!(
     PriorityLevelConfigurationReference,
     super::refs::PriorityLevelConfigurationReference,
     super::PriorityLevelConfigurationReference
-}
-rt::input! {
-    super::refs::PriorityLevelConfigurationReference :
-    super::PriorityLevelConfigurationReference
-}
+);
+rt::input!(
+    super::refs::PriorityLevelConfigurationReference: super::PriorityLevelConfigurationReference
+);
 impl PriorityLevelConfigurationReference {
-    /// Sets `name`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `PriorityLevelConfigurationSpec`.
+/// Starts a value for [`PriorityLevelConfiguration::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn priority_level_configuration_spec(
     type_: impl rt::Input<String>,
 ) -> PriorityLevelConfigurationSpec {
     PriorityLevelConfigurationSpec(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `PriorityLevelConfigurationSpec`. Start with [`priority_level_configuration_spec()`].
+/// The setters for one [`PriorityLevelConfigurationSpec`](super::PriorityLevelConfigurationSpec). Start with [`priority_level_configuration_spec()`].
 #[must_use]
 pub struct PriorityLevelConfigurationSpec(rt::Draft);
-rt::factory! {
-    PriorityLevelConfigurationSpec, super::refs::PriorityLevelConfigurationSpec,
+rt::factory!(
+    PriorityLevelConfigurationSpec,
+    super::refs::PriorityLevelConfigurationSpec,
     super::PriorityLevelConfigurationSpec
-}
-rt::input! {
-    super::refs::PriorityLevelConfigurationSpec : super::PriorityLevelConfigurationSpec
-}
+);
+rt::input!(super::refs::PriorityLevelConfigurationSpec: super::PriorityLevelConfigurationSpec);
 impl PriorityLevelConfigurationSpec {
-    /// Sets `exempt`.
+    /// Start one with [`exempt_priority_level_configuration()`].
     pub fn exempt(self, value: impl rt::Input<super::refs::ExemptPriorityLevelConfiguration>) -> Self {
         Self(self.0.put(&["exempt"], value))
     }
-    /// Sets `limited`.
+    /// Start one with [`limited_priority_level_configuration()`].
     pub fn limited(self, value: impl rt::Input<super::refs::LimitedPriorityLevelConfiguration>) -> Self {
         Self(self.0.put(&["limited"], value))
     }
-    /// Sets `type`. Required. One of `Exempt`, `Limited`. Takes text or [`PriorityLevelType`](super::PriorityLevelType).
+    /// Required. One of `Exempt`, `Limited`. Takes text or [`PriorityLevelType`](super::PriorityLevelType).
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `PriorityLevelConfigurationStatus`.
+/// Starts a value for [`PriorityLevelConfiguration::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn priority_level_configuration_status() -> PriorityLevelConfigurationStatus {
     PriorityLevelConfigurationStatus(rt::Draft::empty())
 }
-/// Puts together one `PriorityLevelConfigurationStatus`. Start with [`priority_level_configuration_status()`].
+/// The setters for one [`PriorityLevelConfigurationStatus`](super::PriorityLevelConfigurationStatus). Start with [`priority_level_configuration_status()`].
 #[must_use]
 pub struct PriorityLevelConfigurationStatus(rt::Draft);
-rt::factory! {
-    PriorityLevelConfigurationStatus, super::refs::PriorityLevelConfigurationStatus,
+rt::factory!(
+    PriorityLevelConfigurationStatus,
+    super::refs::PriorityLevelConfigurationStatus,
     super::PriorityLevelConfigurationStatus
-}
-rt::input! {
-    super::refs::PriorityLevelConfigurationStatus :
-    super::PriorityLevelConfigurationStatus
-}
+);
+rt::input!(super::refs::PriorityLevelConfigurationStatus: super::PriorityLevelConfigurationStatus);
 impl PriorityLevelConfigurationStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`priority_level_configuration_condition()`].
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PriorityLevelConfigurationCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
 }
 
-rt::input! {
-    String : super::PriorityLevelType
-}
+rt::input!(String: super::PriorityLevelType);
 
-/// Starts a new `QueuingConfiguration`.
+/// Starts a value for [`LimitResponse::queuing()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("queuing"))]
 #[inline]
 pub fn queuing_configuration() -> QueuingConfiguration {
     QueuingConfiguration(rt::Draft::empty())
 }
-/// Puts together one `QueuingConfiguration`. Start with [`queuing_configuration()`].
+/// The setters for one [`QueuingConfiguration`](super::QueuingConfiguration). Start with [`queuing_configuration()`].
 #[must_use]
 pub struct QueuingConfiguration(rt::Draft);
-rt::factory! {
-    QueuingConfiguration, super::refs::QueuingConfiguration, super::QueuingConfiguration
-}
-rt::input! {
-    super::refs::QueuingConfiguration : super::QueuingConfiguration
-}
+rt::factory!(QueuingConfiguration, super::refs::QueuingConfiguration, super::QueuingConfiguration);
+rt::input!(super::refs::QueuingConfiguration: super::QueuingConfiguration);
 impl QueuingConfiguration {
-    /// Sets `handSize`. Default: `8`. At least 1.
+    /// Default: `8`. At least 1.
     pub fn hand_size(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["handSize"], value))
     }
-    /// Sets `queueLengthLimit`. Default: `50`. At least 1.
+    /// Default: `50`. At least 1.
     pub fn queue_length_limit(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["queueLengthLimit"], value))
     }
-    /// Sets `queues`. Default: `64`. At least 1. At most 10000000.
+    /// Default: `64`. At least 1. At most 10000000.
     pub fn queues(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["queues"], value))
     }
 }
 
-/// Starts a new `ResourcePolicyRule`.
+/// Starts a value for [`PolicyRulesWithSubjects::resource_rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource_rules"))]
 #[inline]
 pub fn resource_policy_rule(
     api_groups: impl rt::Input<Vec<String>>,
@@ -621,41 +586,37 @@ pub fn resource_policy_rule(
         .resources(resources)
         .verbs(verbs)
 }
-/// Puts together one `ResourcePolicyRule`. Start with [`resource_policy_rule()`].
+/// The setters for one [`ResourcePolicyRule`](super::ResourcePolicyRule). Start with [`resource_policy_rule()`].
 #[must_use]
 pub struct ResourcePolicyRule(rt::Draft);
-rt::factory! {
-    ResourcePolicyRule, super::refs::ResourcePolicyRule, super::ResourcePolicyRule
-}
-rt::input! {
-    super::refs::ResourcePolicyRule : super::ResourcePolicyRule
-}
+rt::factory!(ResourcePolicyRule, super::refs::ResourcePolicyRule, super::ResourcePolicyRule);
+rt::input!(super::refs::ResourcePolicyRule: super::ResourcePolicyRule);
 impl ResourcePolicyRule {
-    /// Sets `apiGroups`. Required. Items are unique.
+    /// Required. Items are unique.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
     }
-    /// Sets `clusterScope`.
     pub fn cluster_scope(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["clusterScope"], value))
     }
-    /// Sets `namespaces`. Items are unique.
+    /// Items are unique.
     pub fn namespaces(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["namespaces"], value))
     }
-    /// Sets `resources`. Required. Items are unique.
+    /// Required. Items are unique.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `verbs`. Required. Items are unique.
+    /// Required. Items are unique.
     pub fn verbs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["verbs"], value))
     }
 }
 
-/// Starts a new `ServiceAccountSubject`.
+/// Starts a value for [`Subject::service_account()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("service_account"))]
 #[inline]
 pub fn service_account_subject(
     name: impl rt::Input<String>,
@@ -663,84 +624,75 @@ pub fn service_account_subject(
 ) -> ServiceAccountSubject {
     ServiceAccountSubject(rt::Draft::empty()).name(name).namespace(namespace)
 }
-/// Puts together one `ServiceAccountSubject`. Start with [`service_account_subject()`].
+/// The setters for one [`ServiceAccountSubject`](super::ServiceAccountSubject). Start with [`service_account_subject()`].
 #[must_use]
 pub struct ServiceAccountSubject(rt::Draft);
-rt::factory! {
-    ServiceAccountSubject, super::refs::ServiceAccountSubject,
+rt::factory!(
+    ServiceAccountSubject,
+    super::refs::ServiceAccountSubject,
     super::ServiceAccountSubject
-}
-rt::input! {
-    super::refs::ServiceAccountSubject : super::ServiceAccountSubject
-}
+);
+rt::input!(super::refs::ServiceAccountSubject: super::ServiceAccountSubject);
 impl ServiceAccountSubject {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `Subject`.
+/// Starts a value for [`PolicyRulesWithSubjects::subjects()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("subjects"))]
 #[inline]
 pub fn subject(kind: impl rt::Input<String>) -> Subject {
     Subject(rt::Draft::empty()).kind(kind)
 }
-/// Puts together one `Subject`. Start with [`subject()`].
+/// The setters for one [`Subject`](super::Subject). Start with [`subject()`].
 #[must_use]
 pub struct Subject(rt::Draft);
-rt::factory! {
-    Subject, super::refs::Subject, super::Subject
-}
-rt::input! {
-    super::refs::Subject : super::Subject
-}
+rt::factory!(Subject, super::refs::Subject, super::Subject);
+rt::input!(super::refs::Subject: super::Subject);
 impl Subject {
-    /// Sets `group`.
+    /// Start one with [`group_subject()`].
     pub fn group(self, value: impl rt::Input<super::refs::GroupSubject>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. One of `Group`, `ServiceAccount`, `User`. Takes text or [`SubjectKind`](super::SubjectKind).
+    /// Required. One of `Group`, `ServiceAccount`, `User`. Takes text or [`SubjectKind`](super::SubjectKind).
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `serviceAccount`.
+    /// Start one with [`service_account_subject()`].
     pub fn service_account(self, value: impl rt::Input<super::refs::ServiceAccountSubject>) -> Self {
         Self(self.0.put(&["serviceAccount"], value))
     }
-    /// Sets `user`.
+    /// Start one with [`user_subject()`].
     pub fn user(self, value: impl rt::Input<super::refs::UserSubject>) -> Self {
         Self(self.0.put(&["user"], value))
     }
 }
 
-rt::input! {
-    String : super::SubjectKind
-}
+rt::input!(String: super::SubjectKind);
 
-/// Starts a new `UserSubject`.
+/// Starts a value for [`Subject::user()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("user"))]
 #[inline]
 pub fn user_subject(name: impl rt::Input<String>) -> UserSubject {
     UserSubject(rt::Draft::empty()).name(name)
 }
-/// Puts together one `UserSubject`. Start with [`user_subject()`].
+/// The setters for one [`UserSubject`](super::UserSubject). Start with [`user_subject()`].
 #[must_use]
 pub struct UserSubject(rt::Draft);
-rt::factory! {
-    UserSubject, super::refs::UserSubject, super::UserSubject
-}
-rt::input! {
-    super::refs::UserSubject : super::UserSubject
-}
+rt::factory!(UserSubject, super::refs::UserSubject, super::UserSubject);
+rt::input!(super::refs::UserSubject: super::UserSubject);
 impl UserSubject {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }

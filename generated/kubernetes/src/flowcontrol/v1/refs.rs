@@ -2,448 +2,350 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `ExemptPriorityLevelConfiguration` in a live object.
+/// A reference to one [`ExemptPriorityLevelConfiguration`](super::ExemptPriorityLevelConfiguration) in a live object. To write one, start with [`exempt_priority_level_configuration()`](super::exempt_priority_level_configuration()).
 pub struct ExemptPriorityLevelConfiguration(rt::Template);
-rt::reference! {
-    ExemptPriorityLevelConfiguration, ExemptPriorityLevelConfiguration
-}
+rt::reference!(ExemptPriorityLevelConfiguration, ExemptPriorityLevelConfiguration);
 impl ExemptPriorityLevelConfiguration {
-    /// `lendablePercent`
     #[inline]
     pub fn lendable_percent(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "lendablePercent")
     }
-    /// `nominalConcurrencyShares`
     #[inline]
     pub fn nominal_concurrency_shares(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "nominalConcurrencyShares")
     }
 }
 
-/// A reference to one `FlowDistinguisherMethod` in a live object.
+/// A reference to one [`FlowDistinguisherMethod`](super::FlowDistinguisherMethod) in a live object. To write one, start with [`flow_distinguisher_method()`](super::flow_distinguisher_method()).
 pub struct FlowDistinguisherMethod(rt::Template);
-rt::reference! {
-    FlowDistinguisherMethod, FlowDistinguisherMethod
-}
+rt::reference!(FlowDistinguisherMethod, FlowDistinguisherMethod);
 impl FlowDistinguisherMethod {
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `FlowSchema` in a live object.
+/// A reference to one [`FlowSchema`](super::FlowSchema) in a live object. To write one, start with [`flow_schema()`](super::flow_schema()).
 pub struct FlowSchema(rt::Template);
-rt::reference! {
-    FlowSchema, FlowSchema
-}
+rt::reference!(FlowSchema, FlowSchema);
 impl FlowSchema {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> FlowSchemaSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> FlowSchemaStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `FlowSchemaCondition` in a live object.
+/// A reference to one [`FlowSchemaCondition`](super::FlowSchemaCondition) in a live object. To write one, start with [`flow_schema_condition()`](super::flow_schema_condition()).
 pub struct FlowSchemaCondition(rt::Template);
-rt::reference! {
-    FlowSchemaCondition, FlowSchemaCondition
-}
+rt::reference!(FlowSchemaCondition, FlowSchemaCondition);
 impl FlowSchemaCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `FlowSchemaSpec` in a live object.
+/// A reference to one [`FlowSchemaSpec`](super::FlowSchemaSpec) in a live object. To write one, start with [`flow_schema_spec()`](super::flow_schema_spec()).
 pub struct FlowSchemaSpec(rt::Template);
-rt::reference! {
-    FlowSchemaSpec, FlowSchemaSpec
-}
+rt::reference!(FlowSchemaSpec, FlowSchemaSpec);
 impl FlowSchemaSpec {
-    /// `distinguisherMethod`
     #[inline]
     pub fn distinguisher_method(&self) -> FlowDistinguisherMethod {
         rt::field(&self.0, "distinguisherMethod")
     }
-    /// `matchingPrecedence`
     #[inline]
     pub fn matching_precedence(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "matchingPrecedence")
     }
-    /// `priorityLevelConfiguration`
     #[inline]
     pub fn priority_level_configuration(&self) -> PriorityLevelConfigurationReference {
         rt::field(&self.0, "priorityLevelConfiguration")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<PolicyRulesWithSubjects>> {
         rt::field(&self.0, "rules")
     }
 }
 
-/// A reference to one `FlowSchemaStatus` in a live object.
+/// A reference to one [`FlowSchemaStatus`](super::FlowSchemaStatus) in a live object. To write one, start with [`flow_schema_status()`](super::flow_schema_status()).
 pub struct FlowSchemaStatus(rt::Template);
-rt::reference! {
-    FlowSchemaStatus, FlowSchemaStatus
-}
+rt::reference!(FlowSchemaStatus, FlowSchemaStatus);
 impl FlowSchemaStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<FlowSchemaCondition>> {
         rt::field(&self.0, "conditions")
     }
 }
 
-/// A reference to one `GroupSubject` in a live object.
+/// A reference to one [`GroupSubject`](super::GroupSubject) in a live object. To write one, start with [`group_subject()`](super::group_subject()).
 pub struct GroupSubject(rt::Template);
-rt::reference! {
-    GroupSubject, GroupSubject
-}
+rt::reference!(GroupSubject, GroupSubject);
 impl GroupSubject {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `LimitResponse` in a live object.
+/// A reference to one [`LimitResponse`](super::LimitResponse) in a live object. To write one, start with [`limit_response()`](super::limit_response()).
 pub struct LimitResponse(rt::Template);
-rt::reference! {
-    LimitResponse, LimitResponse
-}
+rt::reference!(LimitResponse, LimitResponse);
 impl LimitResponse {
-    /// `queuing`
     #[inline]
     pub fn queuing(&self) -> QueuingConfiguration {
         rt::field(&self.0, "queuing")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `LimitedPriorityLevelConfiguration` in a live object.
+/// A reference to one [`LimitedPriorityLevelConfiguration`](super::LimitedPriorityLevelConfiguration) in a live object. To write one, start with [`limited_priority_level_configuration()`](super::limited_priority_level_configuration()).
 pub struct LimitedPriorityLevelConfiguration(rt::Template);
-rt::reference! {
-    LimitedPriorityLevelConfiguration, LimitedPriorityLevelConfiguration
-}
+rt::reference!(LimitedPriorityLevelConfiguration, LimitedPriorityLevelConfiguration);
 impl LimitedPriorityLevelConfiguration {
-    /// `borrowingLimitPercent`
     #[inline]
     pub fn borrowing_limit_percent(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "borrowingLimitPercent")
     }
-    /// `lendablePercent`
     #[inline]
     pub fn lendable_percent(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "lendablePercent")
     }
-    /// `limitResponse`
     #[inline]
     pub fn limit_response(&self) -> LimitResponse {
         rt::field(&self.0, "limitResponse")
     }
-    /// `nominalConcurrencyShares`
     #[inline]
     pub fn nominal_concurrency_shares(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "nominalConcurrencyShares")
     }
 }
 
-/// A reference to one `NonResourcePolicyRule` in a live object.
+/// A reference to one [`NonResourcePolicyRule`](super::NonResourcePolicyRule) in a live object. To write one, start with [`non_resource_policy_rule()`](super::non_resource_policy_rule()).
 pub struct NonResourcePolicyRule(rt::Template);
-rt::reference! {
-    NonResourcePolicyRule, NonResourcePolicyRule
-}
+rt::reference!(NonResourcePolicyRule, NonResourcePolicyRule);
 impl NonResourcePolicyRule {
-    /// `nonResourceURLs`
     #[inline]
     pub fn non_resource_urls(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "nonResourceURLs")
     }
-    /// `verbs`
     #[inline]
     pub fn verbs(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "verbs")
     }
 }
 
-/// A reference to one `PolicyRulesWithSubjects` in a live object.
+/// A reference to one [`PolicyRulesWithSubjects`](super::PolicyRulesWithSubjects) in a live object. To write one, start with [`policy_rules_with_subjects()`](super::policy_rules_with_subjects()).
 pub struct PolicyRulesWithSubjects(rt::Template);
-rt::reference! {
-    PolicyRulesWithSubjects, PolicyRulesWithSubjects
-}
+rt::reference!(PolicyRulesWithSubjects, PolicyRulesWithSubjects);
 impl PolicyRulesWithSubjects {
-    /// `nonResourceRules`
     #[inline]
     pub fn non_resource_rules(&self) -> rt::Expr<Vec<NonResourcePolicyRule>> {
         rt::field(&self.0, "nonResourceRules")
     }
-    /// `resourceRules`
     #[inline]
     pub fn resource_rules(&self) -> rt::Expr<Vec<ResourcePolicyRule>> {
         rt::field(&self.0, "resourceRules")
     }
-    /// `subjects`
     #[inline]
     pub fn subjects(&self) -> rt::Expr<Vec<Subject>> {
         rt::field(&self.0, "subjects")
     }
 }
 
-/// A reference to one `PriorityLevelConfiguration` in a live object.
+/// A reference to one [`PriorityLevelConfiguration`](super::PriorityLevelConfiguration) in a live object. To write one, start with [`priority_level_configuration()`](super::priority_level_configuration()).
 pub struct PriorityLevelConfiguration(rt::Template);
-rt::reference! {
-    PriorityLevelConfiguration, PriorityLevelConfiguration
-}
+rt::reference!(PriorityLevelConfiguration, PriorityLevelConfiguration);
 impl PriorityLevelConfiguration {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PriorityLevelConfigurationSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> PriorityLevelConfigurationStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `PriorityLevelConfigurationCondition` in a live object.
+/// A reference to one [`PriorityLevelConfigurationCondition`](super::PriorityLevelConfigurationCondition) in a live object. To write one, start with [`priority_level_configuration_condition()`](super::priority_level_configuration_condition()).
 pub struct PriorityLevelConfigurationCondition(rt::Template);
-rt::reference! {
-    PriorityLevelConfigurationCondition, PriorityLevelConfigurationCondition
-}
+rt::reference!(PriorityLevelConfigurationCondition, PriorityLevelConfigurationCondition);
 impl PriorityLevelConfigurationCondition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<String> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `PriorityLevelConfigurationReference` in a live object.
+/// A reference to one [`PriorityLevelConfigurationReference`](super::PriorityLevelConfigurationReference) in a live object. To write one, start with [`priority_level_configuration_reference()`](super::priority_level_configuration_reference()).
 pub struct PriorityLevelConfigurationReference(rt::Template);
-rt::reference! {
-    PriorityLevelConfigurationReference, PriorityLevelConfigurationReference
-}
+rt::reference!(PriorityLevelConfigurationReference, PriorityLevelConfigurationReference);
 impl PriorityLevelConfigurationReference {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `PriorityLevelConfigurationSpec` in a live object.
+/// A reference to one [`PriorityLevelConfigurationSpec`](super::PriorityLevelConfigurationSpec) in a live object. To write one, start with [`priority_level_configuration_spec()`](super::priority_level_configuration_spec()).
 pub struct PriorityLevelConfigurationSpec(rt::Template);
-rt::reference! {
-    PriorityLevelConfigurationSpec, PriorityLevelConfigurationSpec
-}
+rt::reference!(PriorityLevelConfigurationSpec, PriorityLevelConfigurationSpec);
 impl PriorityLevelConfigurationSpec {
-    /// `exempt`
     #[inline]
     pub fn exempt(&self) -> ExemptPriorityLevelConfiguration {
         rt::field(&self.0, "exempt")
     }
-    /// `limited`
     #[inline]
     pub fn limited(&self) -> LimitedPriorityLevelConfiguration {
         rt::field(&self.0, "limited")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `PriorityLevelConfigurationStatus` in a live object.
+/// A reference to one [`PriorityLevelConfigurationStatus`](super::PriorityLevelConfigurationStatus) in a live object. To write one, start with [`priority_level_configuration_status()`](super::priority_level_configuration_status()).
 pub struct PriorityLevelConfigurationStatus(rt::Template);
-rt::reference! {
-    PriorityLevelConfigurationStatus, PriorityLevelConfigurationStatus
-}
+rt::reference!(PriorityLevelConfigurationStatus, PriorityLevelConfigurationStatus);
 impl PriorityLevelConfigurationStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<PriorityLevelConfigurationCondition>> {
         rt::field(&self.0, "conditions")
     }
 }
 
-/// A reference to one `QueuingConfiguration` in a live object.
+/// A reference to one [`QueuingConfiguration`](super::QueuingConfiguration) in a live object. To write one, start with [`queuing_configuration()`](super::queuing_configuration()).
 pub struct QueuingConfiguration(rt::Template);
-rt::reference! {
-    QueuingConfiguration, QueuingConfiguration
-}
+rt::reference!(QueuingConfiguration, QueuingConfiguration);
 impl QueuingConfiguration {
-    /// `handSize`
     #[inline]
     pub fn hand_size(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "handSize")
     }
-    /// `queueLengthLimit`
     #[inline]
     pub fn queue_length_limit(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "queueLengthLimit")
     }
-    /// `queues`
     #[inline]
     pub fn queues(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "queues")
     }
 }
 
-/// A reference to one `ResourcePolicyRule` in a live object.
+/// A reference to one [`ResourcePolicyRule`](super::ResourcePolicyRule) in a live object. To write one, start with [`resource_policy_rule()`](super::resource_policy_rule()).
 pub struct ResourcePolicyRule(rt::Template);
-rt::reference! {
-    ResourcePolicyRule, ResourcePolicyRule
-}
+rt::reference!(ResourcePolicyRule, ResourcePolicyRule);
 impl ResourcePolicyRule {
-    /// `apiGroups`
     #[inline]
     pub fn api_groups(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "apiGroups")
     }
-    /// `clusterScope`
     #[inline]
     pub fn cluster_scope(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "clusterScope")
     }
-    /// `namespaces`
     #[inline]
     pub fn namespaces(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "namespaces")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "resources")
     }
-    /// `verbs`
     #[inline]
     pub fn verbs(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "verbs")
     }
 }
 
-/// A reference to one `ServiceAccountSubject` in a live object.
+/// A reference to one [`ServiceAccountSubject`](super::ServiceAccountSubject) in a live object. To write one, start with [`service_account_subject()`](super::service_account_subject()).
 pub struct ServiceAccountSubject(rt::Template);
-rt::reference! {
-    ServiceAccountSubject, ServiceAccountSubject
-}
+rt::reference!(ServiceAccountSubject, ServiceAccountSubject);
 impl ServiceAccountSubject {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `Subject` in a live object.
+/// A reference to one [`Subject`](super::Subject) in a live object. To write one, start with [`subject()`](super::subject()).
 pub struct Subject(rt::Template);
-rt::reference! {
-    Subject, Subject
-}
+rt::reference!(Subject, Subject);
 impl Subject {
-    /// `group`
     #[inline]
     pub fn group(&self) -> GroupSubject {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `serviceAccount`
     #[inline]
     pub fn service_account(&self) -> ServiceAccountSubject {
         rt::field(&self.0, "serviceAccount")
     }
-    /// `user`
     #[inline]
     pub fn user(&self) -> UserSubject {
         rt::field(&self.0, "user")
     }
 }
 
-/// A reference to one `UserSubject` in a live object.
+/// A reference to one [`UserSubject`](super::UserSubject) in a live object. To write one, start with [`user_subject()`](super::user_subject()).
 pub struct UserSubject(rt::Template);
-rt::reference! {
-    UserSubject, UserSubject
-}
+rt::reference!(UserSubject, UserSubject);
 impl UserSubject {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")

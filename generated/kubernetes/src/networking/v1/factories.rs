@@ -5,9 +5,12 @@ pub use super::super::super::core::v1::factories::{
     Condition, LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
 };
 
-/// Starts a new `HTTPIngressPath`.
+/// Starts a value for [`HTTPIngressRuleValue::paths()`].
+///
+/// For `backend`, start one with [`ingress_backend()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("paths"))]
 #[inline]
 pub fn http_ingress_path(
     backend: impl rt::Input<super::refs::IngressBackend>,
@@ -15,83 +18,73 @@ pub fn http_ingress_path(
 ) -> HTTPIngressPath {
     HTTPIngressPath(rt::Draft::empty()).backend(backend).path_type(path_type)
 }
-/// Puts together one `HTTPIngressPath`. Start with [`http_ingress_path()`].
+/// The setters for one [`HTTPIngressPath`](super::HTTPIngressPath). Start with [`http_ingress_path()`].
 #[must_use]
 pub struct HTTPIngressPath(rt::Draft);
-rt::factory! {
-    HTTPIngressPath, super::refs::HTTPIngressPath, super::HTTPIngressPath
-}
-rt::input! {
-    super::refs::HTTPIngressPath : super::HTTPIngressPath
-}
+rt::factory!(HTTPIngressPath, super::refs::HTTPIngressPath, super::HTTPIngressPath);
+rt::input!(super::refs::HTTPIngressPath: super::HTTPIngressPath);
 impl HTTPIngressPath {
-    /// Sets `backend`. Required.
+    /// Required. Start one with [`ingress_backend()`].
     pub fn backend(self, value: impl rt::Input<super::refs::IngressBackend>) -> Self {
         Self(self.0.put(&["backend"], value))
     }
-    /// Sets `path`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
     }
-    /// Sets `pathType`. Required. One of `Exact`, `ImplementationSpecific`, `Prefix`. Takes text or [`PathType`](super::PathType).
+    /// Required. One of `Exact`, `ImplementationSpecific`, `Prefix`. Takes text or [`PathType`](super::PathType).
     pub fn path_type(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pathType"], value))
     }
 }
 
-/// Starts a new `HTTPIngressRuleValue`.
+/// Starts a value for [`IngressRule::http()`].
+///
+/// For `paths`, start each with [`http_ingress_path()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("http"))]
 #[inline]
 pub fn http_ingress_rule_value(
     paths: impl rt::Input<Vec<super::refs::HTTPIngressPath>>,
 ) -> HTTPIngressRuleValue {
     HTTPIngressRuleValue(rt::Draft::empty()).paths(paths)
 }
-/// Puts together one `HTTPIngressRuleValue`. Start with [`http_ingress_rule_value()`].
+/// The setters for one [`HTTPIngressRuleValue`](super::HTTPIngressRuleValue). Start with [`http_ingress_rule_value()`].
 #[must_use]
 pub struct HTTPIngressRuleValue(rt::Draft);
-rt::factory! {
-    HTTPIngressRuleValue, super::refs::HTTPIngressRuleValue, super::HTTPIngressRuleValue
-}
-rt::input! {
-    super::refs::HTTPIngressRuleValue : super::HTTPIngressRuleValue
-}
+rt::factory!(HTTPIngressRuleValue, super::refs::HTTPIngressRuleValue, super::HTTPIngressRuleValue);
+rt::input!(super::refs::HTTPIngressRuleValue: super::HTTPIngressRuleValue);
 impl HTTPIngressRuleValue {
-    /// Sets `paths`. Required.
+    /// Required. Start each with [`http_ingress_path()`].
     pub fn paths(self, value: impl rt::Input<Vec<super::refs::HTTPIngressPath>>) -> Self {
         Self(self.0.put(&["paths"], value))
     }
 }
 
-/// Starts a new `IPBlock`.
+/// Starts a value for [`NetworkPolicyPeer::ip_block()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn ip_block(cidr: impl rt::Input<String>) -> IPBlock {
     IPBlock(rt::Draft::empty()).cidr(cidr)
 }
-/// Puts together one `IPBlock`. Start with [`ip_block()`].
+/// The setters for one [`IPBlock`](super::IPBlock). Start with [`ip_block()`].
 #[must_use]
 pub struct IPBlock(rt::Draft);
-rt::factory! {
-    IPBlock, super::refs::IPBlock, super::IPBlock
-}
-rt::input! {
-    super::refs::IPBlock : super::IPBlock
-}
+rt::factory!(IPBlock, super::refs::IPBlock, super::IPBlock);
+rt::input!(super::refs::IPBlock: super::IPBlock);
 impl IPBlock {
-    /// Sets `cidr`. Required. Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    /// Required. Must be a network in CIDR notation, such as `10.0.0.0/8`.
     pub fn cidr(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["cidr"], value))
     }
-    /// Sets `except`. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    /// For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
     pub fn except(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["except"], value))
     }
 }
 
-/// Starts a new `Ingress`.
+/// Starts an object of the kind [`Ingress`](super::Ingress) in `networking.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -101,76 +94,65 @@ pub fn ingress(name: impl rt::Input<String>) -> Ingress {
             .start(&["spec"]),
     )
 }
-/// Puts together one `Ingress`. Start with [`ingress()`].
+/// The setters for one [`Ingress`](super::Ingress). Start with [`ingress()`].
 #[must_use]
 pub struct Ingress(rt::Draft);
-rt::factory! {
-    Ingress, super::refs::Ingress, super::Ingress
-}
-rt::input! {
-    super::refs::Ingress : super::Ingress
-}
-rt::object_factory! {
-    Ingress, super::refs::Ingress, super::refs::Ingress
-}
-rt::validate! {
-    factory Ingress, super::refs::Ingress
-}
+rt::factory!(Ingress, super::refs::Ingress, super::Ingress);
+rt::input!(super::refs::Ingress: super::Ingress);
+rt::object_factory!(Ingress, super::refs::Ingress, super::refs::Ingress);
+rt::validate!(factory Ingress, super::refs::Ingress);
 impl Ingress {
-    /// Sets `spec`.
+    /// Start one with [`ingress_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::IngressSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`ingress_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::IngressStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.defaultBackend`.
+    /// Start one with [`ingress_backend()`].
     pub fn default_backend(self, value: impl rt::Input<super::refs::IngressBackend>) -> Self {
         Self(self.0.put(&["spec", "defaultBackend"], value))
     }
-    /// Sets `spec.ingressClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn ingress_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "ingressClassName"], value))
     }
-    /// Sets `spec.rules`.
+    /// Start each with [`ingress_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::IngressRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
-    /// Sets `spec.tls`.
+    /// Start each with [`ingress_tls()`].
     pub fn tls(self, value: impl rt::Input<Vec<super::refs::IngressTLS>>) -> Self {
         Self(self.0.put(&["spec", "tls"], value))
     }
 }
 
-/// Starts a new `IngressBackend`.
+/// Starts a value for [`Ingress::default_backend()`], [`HTTPIngressPath::backend()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("backend", "default_backend"))]
 #[inline]
 pub fn ingress_backend() -> IngressBackend {
     IngressBackend(rt::Draft::empty())
 }
-/// Puts together one `IngressBackend`. Start with [`ingress_backend()`].
+/// The setters for one [`IngressBackend`](super::IngressBackend). Start with [`ingress_backend()`].
 #[must_use]
 pub struct IngressBackend(rt::Draft);
-rt::factory! {
-    IngressBackend, super::refs::IngressBackend, super::IngressBackend
-}
-rt::input! {
-    super::refs::IngressBackend : super::IngressBackend
-}
+rt::factory!(IngressBackend, super::refs::IngressBackend, super::IngressBackend);
+rt::input!(super::refs::IngressBackend: super::IngressBackend);
 impl IngressBackend {
-    /// Sets `resource`.
+    /// Start one with [`typed_local_object_reference()`](super::typed_local_object_reference()).
     pub fn resource(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
-    /// Sets `service`.
+    /// Start one with [`ingress_service_backend()`].
     pub fn service(self, value: impl rt::Input<super::refs::IngressServiceBackend>) -> Self {
         Self(self.0.put(&["service"], value))
     }
 }
 
-/// Starts a new `IngressClass`.
+/// Starts an object of the kind [`IngressClass`](super::IngressClass) in `networking.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -180,39 +162,32 @@ pub fn ingress_class(name: impl rt::Input<String>) -> IngressClass {
             .start(&["spec"]),
     )
 }
-/// Puts together one `IngressClass`. Start with [`ingress_class()`].
+/// The setters for one [`IngressClass`](super::IngressClass). Start with [`ingress_class()`].
 #[must_use]
 pub struct IngressClass(rt::Draft);
-rt::factory! {
-    IngressClass, super::refs::IngressClass, super::IngressClass
-}
-rt::input! {
-    super::refs::IngressClass : super::IngressClass
-}
-rt::object_factory! {
-    IngressClass, super::refs::IngressClass, super::refs::IngressClass
-}
-rt::validate! {
-    factory IngressClass, super::refs::IngressClass
-}
+rt::factory!(IngressClass, super::refs::IngressClass, super::IngressClass);
+rt::input!(super::refs::IngressClass: super::IngressClass);
+rt::object_factory!(IngressClass, super::refs::IngressClass, super::refs::IngressClass);
+rt::validate!(factory IngressClass, super::refs::IngressClass);
 impl IngressClass {
-    /// Sets `spec`.
+    /// Start one with [`ingress_class_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::IngressClassSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.controller`. Required. Must be a domain and a path, such as `example.com/name`. At most 250 characters. An update cannot change it.
+    /// Required. Must be a domain and a path, such as `example.com/name`. At most 250 characters. An update cannot change it.
     pub fn controller(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "controller"], value))
     }
-    /// Sets `spec.parameters`.
+    /// Start one with [`ingress_class_parameters_reference()`].
     pub fn parameters(self, value: impl rt::Input<super::refs::IngressClassParametersReference>) -> Self {
         Self(self.0.put(&["spec", "parameters"], value))
     }
 }
 
-/// Starts a new `IngressClassParametersReference`.
+/// Starts a value for [`IngressClass::parameters()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("parameters"))]
 #[inline]
 pub fn ingress_class_parameters_reference(
     name: impl rt::Input<String>,
@@ -220,125 +195,120 @@ pub fn ingress_class_parameters_reference(
 ) -> IngressClassParametersReference {
     IngressClassParametersReference(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `IngressClassParametersReference`. Start with [`ingress_class_parameters_reference()`].
+/// The setters for one [`IngressClassParametersReference`](super::IngressClassParametersReference). Start with [`ingress_class_parameters_reference()`].
 #[must_use]
 pub struct IngressClassParametersReference(rt::Draft);
-rt::factory! {
-    IngressClassParametersReference, super::refs::IngressClassParametersReference,
+rt::factory!(
+    IngressClassParametersReference,
+    super::refs::IngressClassParametersReference,
     super::IngressClassParametersReference
-}
-rt::input! {
-    super::refs::IngressClassParametersReference : super::IngressClassParametersReference
-}
+);
+rt::input!(super::refs::IngressClassParametersReference: super::IngressClassParametersReference);
 impl IngressClassParametersReference {
-    /// Sets `apiGroup`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `scope`. Default: `"Cluster"`. One of `Cluster`, `Namespace`. Takes text or [`ParametersScope`](super::ParametersScope).
+    /// Default: `"Cluster"`. One of `Cluster`, `Namespace`. Takes text or [`ParametersScope`](super::ParametersScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scope"], value))
     }
 }
 
-/// Starts a new `IngressClassSpec`.
+/// Starts a value for [`IngressClass::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn ingress_class_spec() -> IngressClassSpec {
     IngressClassSpec(rt::Draft::empty())
 }
-/// Puts together one `IngressClassSpec`. Start with [`ingress_class_spec()`].
+/// The setters for one [`IngressClassSpec`](super::IngressClassSpec). Start with [`ingress_class_spec()`].
 #[must_use]
 pub struct IngressClassSpec(rt::Draft);
-rt::factory! {
-    IngressClassSpec, super::refs::IngressClassSpec, super::IngressClassSpec
-}
-rt::input! {
-    super::refs::IngressClassSpec : super::IngressClassSpec
-}
+rt::factory!(IngressClassSpec, super::refs::IngressClassSpec, super::IngressClassSpec);
+rt::input!(super::refs::IngressClassSpec: super::IngressClassSpec);
 impl IngressClassSpec {
-    /// Sets `controller`. Required. Must be a domain and a path, such as `example.com/name`. At most 250 characters. An update cannot change it.
+    /// Required. Must be a domain and a path, such as `example.com/name`. At most 250 characters. An update cannot change it.
     pub fn controller(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controller"], value))
     }
-    /// Sets `parameters`.
+    /// Start one with [`ingress_class_parameters_reference()`].
     pub fn parameters(self, value: impl rt::Input<super::refs::IngressClassParametersReference>) -> Self {
         Self(self.0.put(&["parameters"], value))
     }
 }
 
-/// Starts a new `IngressLoadBalancerIngress`.
+/// Starts a value for [`IngressLoadBalancerStatus::ingress()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ingress"))]
 #[inline]
 pub fn ingress_load_balancer_ingress() -> IngressLoadBalancerIngress {
     IngressLoadBalancerIngress(rt::Draft::empty())
 }
-/// Puts together one `IngressLoadBalancerIngress`. Start with [`ingress_load_balancer_ingress()`].
+/// The setters for one [`IngressLoadBalancerIngress`](super::IngressLoadBalancerIngress). Start with [`ingress_load_balancer_ingress()`].
 #[must_use]
 pub struct IngressLoadBalancerIngress(rt::Draft);
-rt::factory! {
-    IngressLoadBalancerIngress, super::refs::IngressLoadBalancerIngress,
+rt::factory!(
+    IngressLoadBalancerIngress,
+    super::refs::IngressLoadBalancerIngress,
     super::IngressLoadBalancerIngress
-}
-rt::input! {
-    super::refs::IngressLoadBalancerIngress : super::IngressLoadBalancerIngress
-}
+);
+rt::input!(super::refs::IngressLoadBalancerIngress: super::IngressLoadBalancerIngress);
 impl IngressLoadBalancerIngress {
-    /// Sets `hostname`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `ip`.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ip"], value))
     }
-    /// Sets `ports`.
+    /// Start each with [`ingress_port_status()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::IngressPortStatus>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
 }
 
-/// Starts a new `IngressLoadBalancerStatus`.
+/// Starts a value for [`IngressStatus::load_balancer()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("load_balancer"))]
 #[inline]
 pub fn ingress_load_balancer_status() -> IngressLoadBalancerStatus {
     IngressLoadBalancerStatus(rt::Draft::empty())
 }
-/// Puts together one `IngressLoadBalancerStatus`. Start with [`ingress_load_balancer_status()`].
+/// The setters for one [`IngressLoadBalancerStatus`](super::IngressLoadBalancerStatus). Start with [`ingress_load_balancer_status()`].
 #[must_use]
 pub struct IngressLoadBalancerStatus(rt::Draft);
-rt::factory! {
-    IngressLoadBalancerStatus, super::refs::IngressLoadBalancerStatus,
+rt::factory!(
+    IngressLoadBalancerStatus,
+    super::refs::IngressLoadBalancerStatus,
     super::IngressLoadBalancerStatus
-}
-rt::input! {
-    super::refs::IngressLoadBalancerStatus : super::IngressLoadBalancerStatus
-}
+);
+rt::input!(super::refs::IngressLoadBalancerStatus: super::IngressLoadBalancerStatus);
 impl IngressLoadBalancerStatus {
-    /// Sets `ingress`.
+    /// Start each with [`ingress_load_balancer_ingress()`].
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::IngressLoadBalancerIngress>>) -> Self {
         Self(self.0.put(&["ingress"], value))
     }
 }
 
-/// Starts a new `IngressPortStatus`.
+/// Starts a value for [`IngressLoadBalancerIngress::ports()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ports"))]
 #[inline]
 pub fn ingress_port_status(
     port: impl rt::Input<i32>,
@@ -346,171 +316,154 @@ pub fn ingress_port_status(
 ) -> IngressPortStatus {
     IngressPortStatus(rt::Draft::empty()).port(port).protocol(protocol)
 }
-/// Puts together one `IngressPortStatus`. Start with [`ingress_port_status()`].
+/// The setters for one [`IngressPortStatus`](super::IngressPortStatus). Start with [`ingress_port_status()`].
 #[must_use]
 pub struct IngressPortStatus(rt::Draft);
-rt::factory! {
-    IngressPortStatus, super::refs::IngressPortStatus, super::IngressPortStatus
-}
-rt::input! {
-    super::refs::IngressPortStatus : super::IngressPortStatus
-}
+rt::factory!(IngressPortStatus, super::refs::IngressPortStatus, super::IngressPortStatus);
+rt::input!(super::refs::IngressPortStatus: super::IngressPortStatus);
 impl IngressPortStatus {
-    /// Sets `error`.
     pub fn error(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["error"], value))
     }
-    /// Sets `port`. Required.
+    /// Required.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Required. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    /// Required. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
 }
 
-/// Starts a new `IngressRule`.
+/// Starts a value for [`Ingress::rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rules"))]
 #[inline]
 pub fn ingress_rule() -> IngressRule {
     IngressRule(rt::Draft::empty())
 }
-/// Puts together one `IngressRule`. Start with [`ingress_rule()`].
+/// The setters for one [`IngressRule`](super::IngressRule). Start with [`ingress_rule()`].
 #[must_use]
 pub struct IngressRule(rt::Draft);
-rt::factory! {
-    IngressRule, super::refs::IngressRule, super::IngressRule
-}
-rt::input! {
-    super::refs::IngressRule : super::IngressRule
-}
+rt::factory!(IngressRule, super::refs::IngressRule, super::IngressRule);
+rt::input!(super::refs::IngressRule: super::IngressRule);
 impl IngressRule {
-    /// Sets `host`. Must be a host name in lower case, such as `example.com` or `*.example.com`.
+    /// Must be a host name in lower case, such as `example.com` or `*.example.com`.
     pub fn host(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["host"], value))
     }
-    /// Sets `http`.
+    /// Start one with [`http_ingress_rule_value()`].
     pub fn http(self, value: impl rt::Input<super::refs::HTTPIngressRuleValue>) -> Self {
         Self(self.0.put(&["http"], value))
     }
 }
 
-/// Starts a new `IngressServiceBackend`.
+/// Starts a value for [`IngressBackend::service()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("service"))]
 #[inline]
 pub fn ingress_service_backend(name: impl rt::Input<String>) -> IngressServiceBackend {
     IngressServiceBackend(rt::Draft::empty()).name(name)
 }
-/// Puts together one `IngressServiceBackend`. Start with [`ingress_service_backend()`].
+/// The setters for one [`IngressServiceBackend`](super::IngressServiceBackend). Start with [`ingress_service_backend()`].
 #[must_use]
 pub struct IngressServiceBackend(rt::Draft);
-rt::factory! {
-    IngressServiceBackend, super::refs::IngressServiceBackend,
+rt::factory!(
+    IngressServiceBackend,
+    super::refs::IngressServiceBackend,
     super::IngressServiceBackend
-}
-rt::input! {
-    super::refs::IngressServiceBackend : super::IngressServiceBackend
-}
+);
+rt::input!(super::refs::IngressServiceBackend: super::IngressServiceBackend);
 impl IngressServiceBackend {
-    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `port`.
+    /// Start one with [`service_backend_port()`].
     pub fn port(self, value: impl rt::Input<super::refs::ServiceBackendPort>) -> Self {
         Self(self.0.put(&["port"], value))
     }
 }
 
-/// Starts a new `IngressSpec`.
+/// Starts a value for [`Ingress::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn ingress_spec() -> IngressSpec {
     IngressSpec(rt::Draft::empty())
 }
-/// Puts together one `IngressSpec`. Start with [`ingress_spec()`].
+/// The setters for one [`IngressSpec`](super::IngressSpec). Start with [`ingress_spec()`].
 #[must_use]
 pub struct IngressSpec(rt::Draft);
-rt::factory! {
-    IngressSpec, super::refs::IngressSpec, super::IngressSpec
-}
-rt::input! {
-    super::refs::IngressSpec : super::IngressSpec
-}
+rt::factory!(IngressSpec, super::refs::IngressSpec, super::IngressSpec);
+rt::input!(super::refs::IngressSpec: super::IngressSpec);
 impl IngressSpec {
-    /// Sets `defaultBackend`.
+    /// Start one with [`ingress_backend()`].
     pub fn default_backend(self, value: impl rt::Input<super::refs::IngressBackend>) -> Self {
         Self(self.0.put(&["defaultBackend"], value))
     }
-    /// Sets `ingressClassName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn ingress_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["ingressClassName"], value))
     }
-    /// Sets `rules`.
+    /// Start each with [`ingress_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::IngressRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
-    /// Sets `tls`.
+    /// Start each with [`ingress_tls()`].
     pub fn tls(self, value: impl rt::Input<Vec<super::refs::IngressTLS>>) -> Self {
         Self(self.0.put(&["tls"], value))
     }
 }
 
-/// Starts a new `IngressStatus`.
+/// Starts a value for [`Ingress::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn ingress_status() -> IngressStatus {
     IngressStatus(rt::Draft::empty())
 }
-/// Puts together one `IngressStatus`. Start with [`ingress_status()`].
+/// The setters for one [`IngressStatus`](super::IngressStatus). Start with [`ingress_status()`].
 #[must_use]
 pub struct IngressStatus(rt::Draft);
-rt::factory! {
-    IngressStatus, super::refs::IngressStatus, super::IngressStatus
-}
-rt::input! {
-    super::refs::IngressStatus : super::IngressStatus
-}
+rt::factory!(IngressStatus, super::refs::IngressStatus, super::IngressStatus);
+rt::input!(super::refs::IngressStatus: super::IngressStatus);
 impl IngressStatus {
-    /// Sets `loadBalancer`.
+    /// Start one with [`ingress_load_balancer_status()`].
     pub fn load_balancer(self, value: impl rt::Input<super::refs::IngressLoadBalancerStatus>) -> Self {
         Self(self.0.put(&["loadBalancer"], value))
     }
 }
 
-/// Starts a new `IngressTLS`.
+/// Starts a value for [`Ingress::tls()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("tls"))]
 #[inline]
 pub fn ingress_tls() -> IngressTLS {
     IngressTLS(rt::Draft::empty())
 }
-/// Puts together one `IngressTLS`. Start with [`ingress_tls()`].
+/// The setters for one [`IngressTLS`](super::IngressTLS). Start with [`ingress_tls()`].
 #[must_use]
 pub struct IngressTLS(rt::Draft);
-rt::factory! {
-    IngressTLS, super::refs::IngressTLS, super::IngressTLS
-}
-rt::input! {
-    super::refs::IngressTLS : super::IngressTLS
-}
+rt::factory!(IngressTLS, super::refs::IngressTLS, super::IngressTLS);
+rt::input!(super::refs::IngressTLS: super::IngressTLS);
 impl IngressTLS {
-    /// Sets `hosts`. For each item: Must be a host name in lower case, such as `example.com` or `*.example.com`.
+    /// For each item: Must be a host name in lower case, such as `example.com` or `*.example.com`.
     pub fn hosts(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hosts"], value))
     }
-    /// Sets `secretName`. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["secretName"], value))
     }
 }
 
-/// Starts a new `NetworkPolicy`.
+/// Starts an object of the kind [`NetworkPolicy`](super::NetworkPolicy) in `networking.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -520,237 +473,211 @@ pub fn network_policy(name: impl rt::Input<String>) -> NetworkPolicy {
             .start(&["spec"]),
     )
 }
-/// Puts together one `NetworkPolicy`. Start with [`network_policy()`].
+/// The setters for one [`NetworkPolicy`](super::NetworkPolicy). Start with [`network_policy()`].
 #[must_use]
 pub struct NetworkPolicy(rt::Draft);
-rt::factory! {
-    NetworkPolicy, super::refs::NetworkPolicy, super::NetworkPolicy
-}
-rt::input! {
-    super::refs::NetworkPolicy : super::NetworkPolicy
-}
-rt::object_factory! {
-    NetworkPolicy, super::refs::NetworkPolicy, super::refs::NetworkPolicy
-}
-rt::validate! {
-    factory NetworkPolicy, super::refs::NetworkPolicy
-}
+rt::factory!(NetworkPolicy, super::refs::NetworkPolicy, super::NetworkPolicy);
+rt::input!(super::refs::NetworkPolicy: super::NetworkPolicy);
+rt::object_factory!(NetworkPolicy, super::refs::NetworkPolicy, super::refs::NetworkPolicy);
+rt::validate!(factory NetworkPolicy, super::refs::NetworkPolicy);
 impl NetworkPolicy {
-    /// Sets `spec`.
+    /// Start one with [`network_policy_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::NetworkPolicySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.egress`.
+    /// Start each with [`network_policy_egress_rule()`].
     pub fn egress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>) -> Self {
         Self(self.0.put(&["spec", "egress"], value))
     }
-    /// Sets `spec.ingress`.
+    /// Start each with [`network_policy_ingress_rule()`].
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>) -> Self {
         Self(self.0.put(&["spec", "ingress"], value))
     }
-    /// Sets `spec.podSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "podSelector"], value))
     }
-    /// Sets `spec.policyTypes`. At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
+    /// At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
     pub fn policy_types(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "policyTypes"], value))
     }
 }
 
-/// Starts a new `NetworkPolicyEgressRule`.
+/// Starts a value for [`NetworkPolicy::egress()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("egress"))]
 #[inline]
 pub fn network_policy_egress_rule() -> NetworkPolicyEgressRule {
     NetworkPolicyEgressRule(rt::Draft::empty())
 }
-/// Puts together one `NetworkPolicyEgressRule`. Start with [`network_policy_egress_rule()`].
+/// The setters for one [`NetworkPolicyEgressRule`](super::NetworkPolicyEgressRule). Start with [`network_policy_egress_rule()`].
 #[must_use]
 pub struct NetworkPolicyEgressRule(rt::Draft);
-rt::factory! {
-    NetworkPolicyEgressRule, super::refs::NetworkPolicyEgressRule,
+rt::factory!(
+    NetworkPolicyEgressRule,
+    super::refs::NetworkPolicyEgressRule,
     super::NetworkPolicyEgressRule
-}
-rt::input! {
-    super::refs::NetworkPolicyEgressRule : super::NetworkPolicyEgressRule
-}
+);
+rt::input!(super::refs::NetworkPolicyEgressRule: super::NetworkPolicyEgressRule);
 impl NetworkPolicyEgressRule {
-    /// Sets `ports`.
+    /// Start each with [`network_policy_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
-    /// Sets `to`.
+    /// Start each with [`network_policy_peer()`].
     pub fn to(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPeer>>) -> Self {
         Self(self.0.put(&["to"], value))
     }
 }
 
-/// Starts a new `NetworkPolicyIngressRule`.
+/// Starts a value for [`NetworkPolicy::ingress()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ingress"))]
 #[inline]
 pub fn network_policy_ingress_rule() -> NetworkPolicyIngressRule {
     NetworkPolicyIngressRule(rt::Draft::empty())
 }
-/// Puts together one `NetworkPolicyIngressRule`. Start with [`network_policy_ingress_rule()`].
+/// The setters for one [`NetworkPolicyIngressRule`](super::NetworkPolicyIngressRule). Start with [`network_policy_ingress_rule()`].
 #[must_use]
 pub struct NetworkPolicyIngressRule(rt::Draft);
-rt::factory! {
-    NetworkPolicyIngressRule, super::refs::NetworkPolicyIngressRule,
+rt::factory!(
+    NetworkPolicyIngressRule,
+    super::refs::NetworkPolicyIngressRule,
     super::NetworkPolicyIngressRule
-}
-rt::input! {
-    super::refs::NetworkPolicyIngressRule : super::NetworkPolicyIngressRule
-}
+);
+rt::input!(super::refs::NetworkPolicyIngressRule: super::NetworkPolicyIngressRule);
 impl NetworkPolicyIngressRule {
-    /// Sets `from`.
+    /// Start each with [`network_policy_peer()`].
     pub fn from(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPeer>>) -> Self {
         Self(self.0.put(&["from"], value))
     }
-    /// Sets `ports`.
+    /// Start each with [`network_policy_port()`].
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
 }
 
-/// Starts a new `NetworkPolicyPeer`.
+/// Starts a value for [`NetworkPolicyEgressRule::to()`], [`NetworkPolicyIngressRule::from()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("from", "to"))]
 #[inline]
 pub fn network_policy_peer() -> NetworkPolicyPeer {
     NetworkPolicyPeer(rt::Draft::empty())
 }
-/// Puts together one `NetworkPolicyPeer`. Start with [`network_policy_peer()`].
+/// The setters for one [`NetworkPolicyPeer`](super::NetworkPolicyPeer). Start with [`network_policy_peer()`].
 #[must_use]
 pub struct NetworkPolicyPeer(rt::Draft);
-rt::factory! {
-    NetworkPolicyPeer, super::refs::NetworkPolicyPeer, super::NetworkPolicyPeer
-}
-rt::input! {
-    super::refs::NetworkPolicyPeer : super::NetworkPolicyPeer
-}
+rt::factory!(NetworkPolicyPeer, super::refs::NetworkPolicyPeer, super::NetworkPolicyPeer);
+rt::input!(super::refs::NetworkPolicyPeer: super::NetworkPolicyPeer);
 impl NetworkPolicyPeer {
-    /// Sets `ipBlock`.
+    /// Start one with [`ip_block()`].
     pub fn ip_block(self, value: impl rt::Input<super::refs::IPBlock>) -> Self {
         Self(self.0.put(&["ipBlock"], value))
     }
-    /// Sets `namespaceSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
-    /// Sets `podSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["podSelector"], value))
     }
 }
 
-/// Starts a new `NetworkPolicyPort`.
+/// Starts a value for [`NetworkPolicyEgressRule::ports()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("ports"))]
 #[inline]
 pub fn network_policy_port() -> NetworkPolicyPort {
     NetworkPolicyPort(rt::Draft::empty())
 }
-/// Puts together one `NetworkPolicyPort`. Start with [`network_policy_port()`].
+/// The setters for one [`NetworkPolicyPort`](super::NetworkPolicyPort). Start with [`network_policy_port()`].
 #[must_use]
 pub struct NetworkPolicyPort(rt::Draft);
-rt::factory! {
-    NetworkPolicyPort, super::refs::NetworkPolicyPort, super::NetworkPolicyPort
-}
-rt::input! {
-    super::refs::NetworkPolicyPort : super::NetworkPolicyPort
-}
+rt::factory!(NetworkPolicyPort, super::refs::NetworkPolicyPort, super::NetworkPolicyPort);
+rt::input!(super::refs::NetworkPolicyPort: super::NetworkPolicyPort);
 impl NetworkPolicyPort {
-    /// Sets `endPort`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn end_port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["endPort"], value))
     }
-    /// Sets `port`. Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
+    /// Must be a port number from 1 to 65535, or a port name (up to 15 of a-z, 0-9 and `-`, with a letter).
     pub fn port(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`. Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
+    /// Default: `"TCP"`. One of `SCTP`, `TCP`, `UDP`. Takes text or [`Protocol`](super::Protocol).
     pub fn protocol(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
 }
 
-/// Starts a new `NetworkPolicySpec`.
+/// Starts a value for [`NetworkPolicy::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn network_policy_spec() -> NetworkPolicySpec {
     NetworkPolicySpec(rt::Draft::empty())
 }
-/// Puts together one `NetworkPolicySpec`. Start with [`network_policy_spec()`].
+/// The setters for one [`NetworkPolicySpec`](super::NetworkPolicySpec). Start with [`network_policy_spec()`].
 #[must_use]
 pub struct NetworkPolicySpec(rt::Draft);
-rt::factory! {
-    NetworkPolicySpec, super::refs::NetworkPolicySpec, super::NetworkPolicySpec
-}
-rt::input! {
-    super::refs::NetworkPolicySpec : super::NetworkPolicySpec
-}
+rt::factory!(NetworkPolicySpec, super::refs::NetworkPolicySpec, super::NetworkPolicySpec);
+rt::input!(super::refs::NetworkPolicySpec: super::NetworkPolicySpec);
 impl NetworkPolicySpec {
-    /// Sets `egress`.
+    /// Start each with [`network_policy_egress_rule()`].
     pub fn egress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>) -> Self {
         Self(self.0.put(&["egress"], value))
     }
-    /// Sets `ingress`.
+    /// Start each with [`network_policy_ingress_rule()`].
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>) -> Self {
         Self(self.0.put(&["ingress"], value))
     }
-    /// Sets `podSelector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["podSelector"], value))
     }
-    /// Sets `policyTypes`. At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
+    /// At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
     pub fn policy_types(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["policyTypes"], value))
     }
 }
 
-rt::input! {
-    String : super::ParametersScope
-}
+rt::input!(String: super::ParametersScope);
 
-rt::input! {
-    String : super::PathType
-}
+rt::input!(String: super::PathType);
 
-rt::input! {
-    String : super::PolicyType
-}
+rt::input!(String: super::PolicyType);
 
-/// Starts a new `ServiceBackendPort`.
+/// Starts a value for [`IngressServiceBackend::port()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("port"))]
 #[inline]
 pub fn service_backend_port() -> ServiceBackendPort {
     ServiceBackendPort(rt::Draft::empty())
 }
-/// Puts together one `ServiceBackendPort`. Start with [`service_backend_port()`].
+/// The setters for one [`ServiceBackendPort`](super::ServiceBackendPort). Start with [`service_backend_port()`].
 #[must_use]
 pub struct ServiceBackendPort(rt::Draft);
-rt::factory! {
-    ServiceBackendPort, super::refs::ServiceBackendPort, super::ServiceBackendPort
-}
-rt::input! {
-    super::refs::ServiceBackendPort : super::ServiceBackendPort
-}
+rt::factory!(ServiceBackendPort, super::refs::ServiceBackendPort, super::ServiceBackendPort);
+rt::input!(super::refs::ServiceBackendPort: super::ServiceBackendPort);
 impl ServiceBackendPort {
-    /// Sets `name`. Must be a port name (up to 15 of a-z, 0-9 and single inner `-`, with a letter).
+    /// Must be a port name (up to 15 of a-z, 0-9 and single inner `-`, with a letter).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `number`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn number(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["number"], value))
     }
 }
 
-/// Starts a new `ServiceCIDR`.
+/// Starts an object of the kind [`ServiceCIDR`](super::ServiceCIDR) in `networking.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -760,77 +687,63 @@ pub fn service_cidr(name: impl rt::Input<String>) -> ServiceCIDR {
             .start(&["spec"]),
     )
 }
-/// Puts together one `ServiceCIDR`. Start with [`service_cidr()`].
+/// The setters for one [`ServiceCIDR`](super::ServiceCIDR). Start with [`service_cidr()`].
 #[must_use]
 pub struct ServiceCIDR(rt::Draft);
-rt::factory! {
-    ServiceCIDR, super::refs::ServiceCIDR, super::ServiceCIDR
-}
-rt::input! {
-    super::refs::ServiceCIDR : super::ServiceCIDR
-}
-rt::object_factory! {
-    ServiceCIDR, super::refs::ServiceCIDR, super::refs::ServiceCIDR
-}
-rt::validate! {
-    factory ServiceCIDR, super::refs::ServiceCIDR
-}
+rt::factory!(ServiceCIDR, super::refs::ServiceCIDR, super::ServiceCIDR);
+rt::input!(super::refs::ServiceCIDR: super::ServiceCIDR);
+rt::object_factory!(ServiceCIDR, super::refs::ServiceCIDR, super::refs::ServiceCIDR);
+rt::validate!(factory ServiceCIDR, super::refs::ServiceCIDR);
 impl ServiceCIDR {
-    /// Sets `spec`.
+    /// Start one with [`service_cidr_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ServiceCIDRSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`service_cidr_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::ServiceCIDRStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.cidrs`. Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    /// Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
     pub fn cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "cidrs"], value))
     }
 }
 
-/// Starts a new `ServiceCIDRSpec`.
+/// Starts a value for [`ServiceCIDR::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn service_cidr_spec() -> ServiceCIDRSpec {
     ServiceCIDRSpec(rt::Draft::empty())
 }
-/// Puts together one `ServiceCIDRSpec`. Start with [`service_cidr_spec()`].
+/// The setters for one [`ServiceCIDRSpec`](super::ServiceCIDRSpec). Start with [`service_cidr_spec()`].
 #[must_use]
 pub struct ServiceCIDRSpec(rt::Draft);
-rt::factory! {
-    ServiceCIDRSpec, super::refs::ServiceCIDRSpec, super::ServiceCIDRSpec
-}
-rt::input! {
-    super::refs::ServiceCIDRSpec : super::ServiceCIDRSpec
-}
+rt::factory!(ServiceCIDRSpec, super::refs::ServiceCIDRSpec, super::ServiceCIDRSpec);
+rt::input!(super::refs::ServiceCIDRSpec: super::ServiceCIDRSpec);
 impl ServiceCIDRSpec {
-    /// Sets `cidrs`. Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    /// Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
     pub fn cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["cidrs"], value))
     }
 }
 
-/// Starts a new `ServiceCIDRStatus`.
+/// Starts a value for [`ServiceCIDR::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn service_cidr_status() -> ServiceCIDRStatus {
     ServiceCIDRStatus(rt::Draft::empty())
 }
-/// Puts together one `ServiceCIDRStatus`. Start with [`service_cidr_status()`].
+/// The setters for one [`ServiceCIDRStatus`](super::ServiceCIDRStatus). Start with [`service_cidr_status()`].
 #[must_use]
 pub struct ServiceCIDRStatus(rt::Draft);
-rt::factory! {
-    ServiceCIDRStatus, super::refs::ServiceCIDRStatus, super::ServiceCIDRStatus
-}
-rt::input! {
-    super::refs::ServiceCIDRStatus : super::ServiceCIDRStatus
-}
+rt::factory!(ServiceCIDRStatus, super::refs::ServiceCIDRStatus, super::ServiceCIDRStatus);
+rt::input!(super::refs::ServiceCIDRStatus: super::ServiceCIDRStatus);
 impl ServiceCIDRStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }

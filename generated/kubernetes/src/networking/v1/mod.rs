@@ -6,10 +6,11 @@ pub use super::super::core::v1::{
     TypedLocalObjectReference, condition, label_selector, label_selector_requirement,
     typed_local_object_reference,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     http_ingress_path, http_ingress_rule_value, ip_block, ingress, ingress_backend,
     ingress_class, ingress_class_parameters_reference, ingress_class_spec,
@@ -27,24 +28,23 @@ pub use rt::k8s_openapi::api::networking::v1::HTTPIngressRuleValue;
 pub use rt::k8s_openapi::api::networking::v1::IPBlock;
 
 pub use rt::k8s_openapi::api::networking::v1::Ingress;
-
-rt::kind! {
-    refs::Ingress, rt::KindInfo::new("networking.k8s.io/v1", "Ingress", "ingresses")
-    .namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Ingress\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::Ingress,
+    rt::KindInfo::new("networking.k8s.io/v1", "Ingress", "ingresses")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Ingress\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::networking::v1::IngressBackend;
 
 pub use rt::k8s_openapi::api::networking::v1::IngressClass;
-
-rt::kind! {
-    refs::IngressClass, rt::KindInfo::new("networking.k8s.io/v1", "IngressClass",
-    "ingressclasses")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::IngressClass,
+    rt::KindInfo::new("networking.k8s.io/v1", "IngressClass", "ingressclasses")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::networking::v1::IngressClassParametersReference;
 
@@ -67,13 +67,13 @@ pub use rt::k8s_openapi::api::networking::v1::IngressStatus;
 pub use rt::k8s_openapi::api::networking::v1::IngressTLS;
 
 pub use rt::k8s_openapi::api::networking::v1::NetworkPolicy;
-
-rt::kind! {
-    refs::NetworkPolicy, rt::KindInfo::new("networking.k8s.io/v1", "NetworkPolicy",
-    "networkpolicies").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::NetworkPolicy,
+    rt::KindInfo::new("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::networking::v1::NetworkPolicyEgressRule;
 
@@ -91,16 +91,15 @@ pub use rt::k8s_openapi::api::networking::v1::NetworkPolicySpec;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum ParametersScope {
-    /// `Cluster`
     Cluster,
-    /// `Namespace`
     Namespace,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    ParametersScope { Cluster "Cluster", Namespace "Namespace" }
-}
+rt::choice!(ParametersScope {
+    Cluster "Cluster",
+    Namespace "Namespace",
+});
 
 /// The value at `HTTPIngressPath.pathType`.
 ///
@@ -108,19 +107,17 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum PathType {
-    /// `Exact`
     Exact,
-    /// `ImplementationSpecific`
     ImplementationSpecific,
-    /// `Prefix`
     Prefix,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    PathType { Exact "Exact", ImplementationSpecific "ImplementationSpecific", Prefix
-    "Prefix" }
-}
+rt::choice!(PathType {
+    Exact "Exact",
+    ImplementationSpecific "ImplementationSpecific",
+    Prefix "Prefix",
+});
 
 /// The value at `NetworkPolicySpec.policyTypes[]`.
 ///
@@ -128,27 +125,25 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum PolicyType {
-    /// `Egress`
     Egress,
-    /// `Ingress`
     Ingress,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    PolicyType { Egress "Egress", Ingress "Ingress" }
-}
+rt::choice!(PolicyType {
+    Egress "Egress",
+    Ingress "Ingress",
+});
 
 pub use rt::k8s_openapi::api::networking::v1::ServiceBackendPort;
 
 pub use rt::k8s_openapi::api::networking::v1::ServiceCIDR;
-
-rt::kind! {
-    refs::ServiceCIDR, rt::KindInfo::new("networking.k8s.io/v1", "ServiceCIDR",
-    "servicecidrs")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::ServiceCIDR,
+    rt::KindInfo::new("networking.k8s.io/v1", "ServiceCIDR", "servicecidrs")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::networking::v1::ServiceCIDRSpec;
 

@@ -5,513 +5,400 @@ pub use super::super::super::core::v1::refs::{
     Condition, LabelSelector, LabelSelectorRequirement, TypedLocalObjectReference,
 };
 
-/// A reference to one `HTTPIngressPath` in a live object.
+/// A reference to one [`HTTPIngressPath`](super::HTTPIngressPath) in a live object. To write one, start with [`http_ingress_path()`](super::http_ingress_path()).
 pub struct HTTPIngressPath(rt::Template);
-rt::reference! {
-    HTTPIngressPath, HTTPIngressPath
-}
+rt::reference!(HTTPIngressPath, HTTPIngressPath);
 impl HTTPIngressPath {
-    /// `backend`
     #[inline]
     pub fn backend(&self) -> IngressBackend {
         rt::field(&self.0, "backend")
     }
-    /// `path`
     #[inline]
     pub fn path(&self) -> rt::Expr<String> {
         rt::field(&self.0, "path")
     }
-    /// `pathType`
     #[inline]
     pub fn path_type(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pathType")
     }
 }
 
-/// A reference to one `HTTPIngressRuleValue` in a live object.
+/// A reference to one [`HTTPIngressRuleValue`](super::HTTPIngressRuleValue) in a live object. To write one, start with [`http_ingress_rule_value()`](super::http_ingress_rule_value()).
 pub struct HTTPIngressRuleValue(rt::Template);
-rt::reference! {
-    HTTPIngressRuleValue, HTTPIngressRuleValue
-}
+rt::reference!(HTTPIngressRuleValue, HTTPIngressRuleValue);
 impl HTTPIngressRuleValue {
-    /// `paths`
     #[inline]
     pub fn paths(&self) -> rt::Expr<Vec<HTTPIngressPath>> {
         rt::field(&self.0, "paths")
     }
 }
 
-/// A reference to one `IPBlock` in a live object.
+/// A reference to one [`IPBlock`](super::IPBlock) in a live object. To write one, start with [`ip_block()`](super::ip_block()).
 pub struct IPBlock(rt::Template);
-rt::reference! {
-    IPBlock, IPBlock
-}
+rt::reference!(IPBlock, IPBlock);
 impl IPBlock {
-    /// `cidr`
     #[inline]
     pub fn cidr(&self) -> rt::Expr<String> {
         rt::field(&self.0, "cidr")
     }
-    /// `except`
     #[inline]
     pub fn except(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "except")
     }
 }
 
-/// A reference to one `Ingress` in a live object.
+/// A reference to one [`Ingress`](super::Ingress) in a live object. To write one, start with [`ingress()`](super::ingress()).
 pub struct Ingress(rt::Template);
-rt::reference! {
-    Ingress, Ingress
-}
+rt::reference!(Ingress, Ingress);
 impl Ingress {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> IngressSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> IngressStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `IngressBackend` in a live object.
+/// A reference to one [`IngressBackend`](super::IngressBackend) in a live object. To write one, start with [`ingress_backend()`](super::ingress_backend()).
 pub struct IngressBackend(rt::Template);
-rt::reference! {
-    IngressBackend, IngressBackend
-}
+rt::reference!(IngressBackend, IngressBackend);
 impl IngressBackend {
-    /// `resource`
     #[inline]
     pub fn resource(&self) -> TypedLocalObjectReference {
         rt::field(&self.0, "resource")
     }
-    /// `service`
     #[inline]
     pub fn service(&self) -> IngressServiceBackend {
         rt::field(&self.0, "service")
     }
 }
 
-/// A reference to one `IngressClass` in a live object.
+/// A reference to one [`IngressClass`](super::IngressClass) in a live object. To write one, start with [`ingress_class()`](super::ingress_class()).
 pub struct IngressClass(rt::Template);
-rt::reference! {
-    IngressClass, IngressClass
-}
+rt::reference!(IngressClass, IngressClass);
 impl IngressClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> IngressClassSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `IngressClassParametersReference` in a live object.
+/// A reference to one [`IngressClassParametersReference`](super::IngressClassParametersReference) in a live object. To write one, start with [`ingress_class_parameters_reference()`](super::ingress_class_parameters_reference()).
 pub struct IngressClassParametersReference(rt::Template);
-rt::reference! {
-    IngressClassParametersReference, IngressClassParametersReference
-}
+rt::reference!(IngressClassParametersReference, IngressClassParametersReference);
 impl IngressClassParametersReference {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `scope`
     #[inline]
     pub fn scope(&self) -> rt::Expr<String> {
         rt::field(&self.0, "scope")
     }
 }
 
-/// A reference to one `IngressClassSpec` in a live object.
+/// A reference to one [`IngressClassSpec`](super::IngressClassSpec) in a live object. To write one, start with [`ingress_class_spec()`](super::ingress_class_spec()).
 pub struct IngressClassSpec(rt::Template);
-rt::reference! {
-    IngressClassSpec, IngressClassSpec
-}
+rt::reference!(IngressClassSpec, IngressClassSpec);
 impl IngressClassSpec {
-    /// `controller`
     #[inline]
     pub fn controller(&self) -> rt::Expr<String> {
         rt::field(&self.0, "controller")
     }
-    /// `parameters`
     #[inline]
     pub fn parameters(&self) -> IngressClassParametersReference {
         rt::field(&self.0, "parameters")
     }
 }
 
-/// A reference to one `IngressLoadBalancerIngress` in a live object.
+/// A reference to one [`IngressLoadBalancerIngress`](super::IngressLoadBalancerIngress) in a live object. To write one, start with [`ingress_load_balancer_ingress()`](super::ingress_load_balancer_ingress()).
 pub struct IngressLoadBalancerIngress(rt::Template);
-rt::reference! {
-    IngressLoadBalancerIngress, IngressLoadBalancerIngress
-}
+rt::reference!(IngressLoadBalancerIngress, IngressLoadBalancerIngress);
 impl IngressLoadBalancerIngress {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `ip`
     #[inline]
     pub fn ip(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ip")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<IngressPortStatus>> {
         rt::field(&self.0, "ports")
     }
 }
 
-/// A reference to one `IngressLoadBalancerStatus` in a live object.
+/// A reference to one [`IngressLoadBalancerStatus`](super::IngressLoadBalancerStatus) in a live object. To write one, start with [`ingress_load_balancer_status()`](super::ingress_load_balancer_status()).
 pub struct IngressLoadBalancerStatus(rt::Template);
-rt::reference! {
-    IngressLoadBalancerStatus, IngressLoadBalancerStatus
-}
+rt::reference!(IngressLoadBalancerStatus, IngressLoadBalancerStatus);
 impl IngressLoadBalancerStatus {
-    /// `ingress`
     #[inline]
     pub fn ingress(&self) -> rt::Expr<Vec<IngressLoadBalancerIngress>> {
         rt::field(&self.0, "ingress")
     }
 }
 
-/// A reference to one `IngressPortStatus` in a live object.
+/// A reference to one [`IngressPortStatus`](super::IngressPortStatus) in a live object. To write one, start with [`ingress_port_status()`](super::ingress_port_status()).
 pub struct IngressPortStatus(rt::Template);
-rt::reference! {
-    IngressPortStatus, IngressPortStatus
-}
+rt::reference!(IngressPortStatus, IngressPortStatus);
 impl IngressPortStatus {
-    /// `error`
     #[inline]
     pub fn error(&self) -> rt::Expr<String> {
         rt::field(&self.0, "error")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
 }
 
-/// A reference to one `IngressRule` in a live object.
+/// A reference to one [`IngressRule`](super::IngressRule) in a live object. To write one, start with [`ingress_rule()`](super::ingress_rule()).
 pub struct IngressRule(rt::Template);
-rt::reference! {
-    IngressRule, IngressRule
-}
+rt::reference!(IngressRule, IngressRule);
 impl IngressRule {
-    /// `host`
     #[inline]
     pub fn host(&self) -> rt::Expr<String> {
         rt::field(&self.0, "host")
     }
-    /// `http`
     #[inline]
     pub fn http(&self) -> HTTPIngressRuleValue {
         rt::field(&self.0, "http")
     }
 }
 
-/// A reference to one `IngressServiceBackend` in a live object.
+/// A reference to one [`IngressServiceBackend`](super::IngressServiceBackend) in a live object. To write one, start with [`ingress_service_backend()`](super::ingress_service_backend()).
 pub struct IngressServiceBackend(rt::Template);
-rt::reference! {
-    IngressServiceBackend, IngressServiceBackend
-}
+rt::reference!(IngressServiceBackend, IngressServiceBackend);
 impl IngressServiceBackend {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> ServiceBackendPort {
         rt::field(&self.0, "port")
     }
 }
 
-/// A reference to one `IngressSpec` in a live object.
+/// A reference to one [`IngressSpec`](super::IngressSpec) in a live object. To write one, start with [`ingress_spec()`](super::ingress_spec()).
 pub struct IngressSpec(rt::Template);
-rt::reference! {
-    IngressSpec, IngressSpec
-}
+rt::reference!(IngressSpec, IngressSpec);
 impl IngressSpec {
-    /// `defaultBackend`
     #[inline]
     pub fn default_backend(&self) -> IngressBackend {
         rt::field(&self.0, "defaultBackend")
     }
-    /// `ingressClassName`
     #[inline]
     pub fn ingress_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "ingressClassName")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<IngressRule>> {
         rt::field(&self.0, "rules")
     }
-    /// `tls`
     #[inline]
     pub fn tls(&self) -> rt::Expr<Vec<IngressTLS>> {
         rt::field(&self.0, "tls")
     }
 }
 
-/// A reference to one `IngressStatus` in a live object.
+/// A reference to one [`IngressStatus`](super::IngressStatus) in a live object. To write one, start with [`ingress_status()`](super::ingress_status()).
 pub struct IngressStatus(rt::Template);
-rt::reference! {
-    IngressStatus, IngressStatus
-}
+rt::reference!(IngressStatus, IngressStatus);
 impl IngressStatus {
-    /// `loadBalancer`
     #[inline]
     pub fn load_balancer(&self) -> IngressLoadBalancerStatus {
         rt::field(&self.0, "loadBalancer")
     }
 }
 
-/// A reference to one `IngressTLS` in a live object.
+/// A reference to one [`IngressTLS`](super::IngressTLS) in a live object. To write one, start with [`ingress_tls()`](super::ingress_tls()).
 pub struct IngressTLS(rt::Template);
-rt::reference! {
-    IngressTLS, IngressTLS
-}
+rt::reference!(IngressTLS, IngressTLS);
 impl IngressTLS {
-    /// `hosts`
     #[inline]
     pub fn hosts(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "hosts")
     }
-    /// `secretName`
     #[inline]
     pub fn secret_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "secretName")
     }
 }
 
-/// A reference to one `NetworkPolicy` in a live object.
+/// A reference to one [`NetworkPolicy`](super::NetworkPolicy) in a live object. To write one, start with [`network_policy()`](super::network_policy()).
 pub struct NetworkPolicy(rt::Template);
-rt::reference! {
-    NetworkPolicy, NetworkPolicy
-}
+rt::reference!(NetworkPolicy, NetworkPolicy);
 impl NetworkPolicy {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> NetworkPolicySpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `NetworkPolicyEgressRule` in a live object.
+/// A reference to one [`NetworkPolicyEgressRule`](super::NetworkPolicyEgressRule) in a live object. To write one, start with [`network_policy_egress_rule()`](super::network_policy_egress_rule()).
 pub struct NetworkPolicyEgressRule(rt::Template);
-rt::reference! {
-    NetworkPolicyEgressRule, NetworkPolicyEgressRule
-}
+rt::reference!(NetworkPolicyEgressRule, NetworkPolicyEgressRule);
 impl NetworkPolicyEgressRule {
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<NetworkPolicyPort>> {
         rt::field(&self.0, "ports")
     }
-    /// `to`
     #[inline]
     pub fn to(&self) -> rt::Expr<Vec<NetworkPolicyPeer>> {
         rt::field(&self.0, "to")
     }
 }
 
-/// A reference to one `NetworkPolicyIngressRule` in a live object.
+/// A reference to one [`NetworkPolicyIngressRule`](super::NetworkPolicyIngressRule) in a live object. To write one, start with [`network_policy_ingress_rule()`](super::network_policy_ingress_rule()).
 pub struct NetworkPolicyIngressRule(rt::Template);
-rt::reference! {
-    NetworkPolicyIngressRule, NetworkPolicyIngressRule
-}
+rt::reference!(NetworkPolicyIngressRule, NetworkPolicyIngressRule);
 impl NetworkPolicyIngressRule {
-    /// `from`
     #[inline]
     pub fn from(&self) -> rt::Expr<Vec<NetworkPolicyPeer>> {
         rt::field(&self.0, "from")
     }
-    /// `ports`
     #[inline]
     pub fn ports(&self) -> rt::Expr<Vec<NetworkPolicyPort>> {
         rt::field(&self.0, "ports")
     }
 }
 
-/// A reference to one `NetworkPolicyPeer` in a live object.
+/// A reference to one [`NetworkPolicyPeer`](super::NetworkPolicyPeer) in a live object. To write one, start with [`network_policy_peer()`](super::network_policy_peer()).
 pub struct NetworkPolicyPeer(rt::Template);
-rt::reference! {
-    NetworkPolicyPeer, NetworkPolicyPeer
-}
+rt::reference!(NetworkPolicyPeer, NetworkPolicyPeer);
 impl NetworkPolicyPeer {
-    /// `ipBlock`
     #[inline]
     pub fn ip_block(&self) -> IPBlock {
         rt::field(&self.0, "ipBlock")
     }
-    /// `namespaceSelector`
     #[inline]
     pub fn namespace_selector(&self) -> LabelSelector {
         rt::field(&self.0, "namespaceSelector")
     }
-    /// `podSelector`
     #[inline]
     pub fn pod_selector(&self) -> LabelSelector {
         rt::field(&self.0, "podSelector")
     }
 }
 
-/// A reference to one `NetworkPolicyPort` in a live object.
+/// A reference to one [`NetworkPolicyPort`](super::NetworkPolicyPort) in a live object. To write one, start with [`network_policy_port()`](super::network_policy_port()).
 pub struct NetworkPolicyPort(rt::Template);
-rt::reference! {
-    NetworkPolicyPort, NetworkPolicyPort
-}
+rt::reference!(NetworkPolicyPort, NetworkPolicyPort);
 impl NetworkPolicyPort {
-    /// `endPort`
     #[inline]
     pub fn end_port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "endPort")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<String> {
         rt::field(&self.0, "protocol")
     }
 }
 
-/// A reference to one `NetworkPolicySpec` in a live object.
+/// A reference to one [`NetworkPolicySpec`](super::NetworkPolicySpec) in a live object. To write one, start with [`network_policy_spec()`](super::network_policy_spec()).
 pub struct NetworkPolicySpec(rt::Template);
-rt::reference! {
-    NetworkPolicySpec, NetworkPolicySpec
-}
+rt::reference!(NetworkPolicySpec, NetworkPolicySpec);
 impl NetworkPolicySpec {
-    /// `egress`
     #[inline]
     pub fn egress(&self) -> rt::Expr<Vec<NetworkPolicyEgressRule>> {
         rt::field(&self.0, "egress")
     }
-    /// `ingress`
     #[inline]
     pub fn ingress(&self) -> rt::Expr<Vec<NetworkPolicyIngressRule>> {
         rt::field(&self.0, "ingress")
     }
-    /// `podSelector`
     #[inline]
     pub fn pod_selector(&self) -> LabelSelector {
         rt::field(&self.0, "podSelector")
     }
-    /// `policyTypes`
     #[inline]
     pub fn policy_types(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "policyTypes")
     }
 }
 
-/// A reference to one `ServiceBackendPort` in a live object.
+/// A reference to one [`ServiceBackendPort`](super::ServiceBackendPort) in a live object. To write one, start with [`service_backend_port()`](super::service_backend_port()).
 pub struct ServiceBackendPort(rt::Template);
-rt::reference! {
-    ServiceBackendPort, ServiceBackendPort
-}
+rt::reference!(ServiceBackendPort, ServiceBackendPort);
 impl ServiceBackendPort {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `number`
     #[inline]
     pub fn number(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "number")
     }
 }
 
-/// A reference to one `ServiceCIDR` in a live object.
+/// A reference to one [`ServiceCIDR`](super::ServiceCIDR) in a live object. To write one, start with [`service_cidr()`](super::service_cidr()).
 pub struct ServiceCIDR(rt::Template);
-rt::reference! {
-    ServiceCIDR, ServiceCIDR
-}
+rt::reference!(ServiceCIDR, ServiceCIDR);
 impl ServiceCIDR {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ServiceCIDRSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ServiceCIDRStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ServiceCIDRSpec` in a live object.
+/// A reference to one [`ServiceCIDRSpec`](super::ServiceCIDRSpec) in a live object. To write one, start with [`service_cidr_spec()`](super::service_cidr_spec()).
 pub struct ServiceCIDRSpec(rt::Template);
-rt::reference! {
-    ServiceCIDRSpec, ServiceCIDRSpec
-}
+rt::reference!(ServiceCIDRSpec, ServiceCIDRSpec);
 impl ServiceCIDRSpec {
-    /// `cidrs`
     #[inline]
     pub fn cidrs(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "cidrs")
     }
 }
 
-/// A reference to one `ServiceCIDRStatus` in a live object.
+/// A reference to one [`ServiceCIDRStatus`](super::ServiceCIDRStatus) in a live object. To write one, start with [`service_cidr_status()`](super::service_cidr_status()).
 pub struct ServiceCIDRStatus(rt::Template);
-rt::reference! {
-    ServiceCIDRStatus, ServiceCIDRStatus
-}
+rt::reference!(ServiceCIDRStatus, ServiceCIDRStatus);
 impl ServiceCIDRStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
         rt::field(&self.0, "conditions")

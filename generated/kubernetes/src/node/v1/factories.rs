@@ -3,30 +3,26 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::factories::Toleration;
 
-/// Starts a new `Overhead`.
+/// Starts a value for [`RuntimeClass::overhead()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn overhead() -> Overhead {
     Overhead(rt::Draft::empty())
 }
-/// Puts together one `Overhead`. Start with [`overhead()`].
+/// The setters for one [`Overhead`](super::Overhead). Start with [`overhead()`].
 #[must_use]
 pub struct Overhead(rt::Draft);
-rt::factory! {
-    Overhead, super::refs::Overhead, super::Overhead
-}
-rt::input! {
-    super::refs::Overhead : super::Overhead
-}
+rt::factory!(Overhead, super::refs::Overhead, super::Overhead);
+rt::input!(super::refs::Overhead: super::Overhead);
 impl Overhead {
-    /// Sets `podFixed`. For each value: At least 0.
+    /// For each value: At least 0.
     pub fn pod_fixed(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["podFixed"], value))
     }
 }
 
-/// Starts a new `RuntimeClass`.
+/// Starts an object of the kind [`RuntimeClass`](super::RuntimeClass) in `node.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -42,58 +38,46 @@ pub fn runtime_class(
         )
         .handler(handler)
 }
-/// Puts together one `RuntimeClass`. Start with [`runtime_class()`].
+/// The setters for one [`RuntimeClass`](super::RuntimeClass). Start with [`runtime_class()`].
 #[must_use]
 pub struct RuntimeClass(rt::Draft);
-rt::factory! {
-    RuntimeClass, super::refs::RuntimeClass, super::RuntimeClass
-}
-rt::input! {
-    super::refs::RuntimeClass : super::RuntimeClass
-}
-rt::object_factory! {
-    RuntimeClass, super::refs::RuntimeClass, super::refs::RuntimeClass
-}
-rt::validate! {
-    factory RuntimeClass, super::refs::RuntimeClass
-}
+rt::factory!(RuntimeClass, super::refs::RuntimeClass, super::RuntimeClass);
+rt::input!(super::refs::RuntimeClass: super::RuntimeClass);
+rt::object_factory!(RuntimeClass, super::refs::RuntimeClass, super::refs::RuntimeClass);
+rt::validate!(factory RuntimeClass, super::refs::RuntimeClass);
 impl RuntimeClass {
-    /// Sets `handler`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`). An update cannot change it.
     pub fn handler(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["handler"], value))
     }
-    /// Sets `overhead`.
+    /// Start one with [`overhead()`].
     pub fn overhead(self, value: impl rt::Input<super::refs::Overhead>) -> Self {
         Self(self.0.put(&["overhead"], value))
     }
-    /// Sets `scheduling`.
+    /// Start one with [`scheduling()`].
     pub fn scheduling(self, value: impl rt::Input<super::refs::Scheduling>) -> Self {
         Self(self.0.put(&["scheduling"], value))
     }
 }
 
-/// Starts a new `Scheduling`.
+/// Starts a value for [`RuntimeClass::scheduling()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn scheduling() -> Scheduling {
     Scheduling(rt::Draft::empty())
 }
-/// Puts together one `Scheduling`. Start with [`scheduling()`].
+/// The setters for one [`Scheduling`](super::Scheduling). Start with [`scheduling()`].
 #[must_use]
 pub struct Scheduling(rt::Draft);
-rt::factory! {
-    Scheduling, super::refs::Scheduling, super::Scheduling
-}
-rt::input! {
-    super::refs::Scheduling : super::Scheduling
-}
+rt::factory!(Scheduling, super::refs::Scheduling, super::Scheduling);
+rt::input!(super::refs::Scheduling: super::Scheduling);
 impl Scheduling {
-    /// Sets `nodeSelector`. Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn node_selector(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["nodeSelector"], value))
     }
-    /// Sets `tolerations`.
+    /// Start each with [`toleration()`](super::toleration()).
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }

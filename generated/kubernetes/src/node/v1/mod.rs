@@ -4,21 +4,21 @@ use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{
     TaintEffect, Toleration, TolerationOperator, toleration,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{overhead, runtime_class, scheduling};
 
 pub use rt::k8s_openapi::api::node::v1::Overhead;
 
 pub use rt::k8s_openapi::api::node::v1::RuntimeClass;
-
-rt::kind! {
-    refs::RuntimeClass, rt::KindInfo::new("node.k8s.io/v1", "RuntimeClass",
-    "runtimeclasses")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::RuntimeClass,
+    rt::KindInfo::new("node.k8s.io/v1", "RuntimeClass", "runtimeclasses")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::node::v1::Scheduling;

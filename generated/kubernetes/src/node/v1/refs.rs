@@ -3,59 +3,46 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::Toleration;
 
-/// A reference to one `Overhead` in a live object.
+/// A reference to one [`Overhead`](super::Overhead) in a live object. To write one, start with [`overhead()`](super::overhead()).
 pub struct Overhead(rt::Template);
-rt::reference! {
-    Overhead, Overhead
-}
+rt::reference!(Overhead, Overhead);
 impl Overhead {
-    /// `podFixed`
     #[inline]
     pub fn pod_fixed(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "podFixed")
     }
 }
 
-/// A reference to one `RuntimeClass` in a live object.
+/// A reference to one [`RuntimeClass`](super::RuntimeClass) in a live object. To write one, start with [`runtime_class()`](super::runtime_class()).
 pub struct RuntimeClass(rt::Template);
-rt::reference! {
-    RuntimeClass, RuntimeClass
-}
+rt::reference!(RuntimeClass, RuntimeClass);
 impl RuntimeClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `handler`
     #[inline]
     pub fn handler(&self) -> rt::Expr<String> {
         rt::field(&self.0, "handler")
     }
-    /// `overhead`
     #[inline]
     pub fn overhead(&self) -> Overhead {
         rt::field(&self.0, "overhead")
     }
-    /// `scheduling`
     #[inline]
     pub fn scheduling(&self) -> Scheduling {
         rt::field(&self.0, "scheduling")
     }
 }
 
-/// A reference to one `Scheduling` in a live object.
+/// A reference to one [`Scheduling`](super::Scheduling) in a live object. To write one, start with [`scheduling()`](super::scheduling()).
 pub struct Scheduling(rt::Template);
-rt::reference! {
-    Scheduling, Scheduling
-}
+rt::reference!(Scheduling, Scheduling);
 impl Scheduling {
-    /// `nodeSelector`
     #[inline]
     pub fn node_selector(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "nodeSelector")
     }
-    /// `tolerations`
     #[inline]
     pub fn tolerations(&self) -> rt::Expr<Vec<Toleration>> {
         rt::field(&self.0, "tolerations")

@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::factories::{
     Condition, LabelSelector, LabelSelectorRequirement,
 };
 
-/// Starts a new `PodDisruptionBudget`.
+/// Starts an object of the kind [`PodDisruptionBudget`](super::PodDisruptionBudget) in `policy/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -18,133 +18,120 @@ pub fn pod_disruption_budget(name: impl rt::Input<String>) -> PodDisruptionBudge
             .start(&["spec"]),
     )
 }
-/// Puts together one `PodDisruptionBudget`. Start with [`pod_disruption_budget()`].
+/// The setters for one [`PodDisruptionBudget`](super::PodDisruptionBudget). Start with [`pod_disruption_budget()`].
 #[must_use]
 pub struct PodDisruptionBudget(rt::Draft);
-rt::factory! {
-    PodDisruptionBudget, super::refs::PodDisruptionBudget, super::PodDisruptionBudget
-}
-rt::input! {
-    super::refs::PodDisruptionBudget : super::PodDisruptionBudget
-}
-rt::object_factory! {
-    PodDisruptionBudget, super::refs::PodDisruptionBudget,
+rt::factory!(PodDisruptionBudget, super::refs::PodDisruptionBudget, super::PodDisruptionBudget);
+rt::input!(super::refs::PodDisruptionBudget: super::PodDisruptionBudget);
+rt::object_factory!(
+    PodDisruptionBudget,
+    super::refs::PodDisruptionBudget,
     super::refs::PodDisruptionBudget
-}
-rt::validate! {
-    factory PodDisruptionBudget, super::refs::PodDisruptionBudget
-}
+);
+rt::validate!(factory PodDisruptionBudget, super::refs::PodDisruptionBudget);
 impl PodDisruptionBudget {
-    /// Sets `spec`.
+    /// Start one with [`pod_disruption_budget_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::PodDisruptionBudgetSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`pod_disruption_budget_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::PodDisruptionBudgetStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.maxUnavailable`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["spec", "maxUnavailable"], value))
     }
-    /// Sets `spec.minAvailable`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Must be a number from 0 up, or a percentage such as `25%`.
     pub fn min_available(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["spec", "minAvailable"], value))
     }
-    /// Sets `spec.selector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "selector"], value))
     }
-    /// Sets `spec.unhealthyPodEvictionPolicy`. One of `AlwaysAllow`, `IfHealthyBudget`. Takes text or [`UnhealthyPodEvictionPolicy`](super::UnhealthyPodEvictionPolicy).
+    /// One of `AlwaysAllow`, `IfHealthyBudget`. Takes text or [`UnhealthyPodEvictionPolicy`](super::UnhealthyPodEvictionPolicy).
     pub fn unhealthy_pod_eviction_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "unhealthyPodEvictionPolicy"], value))
     }
 }
 
-/// Starts a new `PodDisruptionBudgetSpec`.
+/// Starts a value for [`PodDisruptionBudget::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn pod_disruption_budget_spec() -> PodDisruptionBudgetSpec {
     PodDisruptionBudgetSpec(rt::Draft::empty())
 }
-/// Puts together one `PodDisruptionBudgetSpec`. Start with [`pod_disruption_budget_spec()`].
+/// The setters for one [`PodDisruptionBudgetSpec`](super::PodDisruptionBudgetSpec). Start with [`pod_disruption_budget_spec()`].
 #[must_use]
 pub struct PodDisruptionBudgetSpec(rt::Draft);
-rt::factory! {
-    PodDisruptionBudgetSpec, super::refs::PodDisruptionBudgetSpec,
+rt::factory!(
+    PodDisruptionBudgetSpec,
+    super::refs::PodDisruptionBudgetSpec,
     super::PodDisruptionBudgetSpec
-}
-rt::input! {
-    super::refs::PodDisruptionBudgetSpec : super::PodDisruptionBudgetSpec
-}
+);
+rt::input!(super::refs::PodDisruptionBudgetSpec: super::PodDisruptionBudgetSpec);
 impl PodDisruptionBudgetSpec {
-    /// Sets `maxUnavailable`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Must be a number from 0 up, or a percentage such as `25%`.
     pub fn max_unavailable(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["maxUnavailable"], value))
     }
-    /// Sets `minAvailable`. Must be a number from 0 up, or a percentage such as `25%`.
+    /// Must be a number from 0 up, or a percentage such as `25%`.
     pub fn min_available(self, value: impl rt::Input<rt::IntOrString>) -> Self {
         Self(self.0.put(&["minAvailable"], value))
     }
-    /// Sets `selector`.
+    /// Start one with [`label_selector()`](super::label_selector()).
     pub fn selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["selector"], value))
     }
-    /// Sets `unhealthyPodEvictionPolicy`. One of `AlwaysAllow`, `IfHealthyBudget`. Takes text or [`UnhealthyPodEvictionPolicy`](super::UnhealthyPodEvictionPolicy).
+    /// One of `AlwaysAllow`, `IfHealthyBudget`. Takes text or [`UnhealthyPodEvictionPolicy`](super::UnhealthyPodEvictionPolicy).
     pub fn unhealthy_pod_eviction_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["unhealthyPodEvictionPolicy"], value))
     }
 }
 
-/// Starts a new `PodDisruptionBudgetStatus`.
+/// Starts a value for [`PodDisruptionBudget::status()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn pod_disruption_budget_status() -> PodDisruptionBudgetStatus {
     PodDisruptionBudgetStatus(rt::Draft::empty())
 }
-/// Puts together one `PodDisruptionBudgetStatus`. Start with [`pod_disruption_budget_status()`].
+/// The setters for one [`PodDisruptionBudgetStatus`](super::PodDisruptionBudgetStatus). Start with [`pod_disruption_budget_status()`].
 #[must_use]
 pub struct PodDisruptionBudgetStatus(rt::Draft);
-rt::factory! {
-    PodDisruptionBudgetStatus, super::refs::PodDisruptionBudgetStatus,
+rt::factory!(
+    PodDisruptionBudgetStatus,
+    super::refs::PodDisruptionBudgetStatus,
     super::PodDisruptionBudgetStatus
-}
-rt::input! {
-    super::refs::PodDisruptionBudgetStatus : super::PodDisruptionBudgetStatus
-}
+);
+rt::input!(super::refs::PodDisruptionBudgetStatus: super::PodDisruptionBudgetStatus);
 impl PodDisruptionBudgetStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `currentHealthy`.
     pub fn current_healthy(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentHealthy"], value))
     }
-    /// Sets `desiredHealthy`.
     pub fn desired_healthy(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["desiredHealthy"], value))
     }
-    /// Sets `disruptedPods`.
     pub fn disrupted_pods(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["disruptedPods"], value))
     }
-    /// Sets `disruptionsAllowed`.
     pub fn disruptions_allowed(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["disruptionsAllowed"], value))
     }
-    /// Sets `expectedPods`.
     pub fn expected_pods(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["expectedPods"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
 }
 
-rt::input! {
-    String : super::UnhealthyPodEvictionPolicy
-}
+rt::input!(String: super::UnhealthyPodEvictionPolicy);

@@ -5,22 +5,23 @@ pub use super::super::core::v1::{
     Condition, LabelSelector, LabelSelectorOperator, LabelSelectorRequirement, condition,
     label_selector, label_selector_requirement,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     pod_disruption_budget, pod_disruption_budget_spec, pod_disruption_budget_status,
 };
 
 pub use rt::k8s_openapi::api::policy::v1::PodDisruptionBudget;
-
-rt::kind! {
-    refs::PodDisruptionBudget, rt::KindInfo::new("policy/v1", "PodDisruptionBudget",
-    "poddisruptionbudgets").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"PodDisruptionBudget\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::PodDisruptionBudget,
+    rt::KindInfo::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"PodDisruptionBudget\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::policy::v1::PodDisruptionBudgetSpec;
 
@@ -32,14 +33,12 @@ pub use rt::k8s_openapi::api::policy::v1::PodDisruptionBudgetStatus;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum UnhealthyPodEvictionPolicy {
-    /// `AlwaysAllow`
     AlwaysAllow,
-    /// `IfHealthyBudget`
     IfHealthyBudget,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    UnhealthyPodEvictionPolicy { AlwaysAllow "AlwaysAllow", IfHealthyBudget
-    "IfHealthyBudget" }
-}
+rt::choice!(UnhealthyPodEvictionPolicy {
+    AlwaysAllow "AlwaysAllow",
+    IfHealthyBudget "IfHealthyBudget",
+});

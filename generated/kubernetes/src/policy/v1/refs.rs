@@ -5,94 +5,74 @@ pub use super::super::super::core::v1::refs::{
     Condition, LabelSelector, LabelSelectorRequirement,
 };
 
-/// A reference to one `PodDisruptionBudget` in a live object.
+/// A reference to one [`PodDisruptionBudget`](super::PodDisruptionBudget) in a live object. To write one, start with [`pod_disruption_budget()`](super::pod_disruption_budget()).
 pub struct PodDisruptionBudget(rt::Template);
-rt::reference! {
-    PodDisruptionBudget, PodDisruptionBudget
-}
+rt::reference!(PodDisruptionBudget, PodDisruptionBudget);
 impl PodDisruptionBudget {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> PodDisruptionBudgetSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> PodDisruptionBudgetStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `PodDisruptionBudgetSpec` in a live object.
+/// A reference to one [`PodDisruptionBudgetSpec`](super::PodDisruptionBudgetSpec) in a live object. To write one, start with [`pod_disruption_budget_spec()`](super::pod_disruption_budget_spec()).
 pub struct PodDisruptionBudgetSpec(rt::Template);
-rt::reference! {
-    PodDisruptionBudgetSpec, PodDisruptionBudgetSpec
-}
+rt::reference!(PodDisruptionBudgetSpec, PodDisruptionBudgetSpec);
 impl PodDisruptionBudgetSpec {
-    /// `maxUnavailable`
     #[inline]
     pub fn max_unavailable(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "maxUnavailable")
     }
-    /// `minAvailable`
     #[inline]
     pub fn min_available(&self) -> rt::Expr<rt::IntOrString> {
         rt::field(&self.0, "minAvailable")
     }
-    /// `selector`
     #[inline]
     pub fn selector(&self) -> LabelSelector {
         rt::field(&self.0, "selector")
     }
-    /// `unhealthyPodEvictionPolicy`
     #[inline]
     pub fn unhealthy_pod_eviction_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "unhealthyPodEvictionPolicy")
     }
 }
 
-/// A reference to one `PodDisruptionBudgetStatus` in a live object.
+/// A reference to one [`PodDisruptionBudgetStatus`](super::PodDisruptionBudgetStatus) in a live object. To write one, start with [`pod_disruption_budget_status()`](super::pod_disruption_budget_status()).
 pub struct PodDisruptionBudgetStatus(rt::Template);
-rt::reference! {
-    PodDisruptionBudgetStatus, PodDisruptionBudgetStatus
-}
+rt::reference!(PodDisruptionBudgetStatus, PodDisruptionBudgetStatus);
 impl PodDisruptionBudgetStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `currentHealthy`
     #[inline]
     pub fn current_healthy(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "currentHealthy")
     }
-    /// `desiredHealthy`
     #[inline]
     pub fn desired_healthy(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "desiredHealthy")
     }
-    /// `disruptedPods`
     #[inline]
     pub fn disrupted_pods(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "disruptedPods")
     }
-    /// `disruptionsAllowed`
     #[inline]
     pub fn disruptions_allowed(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "disruptionsAllowed")
     }
-    /// `expectedPods`
     #[inline]
     pub fn expected_pods(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "expectedPods")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")

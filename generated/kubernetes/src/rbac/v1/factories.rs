@@ -5,30 +5,26 @@ pub use super::super::super::core::v1::factories::{
     LabelSelector, LabelSelectorRequirement,
 };
 
-/// Starts a new `AggregationRule`.
+/// Starts a value for [`ClusterRole::aggregation_rule()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn aggregation_rule() -> AggregationRule {
     AggregationRule(rt::Draft::empty())
 }
-/// Puts together one `AggregationRule`. Start with [`aggregation_rule()`].
+/// The setters for one [`AggregationRule`](super::AggregationRule). Start with [`aggregation_rule()`].
 #[must_use]
 pub struct AggregationRule(rt::Draft);
-rt::factory! {
-    AggregationRule, super::refs::AggregationRule, super::AggregationRule
-}
-rt::input! {
-    super::refs::AggregationRule : super::AggregationRule
-}
+rt::factory!(AggregationRule, super::refs::AggregationRule, super::AggregationRule);
+rt::input!(super::refs::AggregationRule: super::AggregationRule);
 impl AggregationRule {
-    /// Sets `clusterRoleSelectors`. Required.
+    /// Required. Start each with [`label_selector()`](super::label_selector()).
     pub fn cluster_role_selectors(self, value: impl rt::Input<Vec<super::refs::LabelSelector>>) -> Self {
         Self(self.0.put(&["clusterRoleSelectors"], value))
     }
 }
 
-/// Starts a new `ClusterRole`.
+/// Starts an object of the kind [`ClusterRole`](super::ClusterRole) in `rbac.authorization.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -37,33 +33,27 @@ pub fn cluster_role(name: impl rt::Input<String>) -> ClusterRole {
         rt::Draft::object(<super::refs::ClusterRole as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together one `ClusterRole`. Start with [`cluster_role()`].
+/// The setters for one [`ClusterRole`](super::ClusterRole). Start with [`cluster_role()`].
 #[must_use]
 pub struct ClusterRole(rt::Draft);
-rt::factory! {
-    ClusterRole, super::refs::ClusterRole, super::ClusterRole
-}
-rt::input! {
-    super::refs::ClusterRole : super::ClusterRole
-}
-rt::object_factory! {
-    ClusterRole, super::refs::ClusterRole, super::refs::ClusterRole
-}
-rt::validate! {
-    factory ClusterRole, super::refs::ClusterRole
-}
+rt::factory!(ClusterRole, super::refs::ClusterRole, super::ClusterRole);
+rt::input!(super::refs::ClusterRole: super::ClusterRole);
+rt::object_factory!(ClusterRole, super::refs::ClusterRole, super::refs::ClusterRole);
+rt::validate!(factory ClusterRole, super::refs::ClusterRole);
 impl ClusterRole {
-    /// Sets `aggregationRule`.
+    /// Start one with [`aggregation_rule()`].
     pub fn aggregation_rule(self, value: impl rt::Input<super::refs::AggregationRule>) -> Self {
         Self(self.0.put(&["aggregationRule"], value))
     }
-    /// Sets `rules`.
+    /// Start each with [`policy_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `ClusterRoleBinding`.
+/// Starts an object of the kind [`ClusterRoleBinding`](super::ClusterRoleBinding) in `rbac.authorization.k8s.io/v1`.
+///
+/// For `role_ref`, start one with [`role_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -79,101 +69,84 @@ pub fn cluster_role_binding(
         )
         .role_ref(role_ref)
 }
-/// Puts together one `ClusterRoleBinding`. Start with [`cluster_role_binding()`].
+/// The setters for one [`ClusterRoleBinding`](super::ClusterRoleBinding). Start with [`cluster_role_binding()`].
 #[must_use]
 pub struct ClusterRoleBinding(rt::Draft);
-rt::factory! {
-    ClusterRoleBinding, super::refs::ClusterRoleBinding, super::ClusterRoleBinding
-}
-rt::input! {
-    super::refs::ClusterRoleBinding : super::ClusterRoleBinding
-}
-rt::object_factory! {
-    ClusterRoleBinding, super::refs::ClusterRoleBinding, super::refs::ClusterRoleBinding
-}
-rt::validate! {
-    factory ClusterRoleBinding, super::refs::ClusterRoleBinding
-}
+rt::factory!(ClusterRoleBinding, super::refs::ClusterRoleBinding, super::ClusterRoleBinding);
+rt::input!(super::refs::ClusterRoleBinding: super::ClusterRoleBinding);
+rt::object_factory!(
+    ClusterRoleBinding,
+    super::refs::ClusterRoleBinding,
+    super::refs::ClusterRoleBinding
+);
+rt::validate!(factory ClusterRoleBinding, super::refs::ClusterRoleBinding);
 impl ClusterRoleBinding {
-    /// Sets `roleRef`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`role_ref()`].
     pub fn role_ref(self, value: impl rt::Input<super::refs::RoleRef>) -> Self {
         Self(self.0.put(&["roleRef"], value))
     }
-    /// Sets `subjects`.
+    /// Start each with [`subject()`].
     pub fn subjects(self, value: impl rt::Input<Vec<super::refs::Subject>>) -> Self {
         Self(self.0.put(&["subjects"], value))
     }
 }
 
-/// Starts a new `PolicyRule`.
+/// Starts a value for [`ClusterRole::rules()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("rules"))]
 #[inline]
 pub fn policy_rule(verbs: impl rt::Input<Vec<String>>) -> PolicyRule {
     PolicyRule(rt::Draft::empty()).verbs(verbs)
 }
-/// Puts together one `PolicyRule`. Start with [`policy_rule()`].
+/// The setters for one [`PolicyRule`](super::PolicyRule). Start with [`policy_rule()`].
 #[must_use]
 pub struct PolicyRule(rt::Draft);
-rt::factory! {
-    PolicyRule, super::refs::PolicyRule, super::PolicyRule
-}
-rt::input! {
-    super::refs::PolicyRule : super::PolicyRule
-}
+rt::factory!(PolicyRule, super::refs::PolicyRule, super::PolicyRule);
+rt::input!(super::refs::PolicyRule: super::PolicyRule);
 impl PolicyRule {
-    /// Sets `apiGroups`.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
     }
-    /// Sets `nonResourceURLs`.
     pub fn non_resource_urls(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["nonResourceURLs"], value))
     }
-    /// Sets `resourceNames`.
     pub fn resource_names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resourceNames"], value))
     }
-    /// Sets `resources`.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `verbs`. Required.
+    /// Required.
     pub fn verbs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["verbs"], value))
     }
 }
 
-/// Starts a new `Role`.
+/// Starts an object of the kind [`Role`](super::Role) in `rbac.authorization.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
 pub fn role(name: impl rt::Input<String>) -> Role {
     Role(rt::Draft::object(<super::refs::Role as rt::HasKind>::kind_info(), name))
 }
-/// Puts together one `Role`. Start with [`role()`].
+/// The setters for one [`Role`](super::Role). Start with [`role()`].
 #[must_use]
 pub struct Role(rt::Draft);
-rt::factory! {
-    Role, super::refs::Role, super::Role
-}
-rt::input! {
-    super::refs::Role : super::Role
-}
-rt::object_factory! {
-    Role, super::refs::Role, super::refs::Role
-}
-rt::validate! {
-    factory Role, super::refs::Role
-}
+rt::factory!(Role, super::refs::Role, super::Role);
+rt::input!(super::refs::Role: super::Role);
+rt::object_factory!(Role, super::refs::Role, super::refs::Role);
+rt::validate!(factory Role, super::refs::Role);
 impl Role {
-    /// Sets `rules`.
+    /// Start each with [`policy_rule()`].
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
 }
 
-/// Starts a new `RoleBinding`.
+/// Starts an object of the kind [`RoleBinding`](super::RoleBinding) in `rbac.authorization.k8s.io/v1`.
+///
+/// For `role_ref`, start one with [`role_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -189,33 +162,25 @@ pub fn role_binding(
         )
         .role_ref(role_ref)
 }
-/// Puts together one `RoleBinding`. Start with [`role_binding()`].
+/// The setters for one [`RoleBinding`](super::RoleBinding). Start with [`role_binding()`].
 #[must_use]
 pub struct RoleBinding(rt::Draft);
-rt::factory! {
-    RoleBinding, super::refs::RoleBinding, super::RoleBinding
-}
-rt::input! {
-    super::refs::RoleBinding : super::RoleBinding
-}
-rt::object_factory! {
-    RoleBinding, super::refs::RoleBinding, super::refs::RoleBinding
-}
-rt::validate! {
-    factory RoleBinding, super::refs::RoleBinding
-}
+rt::factory!(RoleBinding, super::refs::RoleBinding, super::RoleBinding);
+rt::input!(super::refs::RoleBinding: super::RoleBinding);
+rt::object_factory!(RoleBinding, super::refs::RoleBinding, super::refs::RoleBinding);
+rt::validate!(factory RoleBinding, super::refs::RoleBinding);
 impl RoleBinding {
-    /// Sets `roleRef`. Required. An update cannot change it.
+    /// Required. An update cannot change it. Start one with [`role_ref()`].
     pub fn role_ref(self, value: impl rt::Input<super::refs::RoleRef>) -> Self {
         Self(self.0.put(&["roleRef"], value))
     }
-    /// Sets `subjects`.
+    /// Start each with [`subject()`].
     pub fn subjects(self, value: impl rt::Input<Vec<super::refs::Subject>>) -> Self {
         Self(self.0.put(&["subjects"], value))
     }
 }
 
-/// Starts a new `RoleRef`.
+/// Starts a value for [`ClusterRoleBinding::role_ref()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -226,64 +191,53 @@ pub fn role_ref(
 ) -> RoleRef {
     RoleRef(rt::Draft::empty()).name(name).api_group(api_group).kind(kind)
 }
-/// Puts together one `RoleRef`. Start with [`role_ref()`].
+/// The setters for one [`RoleRef`](super::RoleRef). Start with [`role_ref()`].
 #[must_use]
 pub struct RoleRef(rt::Draft);
-rt::factory! {
-    RoleRef, super::refs::RoleRef, super::RoleRef
-}
-rt::input! {
-    super::refs::RoleRef : super::RoleRef
-}
+rt::factory!(RoleRef, super::refs::RoleRef, super::RoleRef);
+rt::input!(super::refs::RoleRef: super::RoleRef);
 impl RoleRef {
-    /// Sets `apiGroup`. Default: `"rbac.authorization.k8s.io"`. One of `rbac.authorization.k8s.io`.
+    /// Default: `"rbac.authorization.k8s.io"`. One of `rbac.authorization.k8s.io`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required. One of `ClusterRole`, `Role`. Takes text or [`RoleRefKind`](super::RoleRefKind).
+    /// Required. One of `ClusterRole`, `Role`. Takes text or [`RoleRefKind`](super::RoleRefKind).
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
+    /// Required. Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-rt::input! {
-    String : super::RoleRefKind
-}
+rt::input!(String: super::RoleRefKind);
 
-/// Starts a new `Subject`.
+/// Starts a value for [`ClusterRoleBinding::subjects()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("subjects"))]
 #[inline]
 pub fn subject(name: impl rt::Input<String>, kind: impl rt::Input<String>) -> Subject {
     Subject(rt::Draft::empty()).name(name).kind(kind)
 }
-/// Puts together one `Subject`. Start with [`subject()`].
+/// The setters for one [`Subject`](super::Subject). Start with [`subject()`].
 #[must_use]
 pub struct Subject(rt::Draft);
-rt::factory! {
-    Subject, super::refs::Subject, super::Subject
-}
-rt::input! {
-    super::refs::Subject : super::Subject
-}
+rt::factory!(Subject, super::refs::Subject, super::Subject);
+rt::input!(super::refs::Subject: super::Subject);
 impl Subject {
-    /// Sets `apiGroup`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `kind`. Required. One of `Group`, `ServiceAccount`, `User`. Takes text or [`SubjectKind`](super::SubjectKind).
+    /// Required. One of `Group`, `ServiceAccount`, `User`. Takes text or [`SubjectKind`](super::SubjectKind).
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }

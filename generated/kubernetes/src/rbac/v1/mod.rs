@@ -6,10 +6,11 @@ pub use super::super::core::v1::{
     label_selector_requirement,
 };
 pub use super::super::flowcontrol::v1::SubjectKind;
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     aggregation_rule, cluster_role, cluster_role_binding, policy_rule, role,
     role_binding, role_ref, subject,
@@ -18,42 +19,40 @@ pub use self::factories::{
 pub use rt::k8s_openapi::api::rbac::v1::AggregationRule;
 
 pub use rt::k8s_openapi::api::rbac::v1::ClusterRole;
-
-rt::kind! {
-    refs::ClusterRole, rt::KindInfo::new("rbac.authorization.k8s.io/v1", "ClusterRole",
-    "clusterroles")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::ClusterRole,
+    rt::KindInfo::new("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::rbac::v1::ClusterRoleBinding;
-
-rt::kind! {
-    refs::ClusterRoleBinding, rt::KindInfo::new("rbac.authorization.k8s.io/v1",
-    "ClusterRoleBinding", "clusterrolebindings")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::ClusterRoleBinding,
+    rt::KindInfo::new("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::rbac::v1::PolicyRule;
 
 pub use rt::k8s_openapi::api::rbac::v1::Role;
-
-rt::kind! {
-    refs::Role, rt::KindInfo::new("rbac.authorization.k8s.io/v1", "Role", "roles")
-    .namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::Role,
+    rt::KindInfo::new("rbac.authorization.k8s.io/v1", "Role", "roles")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::rbac::v1::RoleBinding;
-
-rt::kind! {
-    refs::RoleBinding, rt::KindInfo::new("rbac.authorization.k8s.io/v1", "RoleBinding",
-    "rolebindings").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::RoleBinding,
+    rt::KindInfo::new("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::rbac::v1::RoleRef;
 
@@ -63,15 +62,14 @@ pub use rt::k8s_openapi::api::rbac::v1::RoleRef;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum RoleRefKind {
-    /// `ClusterRole`
     ClusterRole,
-    /// `Role`
     Role,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    RoleRefKind { ClusterRole "ClusterRole", Role "Role" }
-}
+rt::choice!(RoleRefKind {
+    ClusterRole "ClusterRole",
+    Role "Role",
+});
 
 pub use rt::k8s_openapi::api::rbac::v1::Subject;

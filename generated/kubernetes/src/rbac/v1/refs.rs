@@ -3,184 +3,144 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::{LabelSelector, LabelSelectorRequirement};
 
-/// A reference to one `AggregationRule` in a live object.
+/// A reference to one [`AggregationRule`](super::AggregationRule) in a live object. To write one, start with [`aggregation_rule()`](super::aggregation_rule()).
 pub struct AggregationRule(rt::Template);
-rt::reference! {
-    AggregationRule, AggregationRule
-}
+rt::reference!(AggregationRule, AggregationRule);
 impl AggregationRule {
-    /// `clusterRoleSelectors`
     #[inline]
     pub fn cluster_role_selectors(&self) -> rt::Expr<Vec<LabelSelector>> {
         rt::field(&self.0, "clusterRoleSelectors")
     }
 }
 
-/// A reference to one `ClusterRole` in a live object.
+/// A reference to one [`ClusterRole`](super::ClusterRole) in a live object. To write one, start with [`cluster_role()`](super::cluster_role()).
 pub struct ClusterRole(rt::Template);
-rt::reference! {
-    ClusterRole, ClusterRole
-}
+rt::reference!(ClusterRole, ClusterRole);
 impl ClusterRole {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `aggregationRule`
     #[inline]
     pub fn aggregation_rule(&self) -> AggregationRule {
         rt::field(&self.0, "aggregationRule")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<PolicyRule>> {
         rt::field(&self.0, "rules")
     }
 }
 
-/// A reference to one `ClusterRoleBinding` in a live object.
+/// A reference to one [`ClusterRoleBinding`](super::ClusterRoleBinding) in a live object. To write one, start with [`cluster_role_binding()`](super::cluster_role_binding()).
 pub struct ClusterRoleBinding(rt::Template);
-rt::reference! {
-    ClusterRoleBinding, ClusterRoleBinding
-}
+rt::reference!(ClusterRoleBinding, ClusterRoleBinding);
 impl ClusterRoleBinding {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `roleRef`
     #[inline]
     pub fn role_ref(&self) -> RoleRef {
         rt::field(&self.0, "roleRef")
     }
-    /// `subjects`
     #[inline]
     pub fn subjects(&self) -> rt::Expr<Vec<Subject>> {
         rt::field(&self.0, "subjects")
     }
 }
 
-/// A reference to one `PolicyRule` in a live object.
+/// A reference to one [`PolicyRule`](super::PolicyRule) in a live object. To write one, start with [`policy_rule()`](super::policy_rule()).
 pub struct PolicyRule(rt::Template);
-rt::reference! {
-    PolicyRule, PolicyRule
-}
+rt::reference!(PolicyRule, PolicyRule);
 impl PolicyRule {
-    /// `apiGroups`
     #[inline]
     pub fn api_groups(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "apiGroups")
     }
-    /// `nonResourceURLs`
     #[inline]
     pub fn non_resource_urls(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "nonResourceURLs")
     }
-    /// `resourceNames`
     #[inline]
     pub fn resource_names(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "resourceNames")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "resources")
     }
-    /// `verbs`
     #[inline]
     pub fn verbs(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "verbs")
     }
 }
 
-/// A reference to one `Role` in a live object.
+/// A reference to one [`Role`](super::Role) in a live object. To write one, start with [`role()`](super::role()).
 pub struct Role(rt::Template);
-rt::reference! {
-    Role, Role
-}
+rt::reference!(Role, Role);
 impl Role {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `rules`
     #[inline]
     pub fn rules(&self) -> rt::Expr<Vec<PolicyRule>> {
         rt::field(&self.0, "rules")
     }
 }
 
-/// A reference to one `RoleBinding` in a live object.
+/// A reference to one [`RoleBinding`](super::RoleBinding) in a live object. To write one, start with [`role_binding()`](super::role_binding()).
 pub struct RoleBinding(rt::Template);
-rt::reference! {
-    RoleBinding, RoleBinding
-}
+rt::reference!(RoleBinding, RoleBinding);
 impl RoleBinding {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `roleRef`
     #[inline]
     pub fn role_ref(&self) -> RoleRef {
         rt::field(&self.0, "roleRef")
     }
-    /// `subjects`
     #[inline]
     pub fn subjects(&self) -> rt::Expr<Vec<Subject>> {
         rt::field(&self.0, "subjects")
     }
 }
 
-/// A reference to one `RoleRef` in a live object.
+/// A reference to one [`RoleRef`](super::RoleRef) in a live object. To write one, start with [`role_ref()`](super::role_ref()).
 pub struct RoleRef(rt::Template);
-rt::reference! {
-    RoleRef, RoleRef
-}
+rt::reference!(RoleRef, RoleRef);
 impl RoleRef {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `Subject` in a live object.
+/// A reference to one [`Subject`](super::Subject) in a live object. To write one, start with [`subject()`](super::subject()).
 pub struct Subject(rt::Template);
-rt::reference! {
-    Subject, Subject
-}
+rt::reference!(Subject, Subject);
 impl Subject {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")

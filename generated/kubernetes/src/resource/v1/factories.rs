@@ -6,11 +6,12 @@ pub use super::super::super::core::v1::factories::{
     NodeSelectorTerm, ObjectMeta, OwnerReference,
 };
 
-/// Starts a new `AllocatedDeviceStatus`.
+/// Starts a value for [`ResourceClaimStatus::devices()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("devices"))]
 #[inline]
 pub fn allocated_device_status(
     device: impl rt::Input<String>,
@@ -19,268 +20,246 @@ pub fn allocated_device_status(
 ) -> AllocatedDeviceStatus {
     AllocatedDeviceStatus(rt::Draft::empty()).device(device).driver(driver).pool(pool)
 }
-/// Puts together one `AllocatedDeviceStatus`. Start with [`allocated_device_status()`].
+/// The setters for one [`AllocatedDeviceStatus`](super::AllocatedDeviceStatus). Start with [`allocated_device_status()`].
 #[must_use]
 pub struct AllocatedDeviceStatus(rt::Draft);
-rt::factory! {
-    AllocatedDeviceStatus, super::refs::AllocatedDeviceStatus,
+rt::factory!(
+    AllocatedDeviceStatus,
+    super::refs::AllocatedDeviceStatus,
     super::AllocatedDeviceStatus
-}
-rt::input! {
-    super::refs::AllocatedDeviceStatus : super::AllocatedDeviceStatus
-}
+);
+rt::input!(super::refs::AllocatedDeviceStatus: super::AllocatedDeviceStatus);
 impl AllocatedDeviceStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `data`.
     pub fn data(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["data"], value))
     }
-    /// Sets `device`. Required.
+    /// Required.
     pub fn device(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["device"], value))
     }
-    /// Sets `driver`. Required.
+    /// Required.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `networkData`.
+    /// Start one with [`network_device_data()`].
     pub fn network_data(self, value: impl rt::Input<super::refs::NetworkDeviceData>) -> Self {
         Self(self.0.put(&["networkData"], value))
     }
-    /// Sets `pool`. Required.
+    /// Required.
     pub fn pool(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pool"], value))
     }
-    /// Sets `shareID`.
     pub fn share_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["shareID"], value))
     }
 }
 
-rt::input! {
-    String : super::AllocationConfigSource
-}
+rt::input!(String: super::AllocationConfigSource);
 
-rt::input! {
-    String : super::AllocationMode
-}
+rt::input!(String: super::AllocationMode);
 
-/// Starts a new `AllocationResult`.
+/// Starts a value for [`ResourceClaimStatus::allocation()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("allocation"))]
 #[inline]
 pub fn allocation_result() -> AllocationResult {
     AllocationResult(rt::Draft::empty())
 }
-/// Puts together one `AllocationResult`. Start with [`allocation_result()`].
+/// The setters for one [`AllocationResult`](super::AllocationResult). Start with [`allocation_result()`].
 #[must_use]
 pub struct AllocationResult(rt::Draft);
-rt::factory! {
-    AllocationResult, super::refs::AllocationResult, super::AllocationResult
-}
-rt::input! {
-    super::refs::AllocationResult : super::AllocationResult
-}
+rt::factory!(AllocationResult, super::refs::AllocationResult, super::AllocationResult);
+rt::input!(super::refs::AllocationResult: super::AllocationResult);
 impl AllocationResult {
-    /// Sets `allocationTimestamp`.
     pub fn allocation_timestamp(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["allocationTimestamp"], value))
     }
-    /// Sets `devices`.
+    /// Start one with [`device_allocation_result()`].
     pub fn devices(self, value: impl rt::Input<super::refs::DeviceAllocationResult>) -> Self {
         Self(self.0.put(&["devices"], value))
     }
-    /// Sets `nodeSelector`.
+    /// Start one with [`node_selector()`](super::node_selector()).
     pub fn node_selector(self, value: impl rt::Input<super::refs::NodeSelector>) -> Self {
         Self(self.0.put(&["nodeSelector"], value))
     }
 }
 
-/// Starts a new `CELDeviceSelector`.
+/// Starts a value for [`DeviceSelector::cel()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("cel"))]
 #[inline]
 pub fn cel_device_selector(expression: impl rt::Input<String>) -> CELDeviceSelector {
     CELDeviceSelector(rt::Draft::empty()).expression(expression)
 }
-/// Puts together one `CELDeviceSelector`. Start with [`cel_device_selector()`].
+/// The setters for one [`CELDeviceSelector`](super::CELDeviceSelector). Start with [`cel_device_selector()`].
 #[must_use]
 pub struct CELDeviceSelector(rt::Draft);
-rt::factory! {
-    CELDeviceSelector, super::refs::CELDeviceSelector, super::CELDeviceSelector
-}
-rt::input! {
-    super::refs::CELDeviceSelector : super::CELDeviceSelector
-}
+rt::factory!(CELDeviceSelector, super::refs::CELDeviceSelector, super::CELDeviceSelector);
+rt::input!(super::refs::CELDeviceSelector: super::CELDeviceSelector);
 impl CELDeviceSelector {
-    /// Sets `expression`. Required. At most 10240 characters.
+    /// Required. At most 10240 characters.
     pub fn expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["expression"], value))
     }
 }
 
-/// Starts a new `CapacityRequirements`.
+/// Starts a value for [`ExactDeviceRequest::capacity()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("capacity"))]
 #[inline]
 pub fn capacity_requirements() -> CapacityRequirements {
     CapacityRequirements(rt::Draft::empty())
 }
-/// Puts together one `CapacityRequirements`. Start with [`capacity_requirements()`].
+/// The setters for one [`CapacityRequirements`](super::CapacityRequirements). Start with [`capacity_requirements()`].
 #[must_use]
 pub struct CapacityRequirements(rt::Draft);
-rt::factory! {
-    CapacityRequirements, super::refs::CapacityRequirements, super::CapacityRequirements
-}
-rt::input! {
-    super::refs::CapacityRequirements : super::CapacityRequirements
-}
+rt::factory!(CapacityRequirements, super::refs::CapacityRequirements, super::CapacityRequirements);
+rt::input!(super::refs::CapacityRequirements: super::CapacityRequirements);
 impl CapacityRequirements {
-    /// Sets `requests`.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-/// Starts a new `DeviceAllocationConfiguration`.
+/// Starts a value for [`DeviceAllocationResult::config()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config"))]
 #[inline]
 pub fn device_allocation_configuration(
     source: impl rt::Input<String>,
 ) -> DeviceAllocationConfiguration {
     DeviceAllocationConfiguration(rt::Draft::empty()).source(source)
 }
-/// Puts together one `DeviceAllocationConfiguration`. Start with [`device_allocation_configuration()`].
+/// The setters for one [`DeviceAllocationConfiguration`](super::DeviceAllocationConfiguration). Start with [`device_allocation_configuration()`].
 #[must_use]
 pub struct DeviceAllocationConfiguration(rt::Draft);
-rt::factory! {
-    DeviceAllocationConfiguration, super::refs::DeviceAllocationConfiguration,
+rt::factory!(
+    DeviceAllocationConfiguration,
+    super::refs::DeviceAllocationConfiguration,
     super::DeviceAllocationConfiguration
-}
-rt::input! {
-    super::refs::DeviceAllocationConfiguration : super::DeviceAllocationConfiguration
-}
+);
+rt::input!(super::refs::DeviceAllocationConfiguration: super::DeviceAllocationConfiguration);
 impl DeviceAllocationConfiguration {
-    /// Sets `opaque`.
+    /// Start one with [`opaque_device_configuration()`].
     pub fn opaque(self, value: impl rt::Input<super::refs::OpaqueDeviceConfiguration>) -> Self {
         Self(self.0.put(&["opaque"], value))
     }
-    /// Sets `requests`.
     pub fn requests(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
-    /// Sets `source`. Required. One of `FromClaim`, `FromClass`. Takes text or [`AllocationConfigSource`](super::AllocationConfigSource).
+    /// Required. One of `FromClaim`, `FromClass`. Takes text or [`AllocationConfigSource`](super::AllocationConfigSource).
     pub fn source(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["source"], value))
     }
 }
 
-/// Starts a new `DeviceAllocationResult`.
+/// Starts a value for [`AllocationResult::devices()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("devices"))]
 #[inline]
 pub fn device_allocation_result() -> DeviceAllocationResult {
     DeviceAllocationResult(rt::Draft::empty())
 }
-/// Puts together one `DeviceAllocationResult`. Start with [`device_allocation_result()`].
+/// The setters for one [`DeviceAllocationResult`](super::DeviceAllocationResult). Start with [`device_allocation_result()`].
 #[must_use]
 pub struct DeviceAllocationResult(rt::Draft);
-rt::factory! {
-    DeviceAllocationResult, super::refs::DeviceAllocationResult,
+rt::factory!(
+    DeviceAllocationResult,
+    super::refs::DeviceAllocationResult,
     super::DeviceAllocationResult
-}
-rt::input! {
-    super::refs::DeviceAllocationResult : super::DeviceAllocationResult
-}
+);
+rt::input!(super::refs::DeviceAllocationResult: super::DeviceAllocationResult);
 impl DeviceAllocationResult {
-    /// Sets `config`.
+    /// Start each with [`device_allocation_configuration()`].
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceAllocationConfiguration>>) -> Self {
         Self(self.0.put(&["config"], value))
     }
-    /// Sets `results`.
+    /// Start each with [`device_request_allocation_result()`].
     pub fn results(self, value: impl rt::Input<Vec<super::refs::DeviceRequestAllocationResult>>) -> Self {
         Self(self.0.put(&["results"], value))
     }
 }
 
-/// Starts a new `DeviceClaim`.
+/// Starts a value for [`ResourceClaim::devices()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("devices"))]
 #[inline]
 pub fn device_claim() -> DeviceClaim {
     DeviceClaim(rt::Draft::empty())
 }
-/// Puts together one `DeviceClaim`. Start with [`device_claim()`].
+/// The setters for one [`DeviceClaim`](super::DeviceClaim). Start with [`device_claim()`].
 #[must_use]
 pub struct DeviceClaim(rt::Draft);
-rt::factory! {
-    DeviceClaim, super::refs::DeviceClaim, super::DeviceClaim
-}
-rt::input! {
-    super::refs::DeviceClaim : super::DeviceClaim
-}
+rt::factory!(DeviceClaim, super::refs::DeviceClaim, super::DeviceClaim);
+rt::input!(super::refs::DeviceClaim: super::DeviceClaim);
 impl DeviceClaim {
-    /// Sets `config`. At most 32 items.
+    /// At most 32 items. Start each with [`device_claim_configuration()`].
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceClaimConfiguration>>) -> Self {
         Self(self.0.put(&["config"], value))
     }
-    /// Sets `constraints`. At most 32 items.
+    /// At most 32 items. Start each with [`device_constraint()`].
     pub fn constraints(self, value: impl rt::Input<Vec<super::refs::DeviceConstraint>>) -> Self {
         Self(self.0.put(&["constraints"], value))
     }
-    /// Sets `requests`. At most 32 items.
+    /// At most 32 items. Start each with [`device_request()`].
     pub fn requests(self, value: impl rt::Input<Vec<super::refs::DeviceRequest>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-/// Starts a new `DeviceClaimConfiguration`.
+/// Starts a value for [`DeviceClaim::config()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config"))]
 #[inline]
 pub fn device_claim_configuration() -> DeviceClaimConfiguration {
     DeviceClaimConfiguration(rt::Draft::empty())
 }
-/// Puts together one `DeviceClaimConfiguration`. Start with [`device_claim_configuration()`].
+/// The setters for one [`DeviceClaimConfiguration`](super::DeviceClaimConfiguration). Start with [`device_claim_configuration()`].
 #[must_use]
 pub struct DeviceClaimConfiguration(rt::Draft);
-rt::factory! {
-    DeviceClaimConfiguration, super::refs::DeviceClaimConfiguration,
+rt::factory!(
+    DeviceClaimConfiguration,
+    super::refs::DeviceClaimConfiguration,
     super::DeviceClaimConfiguration
-}
-rt::input! {
-    super::refs::DeviceClaimConfiguration : super::DeviceClaimConfiguration
-}
+);
+rt::input!(super::refs::DeviceClaimConfiguration: super::DeviceClaimConfiguration);
 impl DeviceClaimConfiguration {
-    /// Sets `opaque`. Required.
+    /// Required. Start one with [`opaque_device_configuration()`].
     pub fn opaque(self, value: impl rt::Input<super::refs::OpaqueDeviceConfiguration>) -> Self {
         Self(self.0.put(&["opaque"], value))
     }
-    /// Sets `requests`. At most 32 items. Items are unique.
+    /// At most 32 items. Items are unique.
     pub fn requests(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-/// Starts a new `DeviceClass`.
+/// Starts an object of the kind [`DeviceClass`](super::DeviceClass) in `resource.k8s.io/v1`.
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
@@ -292,137 +271,120 @@ pub fn device_class(name: impl rt::Input<String>) -> DeviceClass {
             .start(&["spec"]),
     )
 }
-/// Puts together one `DeviceClass`. Start with [`device_class()`].
+/// The setters for one [`DeviceClass`](super::DeviceClass). Start with [`device_class()`].
 #[must_use]
 pub struct DeviceClass(rt::Draft);
-rt::factory! {
-    DeviceClass, super::refs::DeviceClass, super::DeviceClass
-}
-rt::input! {
-    super::refs::DeviceClass : super::DeviceClass
-}
-rt::object_factory! {
-    DeviceClass, super::refs::DeviceClass, super::refs::DeviceClass
-}
-rt::validate! {
-    factory DeviceClass, super::refs::DeviceClass
-}
+rt::factory!(DeviceClass, super::refs::DeviceClass, super::DeviceClass);
+rt::input!(super::refs::DeviceClass: super::DeviceClass);
+rt::object_factory!(DeviceClass, super::refs::DeviceClass, super::refs::DeviceClass);
+rt::validate!(factory DeviceClass, super::refs::DeviceClass);
 impl DeviceClass {
-    /// Sets `spec`.
+    /// Start one with [`device_class_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::DeviceClassSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.config`. At most 32 items.
+    /// At most 32 items. Start each with [`device_class_configuration()`].
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceClassConfiguration>>) -> Self {
         Self(self.0.put(&["spec", "config"], value))
     }
-    /// Sets `spec.extendedResourceName`.
     pub fn extended_resource_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "extendedResourceName"], value))
     }
-    /// Sets `spec.selectors`. At most 32 items.
+    /// At most 32 items. Start each with [`device_selector()`].
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["spec", "selectors"], value))
     }
 }
 
-/// Starts a new `DeviceClassConfiguration`.
+/// Starts a value for [`DeviceClass::config()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("config"))]
 #[inline]
 pub fn device_class_configuration() -> DeviceClassConfiguration {
     DeviceClassConfiguration(rt::Draft::empty())
 }
-/// Puts together one `DeviceClassConfiguration`. Start with [`device_class_configuration()`].
+/// The setters for one [`DeviceClassConfiguration`](super::DeviceClassConfiguration). Start with [`device_class_configuration()`].
 #[must_use]
 pub struct DeviceClassConfiguration(rt::Draft);
-rt::factory! {
-    DeviceClassConfiguration, super::refs::DeviceClassConfiguration,
+rt::factory!(
+    DeviceClassConfiguration,
+    super::refs::DeviceClassConfiguration,
     super::DeviceClassConfiguration
-}
-rt::input! {
-    super::refs::DeviceClassConfiguration : super::DeviceClassConfiguration
-}
+);
+rt::input!(super::refs::DeviceClassConfiguration: super::DeviceClassConfiguration);
 impl DeviceClassConfiguration {
-    /// Sets `opaque`. Required.
+    /// Required. Start one with [`opaque_device_configuration()`].
     pub fn opaque(self, value: impl rt::Input<super::refs::OpaqueDeviceConfiguration>) -> Self {
         Self(self.0.put(&["opaque"], value))
     }
 }
 
-/// Starts a new `DeviceClassSpec`.
+/// Starts a value for [`DeviceClass::spec()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn device_class_spec() -> DeviceClassSpec {
     DeviceClassSpec(rt::Draft::empty())
 }
-/// Puts together one `DeviceClassSpec`. Start with [`device_class_spec()`].
+/// The setters for one [`DeviceClassSpec`](super::DeviceClassSpec). Start with [`device_class_spec()`].
 #[must_use]
 pub struct DeviceClassSpec(rt::Draft);
-rt::factory! {
-    DeviceClassSpec, super::refs::DeviceClassSpec, super::DeviceClassSpec
-}
-rt::input! {
-    super::refs::DeviceClassSpec : super::DeviceClassSpec
-}
+rt::factory!(DeviceClassSpec, super::refs::DeviceClassSpec, super::DeviceClassSpec);
+rt::input!(super::refs::DeviceClassSpec: super::DeviceClassSpec);
 impl DeviceClassSpec {
-    /// Sets `config`. At most 32 items.
+    /// At most 32 items. Start each with [`device_class_configuration()`].
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceClassConfiguration>>) -> Self {
         Self(self.0.put(&["config"], value))
     }
-    /// Sets `extendedResourceName`.
     pub fn extended_resource_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["extendedResourceName"], value))
     }
-    /// Sets `selectors`. At most 32 items.
+    /// At most 32 items. Start each with [`device_selector()`].
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["selectors"], value))
     }
 }
 
-/// Starts a new `DeviceConstraint`.
+/// Starts a value for [`DeviceClaim::constraints()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("constraints"))]
 #[inline]
 pub fn device_constraint() -> DeviceConstraint {
     DeviceConstraint(rt::Draft::empty())
 }
-/// Puts together one `DeviceConstraint`. Start with [`device_constraint()`].
+/// The setters for one [`DeviceConstraint`](super::DeviceConstraint). Start with [`device_constraint()`].
 #[must_use]
 pub struct DeviceConstraint(rt::Draft);
-rt::factory! {
-    DeviceConstraint, super::refs::DeviceConstraint, super::DeviceConstraint
-}
-rt::input! {
-    super::refs::DeviceConstraint : super::DeviceConstraint
-}
+rt::factory!(DeviceConstraint, super::refs::DeviceConstraint, super::DeviceConstraint);
+rt::input!(super::refs::DeviceConstraint: super::DeviceConstraint);
 impl DeviceConstraint {
-    /// Sets `distinctAttribute`.
     pub fn distinct_attribute(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["distinctAttribute"], value))
     }
-    /// Sets `matchAttribute`.
     pub fn match_attribute(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["matchAttribute"], value))
     }
-    /// Sets `requests`. At most 32 items. Items are unique.
+    /// At most 32 items. Items are unique.
     pub fn requests(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-/// Starts a new `DeviceDerivedAttribute`.
+/// Starts a value for [`ExactDeviceRequest::derived_attributes()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("derived_attributes"))]
 #[inline]
 pub fn device_derived_attribute(
     name: impl rt::Input<String>,
@@ -430,67 +392,64 @@ pub fn device_derived_attribute(
 ) -> DeviceDerivedAttribute {
     DeviceDerivedAttribute(rt::Draft::empty()).name(name).expression(expression)
 }
-/// Puts together one `DeviceDerivedAttribute`. Start with [`device_derived_attribute()`].
+/// The setters for one [`DeviceDerivedAttribute`](super::DeviceDerivedAttribute). Start with [`device_derived_attribute()`].
 #[must_use]
 pub struct DeviceDerivedAttribute(rt::Draft);
-rt::factory! {
-    DeviceDerivedAttribute, super::refs::DeviceDerivedAttribute,
+rt::factory!(
+    DeviceDerivedAttribute,
+    super::refs::DeviceDerivedAttribute,
     super::DeviceDerivedAttribute
-}
-rt::input! {
-    super::refs::DeviceDerivedAttribute : super::DeviceDerivedAttribute
-}
+);
+rt::input!(super::refs::DeviceDerivedAttribute: super::DeviceDerivedAttribute);
 impl DeviceDerivedAttribute {
-    /// Sets `expression`. Required.
+    /// Required.
     pub fn expression(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["expression"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `DeviceRequest`.
+/// Starts a value for [`DeviceClaim::requests()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("requests"))]
 #[inline]
 pub fn device_request(name: impl rt::Input<String>) -> DeviceRequest {
     DeviceRequest(rt::Draft::empty()).name(name)
 }
-/// Puts together one `DeviceRequest`. Start with [`device_request()`].
+/// The setters for one [`DeviceRequest`](super::DeviceRequest). Start with [`device_request()`].
 #[must_use]
 pub struct DeviceRequest(rt::Draft);
-rt::factory! {
-    DeviceRequest, super::refs::DeviceRequest, super::DeviceRequest
-}
-rt::input! {
-    super::refs::DeviceRequest : super::DeviceRequest
-}
+rt::factory!(DeviceRequest, super::refs::DeviceRequest, super::DeviceRequest);
+rt::input!(super::refs::DeviceRequest: super::DeviceRequest);
 impl DeviceRequest {
-    /// Sets `exactly`.
+    /// Start one with [`exact_device_request()`].
     pub fn exactly(self, value: impl rt::Input<super::refs::ExactDeviceRequest>) -> Self {
         Self(self.0.put(&["exactly"], value))
     }
-    /// Sets `firstAvailable`. At most 8 items.
+    /// At most 8 items. Start each with [`device_sub_request()`].
     pub fn first_available(self, value: impl rt::Input<Vec<super::refs::DeviceSubRequest>>) -> Self {
         Self(self.0.put(&["firstAvailable"], value))
     }
-    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `DeviceRequestAllocationResult`.
+/// Starts a value for [`DeviceAllocationResult::results()`].
 ///
-/// These setters must be called: `device`, `driver`, `pool`, `request`.
+/// These setters must be called: [`DeviceRequestAllocationResult::device()`], [`DeviceRequestAllocationResult::driver()`], [`DeviceRequestAllocationResult::pool()`], [`DeviceRequestAllocationResult::request()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("results"))]
 #[inline]
 pub fn device_request_allocation_result() -> DeviceRequestAllocationResult {
     DeviceRequestAllocationResult(
@@ -501,93 +460,85 @@ pub fn device_request_allocation_result() -> DeviceRequestAllocationResult {
             .require(&["request"]),
     )
 }
-/// Puts together one `DeviceRequestAllocationResult`. Start with [`device_request_allocation_result()`].
+/// The setters for one [`DeviceRequestAllocationResult`](super::DeviceRequestAllocationResult). Start with [`device_request_allocation_result()`].
 #[must_use]
 pub struct DeviceRequestAllocationResult(rt::Draft);
-rt::factory! {
-    DeviceRequestAllocationResult, super::refs::DeviceRequestAllocationResult,
+rt::factory!(
+    DeviceRequestAllocationResult,
+    super::refs::DeviceRequestAllocationResult,
     super::DeviceRequestAllocationResult
-}
-rt::input! {
-    super::refs::DeviceRequestAllocationResult : super::DeviceRequestAllocationResult
-}
+);
+rt::input!(super::refs::DeviceRequestAllocationResult: super::DeviceRequestAllocationResult);
 impl DeviceRequestAllocationResult {
-    /// Sets `adminAccess`.
     pub fn admin_access(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["adminAccess"], value))
     }
-    /// Sets `bindingConditions`.
     pub fn binding_conditions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["bindingConditions"], value))
     }
-    /// Sets `bindingFailureConditions`.
     pub fn binding_failure_conditions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["bindingFailureConditions"], value))
     }
-    /// Sets `consumedCapacity`.
     pub fn consumed_capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["consumedCapacity"], value))
     }
-    /// Sets `device`. Required.
+    /// Required.
     pub fn device(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["device"], value))
     }
-    /// Sets `driver`. Required.
+    /// Required.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `pool`. Required.
+    /// Required.
     pub fn pool(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pool"], value))
     }
-    /// Sets `request`. Required.
+    /// Required.
     pub fn request(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["request"], value))
     }
-    /// Sets `shareID`.
     pub fn share_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["shareID"], value))
     }
-    /// Sets `skipNodeOperations`. Items are unique. For each item: One of `*`, `NodePrepareResources`, `NodeUnprepareResources`. Since Kubernetes 1.37. Takes text or [`SkipNodeOperation`](super::SkipNodeOperation).
+    /// Items are unique. For each item: One of `*`, `NodePrepareResources`, `NodeUnprepareResources`. Since Kubernetes 1.37. Takes text or [`SkipNodeOperation`](super::SkipNodeOperation).
     pub fn skip_node_operations(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["skipNodeOperations"], value))
     }
-    /// Sets `tolerations`.
+    /// Start each with [`device_toleration()`].
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::DeviceToleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }
 }
 
-/// Starts a new `DeviceSelector`.
+/// Starts a value for [`DeviceClass::selectors()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("selectors"))]
 #[inline]
 pub fn device_selector() -> DeviceSelector {
     DeviceSelector(rt::Draft::empty())
 }
-/// Puts together one `DeviceSelector`. Start with [`device_selector()`].
+/// The setters for one [`DeviceSelector`](super::DeviceSelector). Start with [`device_selector()`].
 #[must_use]
 pub struct DeviceSelector(rt::Draft);
-rt::factory! {
-    DeviceSelector, super::refs::DeviceSelector, super::DeviceSelector
-}
-rt::input! {
-    super::refs::DeviceSelector : super::DeviceSelector
-}
+rt::factory!(DeviceSelector, super::refs::DeviceSelector, super::DeviceSelector);
+rt::input!(super::refs::DeviceSelector: super::DeviceSelector);
 impl DeviceSelector {
-    /// Sets `cel`. Required.
+    /// Required. Start one with [`cel_device_selector()`].
     pub fn cel(self, value: impl rt::Input<super::refs::CELDeviceSelector>) -> Self {
         Self(self.0.put(&["cel"], value))
     }
 }
 
-/// Starts a new `DeviceSubRequest`.
+/// Starts a value for [`DeviceRequest::first_available()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("first_available"))]
 #[inline]
 pub fn device_sub_request(
     name: impl rt::Input<String>,
@@ -595,55 +546,52 @@ pub fn device_sub_request(
 ) -> DeviceSubRequest {
     DeviceSubRequest(rt::Draft::empty()).name(name).device_class_name(device_class_name)
 }
-/// Puts together one `DeviceSubRequest`. Start with [`device_sub_request()`].
+/// The setters for one [`DeviceSubRequest`](super::DeviceSubRequest). Start with [`device_sub_request()`].
 #[must_use]
 pub struct DeviceSubRequest(rt::Draft);
-rt::factory! {
-    DeviceSubRequest, super::refs::DeviceSubRequest, super::DeviceSubRequest
-}
-rt::input! {
-    super::refs::DeviceSubRequest : super::DeviceSubRequest
-}
+rt::factory!(DeviceSubRequest, super::refs::DeviceSubRequest, super::DeviceSubRequest);
+rt::input!(super::refs::DeviceSubRequest: super::DeviceSubRequest);
 impl DeviceSubRequest {
-    /// Sets `allocationMode`. Default: `"ExactCount"`. One of `All`, `ExactCount`. Takes text or [`AllocationMode`](super::AllocationMode).
+    /// Default: `"ExactCount"`. One of `All`, `ExactCount`. Takes text or [`AllocationMode`](super::AllocationMode).
     pub fn allocation_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["allocationMode"], value))
     }
-    /// Sets `capacity`.
+    /// Start one with [`capacity_requirements()`].
     pub fn capacity(self, value: impl rt::Input<super::refs::CapacityRequirements>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
-    /// Sets `count`. At least 1.
+    /// At least 1.
     pub fn count(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["count"], value))
     }
-    /// Sets `derivedAttributes`. The server drops it unless the feature gate `DRADerivedAttributes` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `DRADerivedAttributes` is on. Since Kubernetes 1.37. Start each with [`device_derived_attribute()`].
     pub fn derived_attributes(self, value: impl rt::Input<Vec<super::refs::DeviceDerivedAttribute>>) -> Self {
         Self(self.0.put(&["derivedAttributes"], value))
     }
-    /// Sets `deviceClassName`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn device_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["deviceClassName"], value))
     }
-    /// Sets `name`. Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `selectors`. At most 32 items.
+    /// At most 32 items. Start each with [`device_selector()`].
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["selectors"], value))
     }
-    /// Sets `tolerations`.
+    /// Start each with [`device_toleration()`].
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::DeviceToleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }
 }
 
-/// Starts a new `DeviceTaint`.
+/// Starts a value for [`DeviceTaintRule::taint()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("taint"))]
 #[inline]
 pub fn device_taint(
     effect: impl rt::Input<String>,
@@ -651,39 +599,33 @@ pub fn device_taint(
 ) -> DeviceTaint {
     DeviceTaint(rt::Draft::empty()).effect(effect).key(key)
 }
-/// Puts together one `DeviceTaint`. Start with [`device_taint()`].
+/// The setters for one [`DeviceTaint`](super::DeviceTaint). Start with [`device_taint()`].
 #[must_use]
 pub struct DeviceTaint(rt::Draft);
-rt::factory! {
-    DeviceTaint, super::refs::DeviceTaint, super::DeviceTaint
-}
-rt::input! {
-    super::refs::DeviceTaint : super::DeviceTaint
-}
+rt::factory!(DeviceTaint, super::refs::DeviceTaint, super::DeviceTaint);
+rt::input!(super::refs::DeviceTaint: super::DeviceTaint);
 impl DeviceTaint {
-    /// Sets `effect`. Required. One of `NoExecute`, `NoSchedule`, `None`. Takes text or [`DeviceTaintEffect`](super::DeviceTaintEffect).
+    /// Required. One of `NoExecute`, `NoSchedule`, `None`. Takes text or [`DeviceTaintEffect`](super::DeviceTaintEffect).
     pub fn effect(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["effect"], value))
     }
-    /// Sets `key`. Required.
+    /// Required.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `timeAdded`.
     pub fn time_added(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["timeAdded"], value))
     }
-    /// Sets `value`.
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-rt::input! {
-    String : super::DeviceTaintEffect
-}
+rt::input!(String: super::DeviceTaintEffect);
 
-/// Starts a new `DeviceTaintRule`.
+/// Starts an object of the kind [`DeviceTaintRule`](super::DeviceTaintRule) in `resource.k8s.io/v1`.
+///
+/// For `taint`, start one with [`device_taint()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
@@ -702,268 +644,238 @@ pub fn device_taint_rule(
         )
         .taint(taint)
 }
-/// Puts together one `DeviceTaintRule`. Start with [`device_taint_rule()`].
+/// The setters for one [`DeviceTaintRule`](super::DeviceTaintRule). Start with [`device_taint_rule()`].
 #[must_use]
 pub struct DeviceTaintRule(rt::Draft);
-rt::factory! {
-    DeviceTaintRule, super::refs::DeviceTaintRule, super::DeviceTaintRule
-}
-rt::input! {
-    super::refs::DeviceTaintRule : super::DeviceTaintRule
-}
-rt::object_factory! {
-    DeviceTaintRule, super::refs::DeviceTaintRule, super::refs::DeviceTaintRule
-}
-rt::validate! {
-    factory DeviceTaintRule, super::refs::DeviceTaintRule
-}
+rt::factory!(DeviceTaintRule, super::refs::DeviceTaintRule, super::DeviceTaintRule);
+rt::input!(super::refs::DeviceTaintRule: super::DeviceTaintRule);
+rt::object_factory!(DeviceTaintRule, super::refs::DeviceTaintRule, super::refs::DeviceTaintRule);
+rt::validate!(factory DeviceTaintRule, super::refs::DeviceTaintRule);
 impl DeviceTaintRule {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`device_taint_rule_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::DeviceTaintRuleSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`device_taint_rule_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::DeviceTaintRuleStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.deviceSelector`.
+    /// Start one with [`device_taint_selector()`].
     pub fn device_selector(self, value: impl rt::Input<super::refs::DeviceTaintSelector>) -> Self {
         Self(self.0.put(&["spec", "deviceSelector"], value))
     }
-    /// Sets `spec.taint`. Required.
+    /// Required. Start one with [`device_taint()`].
     pub fn taint(self, value: impl rt::Input<super::refs::DeviceTaint>) -> Self {
         Self(self.0.put(&["spec", "taint"], value))
     }
 }
 
-/// Starts a new `DeviceTaintRuleSpec`.
+/// Starts a value for [`DeviceTaintRule::spec()`].
+///
+/// For `taint`, start one with [`device_taint()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn device_taint_rule_spec(
     taint: impl rt::Input<super::refs::DeviceTaint>,
 ) -> DeviceTaintRuleSpec {
     DeviceTaintRuleSpec(rt::Draft::empty()).taint(taint)
 }
-/// Puts together one `DeviceTaintRuleSpec`. Start with [`device_taint_rule_spec()`].
+/// The setters for one [`DeviceTaintRuleSpec`](super::DeviceTaintRuleSpec). Start with [`device_taint_rule_spec()`].
 #[must_use]
 pub struct DeviceTaintRuleSpec(rt::Draft);
-rt::factory! {
-    DeviceTaintRuleSpec, super::refs::DeviceTaintRuleSpec, super::DeviceTaintRuleSpec
-}
-rt::input! {
-    super::refs::DeviceTaintRuleSpec : super::DeviceTaintRuleSpec
-}
+rt::factory!(DeviceTaintRuleSpec, super::refs::DeviceTaintRuleSpec, super::DeviceTaintRuleSpec);
+rt::input!(super::refs::DeviceTaintRuleSpec: super::DeviceTaintRuleSpec);
 impl DeviceTaintRuleSpec {
-    /// Sets `deviceSelector`.
+    /// Start one with [`device_taint_selector()`].
     pub fn device_selector(self, value: impl rt::Input<super::refs::DeviceTaintSelector>) -> Self {
         Self(self.0.put(&["deviceSelector"], value))
     }
-    /// Sets `taint`. Required.
+    /// Required. Start one with [`device_taint()`].
     pub fn taint(self, value: impl rt::Input<super::refs::DeviceTaint>) -> Self {
         Self(self.0.put(&["taint"], value))
     }
 }
 
-/// Starts a new `DeviceTaintRuleStatus`.
+/// Starts a value for [`DeviceTaintRule::status()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn device_taint_rule_status() -> DeviceTaintRuleStatus {
     DeviceTaintRuleStatus(rt::Draft::empty())
 }
-/// Puts together one `DeviceTaintRuleStatus`. Start with [`device_taint_rule_status()`].
+/// The setters for one [`DeviceTaintRuleStatus`](super::DeviceTaintRuleStatus). Start with [`device_taint_rule_status()`].
 #[must_use]
 pub struct DeviceTaintRuleStatus(rt::Draft);
-rt::factory! {
-    DeviceTaintRuleStatus, super::refs::DeviceTaintRuleStatus,
+rt::factory!(
+    DeviceTaintRuleStatus,
+    super::refs::DeviceTaintRuleStatus,
     super::DeviceTaintRuleStatus
-}
-rt::input! {
-    super::refs::DeviceTaintRuleStatus : super::DeviceTaintRuleStatus
-}
+);
+rt::input!(super::refs::DeviceTaintRuleStatus: super::DeviceTaintRuleStatus);
 impl DeviceTaintRuleStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
 }
 
-/// Starts a new `DeviceTaintSelector`.
+/// Starts a value for [`DeviceTaintRule::device_selector()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("device_selector"))]
 #[inline]
 pub fn device_taint_selector() -> DeviceTaintSelector {
     DeviceTaintSelector(rt::Draft::empty())
 }
-/// Puts together one `DeviceTaintSelector`. Start with [`device_taint_selector()`].
+/// The setters for one [`DeviceTaintSelector`](super::DeviceTaintSelector). Start with [`device_taint_selector()`].
 #[must_use]
 pub struct DeviceTaintSelector(rt::Draft);
-rt::factory! {
-    DeviceTaintSelector, super::refs::DeviceTaintSelector, super::DeviceTaintSelector
-}
-rt::input! {
-    super::refs::DeviceTaintSelector : super::DeviceTaintSelector
-}
+rt::factory!(DeviceTaintSelector, super::refs::DeviceTaintSelector, super::DeviceTaintSelector);
+rt::input!(super::refs::DeviceTaintSelector: super::DeviceTaintSelector);
 impl DeviceTaintSelector {
-    /// Sets `device`.
     pub fn device(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["device"], value))
     }
-    /// Sets `driver`.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `pool`.
     pub fn pool(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pool"], value))
     }
 }
 
-/// Starts a new `DeviceToleration`.
+/// Starts a value for [`ExactDeviceRequest::tolerations()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("tolerations"))]
 #[inline]
 pub fn device_toleration() -> DeviceToleration {
     DeviceToleration(rt::Draft::empty())
 }
-/// Puts together one `DeviceToleration`. Start with [`device_toleration()`].
+/// The setters for one [`DeviceToleration`](super::DeviceToleration). Start with [`device_toleration()`].
 #[must_use]
 pub struct DeviceToleration(rt::Draft);
-rt::factory! {
-    DeviceToleration, super::refs::DeviceToleration, super::DeviceToleration
-}
-rt::input! {
-    super::refs::DeviceToleration : super::DeviceToleration
-}
+rt::factory!(DeviceToleration, super::refs::DeviceToleration, super::DeviceToleration);
+rt::input!(super::refs::DeviceToleration: super::DeviceToleration);
 impl DeviceToleration {
-    /// Sets `effect`. One of `NoExecute`, `NoSchedule`, `None`. Takes text or [`DeviceTaintEffect`](super::DeviceTaintEffect).
+    /// One of `NoExecute`, `NoSchedule`, `None`. Takes text or [`DeviceTaintEffect`](super::DeviceTaintEffect).
     pub fn effect(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["effect"], value))
     }
-    /// Sets `key`. Must be a qualified name, such as `app` or `example.com/app`.
+    /// Must be a qualified name, such as `app` or `example.com/app`.
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
     }
-    /// Sets `operator`. Default: `"Equal"`. One of `Equal`, `Exists`. Takes text or [`DeviceTolerationOperator`](super::DeviceTolerationOperator).
+    /// Default: `"Equal"`. One of `Equal`, `Exists`. Takes text or [`DeviceTolerationOperator`](super::DeviceTolerationOperator).
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
-    /// Sets `tolerationSeconds`.
     pub fn toleration_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["tolerationSeconds"], value))
     }
-    /// Sets `value`. Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    /// Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn value(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["value"], value))
     }
 }
 
-rt::input! {
-    String : super::DeviceTolerationOperator
-}
+rt::input!(String: super::DeviceTolerationOperator);
 
-/// Starts a new `ExactDeviceRequest`.
+/// Starts a value for [`DeviceRequest::exactly()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("exactly"))]
 #[inline]
 pub fn exact_device_request(
     device_class_name: impl rt::Input<String>,
 ) -> ExactDeviceRequest {
     ExactDeviceRequest(rt::Draft::empty()).device_class_name(device_class_name)
 }
-/// Puts together one `ExactDeviceRequest`. Start with [`exact_device_request()`].
+/// The setters for one [`ExactDeviceRequest`](super::ExactDeviceRequest). Start with [`exact_device_request()`].
 #[must_use]
 pub struct ExactDeviceRequest(rt::Draft);
-rt::factory! {
-    ExactDeviceRequest, super::refs::ExactDeviceRequest, super::ExactDeviceRequest
-}
-rt::input! {
-    super::refs::ExactDeviceRequest : super::ExactDeviceRequest
-}
+rt::factory!(ExactDeviceRequest, super::refs::ExactDeviceRequest, super::ExactDeviceRequest);
+rt::input!(super::refs::ExactDeviceRequest: super::ExactDeviceRequest);
 impl ExactDeviceRequest {
-    /// Sets `adminAccess`.
     pub fn admin_access(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["adminAccess"], value))
     }
-    /// Sets `allocationMode`. Default: `"ExactCount"`. One of `All`, `ExactCount`. Takes text or [`AllocationMode`](super::AllocationMode).
+    /// Default: `"ExactCount"`. One of `All`, `ExactCount`. Takes text or [`AllocationMode`](super::AllocationMode).
     pub fn allocation_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["allocationMode"], value))
     }
-    /// Sets `capacity`.
+    /// Start one with [`capacity_requirements()`].
     pub fn capacity(self, value: impl rt::Input<super::refs::CapacityRequirements>) -> Self {
         Self(self.0.put(&["capacity"], value))
     }
-    /// Sets `count`. At least 1.
+    /// At least 1.
     pub fn count(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["count"], value))
     }
-    /// Sets `derivedAttributes`. The server drops it unless the feature gate `DRADerivedAttributes` is on. Since Kubernetes 1.37.
+    /// The server drops it unless the feature gate `DRADerivedAttributes` is on. Since Kubernetes 1.37. Start each with [`device_derived_attribute()`].
     pub fn derived_attributes(self, value: impl rt::Input<Vec<super::refs::DeviceDerivedAttribute>>) -> Self {
         Self(self.0.put(&["derivedAttributes"], value))
     }
-    /// Sets `deviceClassName`. Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn device_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["deviceClassName"], value))
     }
-    /// Sets `selectors`. At most 32 items.
+    /// At most 32 items. Start each with [`device_selector()`].
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["selectors"], value))
     }
-    /// Sets `tolerations`.
+    /// Start each with [`device_toleration()`].
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::DeviceToleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }
 }
 
-/// Starts a new `NetworkDeviceData`.
+/// Starts a value for [`AllocatedDeviceStatus::network_data()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("network_data"))]
 #[inline]
 pub fn network_device_data() -> NetworkDeviceData {
     NetworkDeviceData(rt::Draft::empty())
 }
-/// Puts together one `NetworkDeviceData`. Start with [`network_device_data()`].
+/// The setters for one [`NetworkDeviceData`](super::NetworkDeviceData). Start with [`network_device_data()`].
 #[must_use]
 pub struct NetworkDeviceData(rt::Draft);
-rt::factory! {
-    NetworkDeviceData, super::refs::NetworkDeviceData, super::NetworkDeviceData
-}
-rt::input! {
-    super::refs::NetworkDeviceData : super::NetworkDeviceData
-}
+rt::factory!(NetworkDeviceData, super::refs::NetworkDeviceData, super::NetworkDeviceData);
+rt::input!(super::refs::NetworkDeviceData: super::NetworkDeviceData);
 impl NetworkDeviceData {
-    /// Sets `hardwareAddress`.
     pub fn hardware_address(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hardwareAddress"], value))
     }
-    /// Sets `interfaceName`.
     pub fn interface_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interfaceName"], value))
     }
-    /// Sets `ips`.
     pub fn ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["ips"], value))
     }
 }
 
-/// Starts a new `OpaqueDeviceConfiguration`.
+/// Starts a value for [`DeviceClassConfiguration::opaque()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("opaque"))]
 #[inline]
 pub fn opaque_device_configuration(
     driver: impl rt::Input<String>,
@@ -971,28 +883,27 @@ pub fn opaque_device_configuration(
 ) -> OpaqueDeviceConfiguration {
     OpaqueDeviceConfiguration(rt::Draft::empty()).driver(driver).parameters(parameters)
 }
-/// Puts together one `OpaqueDeviceConfiguration`. Start with [`opaque_device_configuration()`].
+/// The setters for one [`OpaqueDeviceConfiguration`](super::OpaqueDeviceConfiguration). Start with [`opaque_device_configuration()`].
 #[must_use]
 pub struct OpaqueDeviceConfiguration(rt::Draft);
-rt::factory! {
-    OpaqueDeviceConfiguration, super::refs::OpaqueDeviceConfiguration,
+rt::factory!(
+    OpaqueDeviceConfiguration,
+    super::refs::OpaqueDeviceConfiguration,
     super::OpaqueDeviceConfiguration
-}
-rt::input! {
-    super::refs::OpaqueDeviceConfiguration : super::OpaqueDeviceConfiguration
-}
+);
+rt::input!(super::refs::OpaqueDeviceConfiguration: super::OpaqueDeviceConfiguration);
 impl OpaqueDeviceConfiguration {
-    /// Sets `driver`. Required. Must be a domain name of up to 63 characters.
+    /// Required. Must be a domain name of up to 63 characters.
     pub fn driver(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driver"], value))
     }
-    /// Sets `parameters`. Required.
+    /// Required.
     pub fn parameters(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["parameters"], value))
     }
 }
 
-/// Starts a new `ResourceClaim`.
+/// Starts an object of the kind [`ResourceClaim`](super::ResourceClaim) in `resource.k8s.io/v1`.
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
@@ -1004,41 +915,34 @@ pub fn resource_claim(name: impl rt::Input<String>) -> ResourceClaim {
             .start(&["spec"]),
     )
 }
-/// Puts together one `ResourceClaim`. Start with [`resource_claim()`].
+/// The setters for one [`ResourceClaim`](super::ResourceClaim). Start with [`resource_claim()`].
 #[must_use]
 pub struct ResourceClaim(rt::Draft);
-rt::factory! {
-    ResourceClaim, super::refs::ResourceClaim, super::ResourceClaim
-}
-rt::input! {
-    super::refs::ResourceClaim : super::ResourceClaim
-}
-rt::object_factory! {
-    ResourceClaim, super::refs::ResourceClaim, super::refs::ResourceClaim
-}
-rt::validate! {
-    factory ResourceClaim, super::refs::ResourceClaim
-}
+rt::factory!(ResourceClaim, super::refs::ResourceClaim, super::ResourceClaim);
+rt::input!(super::refs::ResourceClaim: super::ResourceClaim);
+rt::object_factory!(ResourceClaim, super::refs::ResourceClaim, super::refs::ResourceClaim);
+rt::validate!(factory ResourceClaim, super::refs::ResourceClaim);
 impl ResourceClaim {
-    /// Sets `spec`. An update cannot change it.
+    /// An update cannot change it. Start one with [`resource_claim_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ResourceClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`resource_claim_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::ResourceClaimStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.devices`.
+    /// Start one with [`device_claim()`].
     pub fn devices(self, value: impl rt::Input<super::refs::DeviceClaim>) -> Self {
         Self(self.0.put(&["spec", "devices"], value))
     }
 }
 
-/// Starts a new `ResourceClaimConsumerReference`.
+/// Starts a value for [`ResourceClaimStatus::reserved_for()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("reserved_for"))]
 #[inline]
 pub fn resource_claim_consumer_reference(
     name: impl rt::Input<String>,
@@ -1050,94 +954,86 @@ pub fn resource_claim_consumer_reference(
         .resource(resource)
         .uid(uid)
 }
-/// Puts together one `ResourceClaimConsumerReference`. Start with [`resource_claim_consumer_reference()`].
+/// The setters for one [`ResourceClaimConsumerReference`](super::ResourceClaimConsumerReference). Start with [`resource_claim_consumer_reference()`].
 #[must_use]
 pub struct ResourceClaimConsumerReference(rt::Draft);
-rt::factory! {
-    ResourceClaimConsumerReference, super::refs::ResourceClaimConsumerReference,
+rt::factory!(
+    ResourceClaimConsumerReference,
+    super::refs::ResourceClaimConsumerReference,
     super::ResourceClaimConsumerReference
-}
-rt::input! {
-    super::refs::ResourceClaimConsumerReference : super::ResourceClaimConsumerReference
-}
+);
+rt::input!(super::refs::ResourceClaimConsumerReference: super::ResourceClaimConsumerReference);
 impl ResourceClaimConsumerReference {
-    /// Sets `apiGroup`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
     }
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `resource`. Required.
+    /// Required.
     pub fn resource(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
-    /// Sets `uid`. Required.
+    /// Required.
     pub fn uid(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uid"], value))
     }
 }
 
-/// Starts a new `ResourceClaimSpec`.
+/// Starts a value for [`ResourceClaim::spec()`], [`ResourceClaimTemplate::spec_spec()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec", "spec_spec"))]
 #[inline]
 pub fn resource_claim_spec() -> ResourceClaimSpec {
     ResourceClaimSpec(rt::Draft::empty())
 }
-/// Puts together one `ResourceClaimSpec`. Start with [`resource_claim_spec()`].
+/// The setters for one [`ResourceClaimSpec`](super::ResourceClaimSpec). Start with [`resource_claim_spec()`].
 #[must_use]
 pub struct ResourceClaimSpec(rt::Draft);
-rt::factory! {
-    ResourceClaimSpec, super::refs::ResourceClaimSpec, super::ResourceClaimSpec
-}
-rt::input! {
-    super::refs::ResourceClaimSpec : super::ResourceClaimSpec
-}
+rt::factory!(ResourceClaimSpec, super::refs::ResourceClaimSpec, super::ResourceClaimSpec);
+rt::input!(super::refs::ResourceClaimSpec: super::ResourceClaimSpec);
 impl ResourceClaimSpec {
-    /// Sets `devices`.
+    /// Start one with [`device_claim()`].
     pub fn devices(self, value: impl rt::Input<super::refs::DeviceClaim>) -> Self {
         Self(self.0.put(&["devices"], value))
     }
 }
 
-/// Starts a new `ResourceClaimStatus`.
+/// Starts a value for [`ResourceClaim::status()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn resource_claim_status() -> ResourceClaimStatus {
     ResourceClaimStatus(rt::Draft::empty())
 }
-/// Puts together one `ResourceClaimStatus`. Start with [`resource_claim_status()`].
+/// The setters for one [`ResourceClaimStatus`](super::ResourceClaimStatus). Start with [`resource_claim_status()`].
 #[must_use]
 pub struct ResourceClaimStatus(rt::Draft);
-rt::factory! {
-    ResourceClaimStatus, super::refs::ResourceClaimStatus, super::ResourceClaimStatus
-}
-rt::input! {
-    super::refs::ResourceClaimStatus : super::ResourceClaimStatus
-}
+rt::factory!(ResourceClaimStatus, super::refs::ResourceClaimStatus, super::ResourceClaimStatus);
+rt::input!(super::refs::ResourceClaimStatus: super::ResourceClaimStatus);
 impl ResourceClaimStatus {
-    /// Sets `allocation`.
+    /// Start one with [`allocation_result()`].
     pub fn allocation(self, value: impl rt::Input<super::refs::AllocationResult>) -> Self {
         Self(self.0.put(&["allocation"], value))
     }
-    /// Sets `devices`. Items are unique by `driver` and `device` and `pool` and `shareID`.
+    /// Items are unique by `driver` and `device` and `pool` and `shareID`. Start each with [`allocated_device_status()`].
     pub fn devices(self, value: impl rt::Input<Vec<super::refs::AllocatedDeviceStatus>>) -> Self {
         Self(self.0.put(&["devices"], value))
     }
-    /// Sets `reservedFor`. Items are unique by `uid`.
+    /// Items are unique by `uid`. Start each with [`resource_claim_consumer_reference()`].
     pub fn reserved_for(self, value: impl rt::Input<Vec<super::refs::ResourceClaimConsumerReference>>) -> Self {
         Self(self.0.put(&["reservedFor"], value))
     }
 }
 
-/// Starts a new `ResourceClaimTemplate`.
+/// Starts an object of the kind [`ResourceClaimTemplate`](super::ResourceClaimTemplate) in `resource.k8s.io/v1`.
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
@@ -1152,68 +1048,64 @@ pub fn resource_claim_template(name: impl rt::Input<String>) -> ResourceClaimTem
             .start(&["spec"]),
     )
 }
-/// Puts together one `ResourceClaimTemplate`. Start with [`resource_claim_template()`].
+/// The setters for one [`ResourceClaimTemplate`](super::ResourceClaimTemplate). Start with [`resource_claim_template()`].
 #[must_use]
 pub struct ResourceClaimTemplate(rt::Draft);
-rt::factory! {
-    ResourceClaimTemplate, super::refs::ResourceClaimTemplate,
+rt::factory!(
+    ResourceClaimTemplate,
+    super::refs::ResourceClaimTemplate,
     super::ResourceClaimTemplate
-}
-rt::input! {
-    super::refs::ResourceClaimTemplate : super::ResourceClaimTemplate
-}
-rt::object_factory! {
-    ResourceClaimTemplate, super::refs::ResourceClaimTemplate,
+);
+rt::input!(super::refs::ResourceClaimTemplate: super::ResourceClaimTemplate);
+rt::object_factory!(
+    ResourceClaimTemplate,
+    super::refs::ResourceClaimTemplate,
     super::refs::ResourceClaimTemplate
-}
-rt::validate! {
-    factory ResourceClaimTemplate, super::refs::ResourceClaimTemplate
-}
+);
+rt::validate!(factory ResourceClaimTemplate, super::refs::ResourceClaimTemplate);
 impl ResourceClaimTemplate {
-    /// Sets `spec`. An update cannot change it.
+    /// An update cannot change it. Start one with [`resource_claim_template_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ResourceClaimTemplateSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.metadata`.
+    /// Start one with [`object_meta()`](super::object_meta()).
     pub fn metadata(self, value: impl rt::Input<super::refs::ObjectMeta>) -> Self {
         Self(self.0.put(&["spec", "metadata"], value))
     }
-    /// Sets `spec.spec`.
+    /// In JSON it is `spec.spec`. Start one with [`resource_claim_spec()`].
     pub fn spec_spec(self, value: impl rt::Input<super::refs::ResourceClaimSpec>) -> Self {
         Self(self.0.put(&["spec", "spec"], value))
     }
 }
 
-/// Starts a new `ResourceClaimTemplateSpec`.
+/// Starts a value for [`ResourceClaimTemplate::spec()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn resource_claim_template_spec() -> ResourceClaimTemplateSpec {
     ResourceClaimTemplateSpec(rt::Draft::empty())
 }
-/// Puts together one `ResourceClaimTemplateSpec`. Start with [`resource_claim_template_spec()`].
+/// The setters for one [`ResourceClaimTemplateSpec`](super::ResourceClaimTemplateSpec). Start with [`resource_claim_template_spec()`].
 #[must_use]
 pub struct ResourceClaimTemplateSpec(rt::Draft);
-rt::factory! {
-    ResourceClaimTemplateSpec, super::refs::ResourceClaimTemplateSpec,
+rt::factory!(
+    ResourceClaimTemplateSpec,
+    super::refs::ResourceClaimTemplateSpec,
     super::ResourceClaimTemplateSpec
-}
-rt::input! {
-    super::refs::ResourceClaimTemplateSpec : super::ResourceClaimTemplateSpec
-}
+);
+rt::input!(super::refs::ResourceClaimTemplateSpec: super::ResourceClaimTemplateSpec);
 impl ResourceClaimTemplateSpec {
-    /// Sets `metadata`.
+    /// Start one with [`object_meta()`](super::object_meta()).
     pub fn metadata(self, value: impl rt::Input<super::refs::ObjectMeta>) -> Self {
         Self(self.0.put(&["metadata"], value))
     }
-    /// Sets `spec`.
+    /// Start one with [`resource_claim_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::ResourceClaimSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
 }
 
-rt::input! {
-    String : super::SkipNodeOperation
-}
+rt::input!(String: super::SkipNodeOperation);

@@ -7,10 +7,11 @@ pub use super::super::core::v1::{
     managed_fields_entry, node_selector, node_selector_requirement, node_selector_term,
     object_meta, owner_reference,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     allocated_device_status, allocation_result, cel_device_selector,
     capacity_requirements, device_allocation_configuration, device_allocation_result,
@@ -24,9 +25,7 @@ pub use self::factories::{
     resource_claim_template_spec,
 };
 
-rt::since! {
-    34, AllocatedDeviceStatus, api::resource::v1::AllocatedDeviceStatus
-}
+rt::since!(34, AllocatedDeviceStatus, api::resource::v1::AllocatedDeviceStatus);
 
 /// The value at `DeviceAllocationConfiguration.source`.
 ///
@@ -34,16 +33,15 @@ rt::since! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum AllocationConfigSource {
-    /// `FromClaim`
     FromClaim,
-    /// `FromClass`
     FromClass,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    AllocationConfigSource { FromClaim "FromClaim", FromClass "FromClass" }
-}
+rt::choice!(AllocationConfigSource {
+    FromClaim "FromClaim",
+    FromClass "FromClass",
+});
 
 /// The value at `ExactDeviceRequest.allocationMode`, `DeviceSubRequest.allocationMode`.
 ///
@@ -51,91 +49,55 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum AllocationMode {
-    /// `All`
     All,
-    /// `ExactCount`
     ExactCount,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    AllocationMode { All "All", ExactCount "ExactCount" }
-}
+rt::choice!(AllocationMode {
+    All "All",
+    ExactCount "ExactCount",
+});
 
-rt::since! {
-    34, AllocationResult, api::resource::v1::AllocationResult
-}
+rt::since!(34, AllocationResult, api::resource::v1::AllocationResult);
 
-rt::since! {
-    34, CELDeviceSelector, api::resource::v1::CELDeviceSelector
-}
+rt::since!(34, CELDeviceSelector, api::resource::v1::CELDeviceSelector);
 
-rt::since! {
-    34, CapacityRequirements, api::resource::v1::CapacityRequirements
-}
+rt::since!(34, CapacityRequirements, api::resource::v1::CapacityRequirements);
 
-rt::since! {
-    34, DeviceAllocationConfiguration, api::resource::v1::DeviceAllocationConfiguration
-}
+rt::since!(34, DeviceAllocationConfiguration, api::resource::v1::DeviceAllocationConfiguration);
 
-rt::since! {
-    34, DeviceAllocationResult, api::resource::v1::DeviceAllocationResult
-}
+rt::since!(34, DeviceAllocationResult, api::resource::v1::DeviceAllocationResult);
 
-rt::since! {
-    34, DeviceClaim, api::resource::v1::DeviceClaim
-}
+rt::since!(34, DeviceClaim, api::resource::v1::DeviceClaim);
 
-rt::since! {
-    34, DeviceClaimConfiguration, api::resource::v1::DeviceClaimConfiguration
-}
+rt::since!(34, DeviceClaimConfiguration, api::resource::v1::DeviceClaimConfiguration);
 
-rt::since! {
-    34, DeviceClass, api::resource::v1::DeviceClass
-}
+rt::since!(34, DeviceClass, api::resource::v1::DeviceClass);
+rt::kind!(
+    refs::DeviceClass,
+    rt::KindInfo::new("resource.k8s.io/v1", "DeviceClass", "deviceclasses")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::kind! {
-    refs::DeviceClass, rt::KindInfo::new("resource.k8s.io/v1", "DeviceClass",
-    "deviceclasses")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::since!(34, DeviceClassConfiguration, api::resource::v1::DeviceClassConfiguration);
 
-rt::since! {
-    34, DeviceClassConfiguration, api::resource::v1::DeviceClassConfiguration
-}
+rt::since!(34, DeviceClassSpec, api::resource::v1::DeviceClassSpec);
 
-rt::since! {
-    34, DeviceClassSpec, api::resource::v1::DeviceClassSpec
-}
+rt::since!(34, DeviceConstraint, api::resource::v1::DeviceConstraint);
 
-rt::since! {
-    34, DeviceConstraint, api::resource::v1::DeviceConstraint
-}
+rt::since!(37, DeviceDerivedAttribute, api::resource::v1::DeviceDerivedAttribute);
 
-rt::since! {
-    37, DeviceDerivedAttribute, api::resource::v1::DeviceDerivedAttribute
-}
+rt::since!(34, DeviceRequest, api::resource::v1::DeviceRequest);
 
-rt::since! {
-    34, DeviceRequest, api::resource::v1::DeviceRequest
-}
+rt::since!(34, DeviceRequestAllocationResult, api::resource::v1::DeviceRequestAllocationResult);
 
-rt::since! {
-    34, DeviceRequestAllocationResult, api::resource::v1::DeviceRequestAllocationResult
-}
+rt::since!(34, DeviceSelector, api::resource::v1::DeviceSelector);
 
-rt::since! {
-    34, DeviceSelector, api::resource::v1::DeviceSelector
-}
+rt::since!(34, DeviceSubRequest, api::resource::v1::DeviceSubRequest);
 
-rt::since! {
-    34, DeviceSubRequest, api::resource::v1::DeviceSubRequest
-}
-
-rt::since! {
-    34, DeviceTaint, api::resource::v1::DeviceTaint
-}
+rt::since!(34, DeviceTaint, api::resource::v1::DeviceTaint);
 
 /// The value at `DeviceTaint.effect`, `DeviceToleration.effect`.
 ///
@@ -143,45 +105,33 @@ rt::since! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum DeviceTaintEffect {
-    /// `NoExecute`
     NoExecute,
-    /// `NoSchedule`
     NoSchedule,
-    /// `None`
     None,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    DeviceTaintEffect { NoExecute "NoExecute", NoSchedule "NoSchedule", None "None" }
-}
+rt::choice!(DeviceTaintEffect {
+    NoExecute "NoExecute",
+    NoSchedule "NoSchedule",
+    None "None",
+});
 
-rt::since! {
-    37, DeviceTaintRule, api::resource::v1::DeviceTaintRule
-}
+rt::since!(37, DeviceTaintRule, api::resource::v1::DeviceTaintRule);
+rt::kind!(
+    refs::DeviceTaintRule,
+    rt::KindInfo::new("resource.k8s.io/v1", "DeviceTaintRule", "devicetaintrules")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::kind! {
-    refs::DeviceTaintRule, rt::KindInfo::new("resource.k8s.io/v1", "DeviceTaintRule",
-    "devicetaintrules")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::since!(37, DeviceTaintRuleSpec, api::resource::v1::DeviceTaintRuleSpec);
 
-rt::since! {
-    37, DeviceTaintRuleSpec, api::resource::v1::DeviceTaintRuleSpec
-}
+rt::since!(37, DeviceTaintRuleStatus, api::resource::v1::DeviceTaintRuleStatus);
 
-rt::since! {
-    37, DeviceTaintRuleStatus, api::resource::v1::DeviceTaintRuleStatus
-}
+rt::since!(37, DeviceTaintSelector, api::resource::v1::DeviceTaintSelector);
 
-rt::since! {
-    37, DeviceTaintSelector, api::resource::v1::DeviceTaintSelector
-}
-
-rt::since! {
-    34, DeviceToleration, api::resource::v1::DeviceToleration
-}
+rt::since!(34, DeviceToleration, api::resource::v1::DeviceToleration);
 
 /// The value at `DeviceToleration.operator`.
 ///
@@ -189,66 +139,47 @@ rt::since! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum DeviceTolerationOperator {
-    /// `Equal`
     Equal,
-    /// `Exists`
     Exists,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    DeviceTolerationOperator { Equal "Equal", Exists "Exists" }
-}
+rt::choice!(DeviceTolerationOperator {
+    Equal "Equal",
+    Exists "Exists",
+});
 
-rt::since! {
-    34, ExactDeviceRequest, api::resource::v1::ExactDeviceRequest
-}
+rt::since!(34, ExactDeviceRequest, api::resource::v1::ExactDeviceRequest);
 
-rt::since! {
-    34, NetworkDeviceData, api::resource::v1::NetworkDeviceData
-}
+rt::since!(34, NetworkDeviceData, api::resource::v1::NetworkDeviceData);
 
-rt::since! {
-    34, OpaqueDeviceConfiguration, api::resource::v1::OpaqueDeviceConfiguration
-}
+rt::since!(34, OpaqueDeviceConfiguration, api::resource::v1::OpaqueDeviceConfiguration);
 
-rt::since! {
-    34, ResourceClaim, api::resource::v1::ResourceClaim
-}
+rt::since!(34, ResourceClaim, api::resource::v1::ResourceClaim);
+rt::kind!(
+    refs::ResourceClaim,
+    rt::KindInfo::new("resource.k8s.io/v1", "ResourceClaim", "resourceclaims")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::kind! {
-    refs::ResourceClaim, rt::KindInfo::new("resource.k8s.io/v1", "ResourceClaim",
-    "resourceclaims").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::since!(34, ResourceClaimConsumerReference, api::resource::v1::ResourceClaimConsumerReference);
 
-rt::since! {
-    34, ResourceClaimConsumerReference, api::resource::v1::ResourceClaimConsumerReference
-}
+rt::since!(34, ResourceClaimSpec, api::resource::v1::ResourceClaimSpec);
 
-rt::since! {
-    34, ResourceClaimSpec, api::resource::v1::ResourceClaimSpec
-}
+rt::since!(34, ResourceClaimStatus, api::resource::v1::ResourceClaimStatus);
 
-rt::since! {
-    34, ResourceClaimStatus, api::resource::v1::ResourceClaimStatus
-}
+rt::since!(34, ResourceClaimTemplate, api::resource::v1::ResourceClaimTemplate);
+rt::kind!(
+    refs::ResourceClaimTemplate,
+    rt::KindInfo::new("resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates")
+        .namespaced()
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::since! {
-    34, ResourceClaimTemplate, api::resource::v1::ResourceClaimTemplate
-}
-
-rt::kind! {
-    refs::ResourceClaimTemplate, rt::KindInfo::new("resource.k8s.io/v1",
-    "ResourceClaimTemplate", "resourceclaimtemplates").namespaced()
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
-
-rt::since! {
-    34, ResourceClaimTemplateSpec, api::resource::v1::ResourceClaimTemplateSpec
-}
+rt::since!(34, ResourceClaimTemplateSpec, api::resource::v1::ResourceClaimTemplateSpec);
 
 /// The value at `DeviceRequestAllocationResult.skipNodeOperations[]`.
 ///
@@ -256,16 +187,15 @@ rt::since! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum SkipNodeOperation {
-    /// `*`
+    /// In JSON it is `*`.
     Star,
-    /// `NodePrepareResources`
     NodePrepareResources,
-    /// `NodeUnprepareResources`
     NodeUnprepareResources,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    SkipNodeOperation { Star "*", NodePrepareResources "NodePrepareResources",
-    NodeUnprepareResources "NodeUnprepareResources" }
-}
+rt::choice!(SkipNodeOperation {
+    Star "*",
+    NodePrepareResources "NodePrepareResources",
+    NodeUnprepareResources "NodeUnprepareResources",
+});

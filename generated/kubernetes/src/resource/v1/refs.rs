@@ -6,766 +6,600 @@ pub use super::super::super::core::v1::refs::{
     NodeSelectorTerm, ObjectMeta, OwnerReference,
 };
 
-/// A reference to one `AllocatedDeviceStatus` in a live object.
+/// A reference to one [`AllocatedDeviceStatus`](super::AllocatedDeviceStatus) in a live object. To write one, start with [`allocated_device_status()`](super::allocated_device_status()).
 pub struct AllocatedDeviceStatus(rt::Template);
-rt::reference! {
-    AllocatedDeviceStatus, AllocatedDeviceStatus
-}
+rt::reference!(AllocatedDeviceStatus, AllocatedDeviceStatus);
 impl AllocatedDeviceStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `data`
     #[inline]
     pub fn data(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "data")
     }
-    /// `device`
     #[inline]
     pub fn device(&self) -> rt::Expr<String> {
         rt::field(&self.0, "device")
     }
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `networkData`
     #[inline]
     pub fn network_data(&self) -> NetworkDeviceData {
         rt::field(&self.0, "networkData")
     }
-    /// `pool`
     #[inline]
     pub fn pool(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pool")
     }
-    /// `shareID`
     #[inline]
     pub fn share_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "shareID")
     }
 }
 
-/// A reference to one `AllocationResult` in a live object.
+/// A reference to one [`AllocationResult`](super::AllocationResult) in a live object. To write one, start with [`allocation_result()`](super::allocation_result()).
 pub struct AllocationResult(rt::Template);
-rt::reference! {
-    AllocationResult, AllocationResult
-}
+rt::reference!(AllocationResult, AllocationResult);
 impl AllocationResult {
-    /// `allocationTimestamp`
     #[inline]
     pub fn allocation_timestamp(&self) -> rt::Expr<String> {
         rt::field(&self.0, "allocationTimestamp")
     }
-    /// `devices`
     #[inline]
     pub fn devices(&self) -> DeviceAllocationResult {
         rt::field(&self.0, "devices")
     }
-    /// `nodeSelector`
     #[inline]
     pub fn node_selector(&self) -> NodeSelector {
         rt::field(&self.0, "nodeSelector")
     }
 }
 
-/// A reference to one `CELDeviceSelector` in a live object.
+/// A reference to one [`CELDeviceSelector`](super::CELDeviceSelector) in a live object. To write one, start with [`cel_device_selector()`](super::cel_device_selector()).
 pub struct CELDeviceSelector(rt::Template);
-rt::reference! {
-    CELDeviceSelector, CELDeviceSelector
-}
+rt::reference!(CELDeviceSelector, CELDeviceSelector);
 impl CELDeviceSelector {
-    /// `expression`
     #[inline]
     pub fn expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "expression")
     }
 }
 
-/// A reference to one `CapacityRequirements` in a live object.
+/// A reference to one [`CapacityRequirements`](super::CapacityRequirements) in a live object. To write one, start with [`capacity_requirements()`](super::capacity_requirements()).
 pub struct CapacityRequirements(rt::Template);
-rt::reference! {
-    CapacityRequirements, CapacityRequirements
-}
+rt::reference!(CapacityRequirements, CapacityRequirements);
 impl CapacityRequirements {
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "requests")
     }
 }
 
-/// A reference to one `DeviceAllocationConfiguration` in a live object.
+/// A reference to one [`DeviceAllocationConfiguration`](super::DeviceAllocationConfiguration) in a live object. To write one, start with [`device_allocation_configuration()`](super::device_allocation_configuration()).
 pub struct DeviceAllocationConfiguration(rt::Template);
-rt::reference! {
-    DeviceAllocationConfiguration, DeviceAllocationConfiguration
-}
+rt::reference!(DeviceAllocationConfiguration, DeviceAllocationConfiguration);
 impl DeviceAllocationConfiguration {
-    /// `opaque`
     #[inline]
     pub fn opaque(&self) -> OpaqueDeviceConfiguration {
         rt::field(&self.0, "opaque")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "requests")
     }
-    /// `source`
     #[inline]
     pub fn source(&self) -> rt::Expr<String> {
         rt::field(&self.0, "source")
     }
 }
 
-/// A reference to one `DeviceAllocationResult` in a live object.
+/// A reference to one [`DeviceAllocationResult`](super::DeviceAllocationResult) in a live object. To write one, start with [`device_allocation_result()`](super::device_allocation_result()).
 pub struct DeviceAllocationResult(rt::Template);
-rt::reference! {
-    DeviceAllocationResult, DeviceAllocationResult
-}
+rt::reference!(DeviceAllocationResult, DeviceAllocationResult);
 impl DeviceAllocationResult {
-    /// `config`
     #[inline]
     pub fn config(&self) -> rt::Expr<Vec<DeviceAllocationConfiguration>> {
         rt::field(&self.0, "config")
     }
-    /// `results`
     #[inline]
     pub fn results(&self) -> rt::Expr<Vec<DeviceRequestAllocationResult>> {
         rt::field(&self.0, "results")
     }
 }
 
-/// A reference to one `DeviceClaim` in a live object.
+/// A reference to one [`DeviceClaim`](super::DeviceClaim) in a live object. To write one, start with [`device_claim()`](super::device_claim()).
 pub struct DeviceClaim(rt::Template);
-rt::reference! {
-    DeviceClaim, DeviceClaim
-}
+rt::reference!(DeviceClaim, DeviceClaim);
 impl DeviceClaim {
-    /// `config`
     #[inline]
     pub fn config(&self) -> rt::Expr<Vec<DeviceClaimConfiguration>> {
         rt::field(&self.0, "config")
     }
-    /// `constraints`
     #[inline]
     pub fn constraints(&self) -> rt::Expr<Vec<DeviceConstraint>> {
         rt::field(&self.0, "constraints")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<Vec<DeviceRequest>> {
         rt::field(&self.0, "requests")
     }
 }
 
-/// A reference to one `DeviceClaimConfiguration` in a live object.
+/// A reference to one [`DeviceClaimConfiguration`](super::DeviceClaimConfiguration) in a live object. To write one, start with [`device_claim_configuration()`](super::device_claim_configuration()).
 pub struct DeviceClaimConfiguration(rt::Template);
-rt::reference! {
-    DeviceClaimConfiguration, DeviceClaimConfiguration
-}
+rt::reference!(DeviceClaimConfiguration, DeviceClaimConfiguration);
 impl DeviceClaimConfiguration {
-    /// `opaque`
     #[inline]
     pub fn opaque(&self) -> OpaqueDeviceConfiguration {
         rt::field(&self.0, "opaque")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "requests")
     }
 }
 
-/// A reference to one `DeviceClass` in a live object.
+/// A reference to one [`DeviceClass`](super::DeviceClass) in a live object. To write one, start with [`device_class()`](super::device_class()).
 pub struct DeviceClass(rt::Template);
-rt::reference! {
-    DeviceClass, DeviceClass
-}
+rt::reference!(DeviceClass, DeviceClass);
 impl DeviceClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> DeviceClassSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `DeviceClassConfiguration` in a live object.
+/// A reference to one [`DeviceClassConfiguration`](super::DeviceClassConfiguration) in a live object. To write one, start with [`device_class_configuration()`](super::device_class_configuration()).
 pub struct DeviceClassConfiguration(rt::Template);
-rt::reference! {
-    DeviceClassConfiguration, DeviceClassConfiguration
-}
+rt::reference!(DeviceClassConfiguration, DeviceClassConfiguration);
 impl DeviceClassConfiguration {
-    /// `opaque`
     #[inline]
     pub fn opaque(&self) -> OpaqueDeviceConfiguration {
         rt::field(&self.0, "opaque")
     }
 }
 
-/// A reference to one `DeviceClassSpec` in a live object.
+/// A reference to one [`DeviceClassSpec`](super::DeviceClassSpec) in a live object. To write one, start with [`device_class_spec()`](super::device_class_spec()).
 pub struct DeviceClassSpec(rt::Template);
-rt::reference! {
-    DeviceClassSpec, DeviceClassSpec
-}
+rt::reference!(DeviceClassSpec, DeviceClassSpec);
 impl DeviceClassSpec {
-    /// `config`
     #[inline]
     pub fn config(&self) -> rt::Expr<Vec<DeviceClassConfiguration>> {
         rt::field(&self.0, "config")
     }
-    /// `extendedResourceName`
     #[inline]
     pub fn extended_resource_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "extendedResourceName")
     }
-    /// `selectors`
     #[inline]
     pub fn selectors(&self) -> rt::Expr<Vec<DeviceSelector>> {
         rt::field(&self.0, "selectors")
     }
 }
 
-/// A reference to one `DeviceConstraint` in a live object.
+/// A reference to one [`DeviceConstraint`](super::DeviceConstraint) in a live object. To write one, start with [`device_constraint()`](super::device_constraint()).
 pub struct DeviceConstraint(rt::Template);
-rt::reference! {
-    DeviceConstraint, DeviceConstraint
-}
+rt::reference!(DeviceConstraint, DeviceConstraint);
 impl DeviceConstraint {
-    /// `distinctAttribute`
     #[inline]
     pub fn distinct_attribute(&self) -> rt::Expr<String> {
         rt::field(&self.0, "distinctAttribute")
     }
-    /// `matchAttribute`
     #[inline]
     pub fn match_attribute(&self) -> rt::Expr<String> {
         rt::field(&self.0, "matchAttribute")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "requests")
     }
 }
 
-/// A reference to one `DeviceDerivedAttribute` in a live object.
+/// A reference to one [`DeviceDerivedAttribute`](super::DeviceDerivedAttribute) in a live object. To write one, start with [`device_derived_attribute()`](super::device_derived_attribute()).
 pub struct DeviceDerivedAttribute(rt::Template);
-rt::reference! {
-    DeviceDerivedAttribute, DeviceDerivedAttribute
-}
+rt::reference!(DeviceDerivedAttribute, DeviceDerivedAttribute);
 impl DeviceDerivedAttribute {
-    /// `expression`
     #[inline]
     pub fn expression(&self) -> rt::Expr<String> {
         rt::field(&self.0, "expression")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `DeviceRequest` in a live object.
+/// A reference to one [`DeviceRequest`](super::DeviceRequest) in a live object. To write one, start with [`device_request()`](super::device_request()).
 pub struct DeviceRequest(rt::Template);
-rt::reference! {
-    DeviceRequest, DeviceRequest
-}
+rt::reference!(DeviceRequest, DeviceRequest);
 impl DeviceRequest {
-    /// `exactly`
     #[inline]
     pub fn exactly(&self) -> ExactDeviceRequest {
         rt::field(&self.0, "exactly")
     }
-    /// `firstAvailable`
     #[inline]
     pub fn first_available(&self) -> rt::Expr<Vec<DeviceSubRequest>> {
         rt::field(&self.0, "firstAvailable")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `DeviceRequestAllocationResult` in a live object.
+/// A reference to one [`DeviceRequestAllocationResult`](super::DeviceRequestAllocationResult) in a live object. To write one, start with [`device_request_allocation_result()`](super::device_request_allocation_result()).
 pub struct DeviceRequestAllocationResult(rt::Template);
-rt::reference! {
-    DeviceRequestAllocationResult, DeviceRequestAllocationResult
-}
+rt::reference!(DeviceRequestAllocationResult, DeviceRequestAllocationResult);
 impl DeviceRequestAllocationResult {
-    /// `adminAccess`
     #[inline]
     pub fn admin_access(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "adminAccess")
     }
-    /// `bindingConditions`
     #[inline]
     pub fn binding_conditions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "bindingConditions")
     }
-    /// `bindingFailureConditions`
     #[inline]
     pub fn binding_failure_conditions(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "bindingFailureConditions")
     }
-    /// `consumedCapacity`
     #[inline]
     pub fn consumed_capacity(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "consumedCapacity")
     }
-    /// `device`
     #[inline]
     pub fn device(&self) -> rt::Expr<String> {
         rt::field(&self.0, "device")
     }
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `pool`
     #[inline]
     pub fn pool(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pool")
     }
-    /// `request`
     #[inline]
     pub fn request(&self) -> rt::Expr<String> {
         rt::field(&self.0, "request")
     }
-    /// `shareID`
     #[inline]
     pub fn share_id(&self) -> rt::Expr<String> {
         rt::field(&self.0, "shareID")
     }
-    /// `skipNodeOperations`
     #[inline]
     pub fn skip_node_operations(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "skipNodeOperations")
     }
-    /// `tolerations`
     #[inline]
     pub fn tolerations(&self) -> rt::Expr<Vec<DeviceToleration>> {
         rt::field(&self.0, "tolerations")
     }
 }
 
-/// A reference to one `DeviceSelector` in a live object.
+/// A reference to one [`DeviceSelector`](super::DeviceSelector) in a live object. To write one, start with [`device_selector()`](super::device_selector()).
 pub struct DeviceSelector(rt::Template);
-rt::reference! {
-    DeviceSelector, DeviceSelector
-}
+rt::reference!(DeviceSelector, DeviceSelector);
 impl DeviceSelector {
-    /// `cel`
     #[inline]
     pub fn cel(&self) -> CELDeviceSelector {
         rt::field(&self.0, "cel")
     }
 }
 
-/// A reference to one `DeviceSubRequest` in a live object.
+/// A reference to one [`DeviceSubRequest`](super::DeviceSubRequest) in a live object. To write one, start with [`device_sub_request()`](super::device_sub_request()).
 pub struct DeviceSubRequest(rt::Template);
-rt::reference! {
-    DeviceSubRequest, DeviceSubRequest
-}
+rt::reference!(DeviceSubRequest, DeviceSubRequest);
 impl DeviceSubRequest {
-    /// `allocationMode`
     #[inline]
     pub fn allocation_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "allocationMode")
     }
-    /// `capacity`
     #[inline]
     pub fn capacity(&self) -> CapacityRequirements {
         rt::field(&self.0, "capacity")
     }
-    /// `count`
     #[inline]
     pub fn count(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "count")
     }
-    /// `derivedAttributes`
     #[inline]
     pub fn derived_attributes(&self) -> rt::Expr<Vec<DeviceDerivedAttribute>> {
         rt::field(&self.0, "derivedAttributes")
     }
-    /// `deviceClassName`
     #[inline]
     pub fn device_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "deviceClassName")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `selectors`
     #[inline]
     pub fn selectors(&self) -> rt::Expr<Vec<DeviceSelector>> {
         rt::field(&self.0, "selectors")
     }
-    /// `tolerations`
     #[inline]
     pub fn tolerations(&self) -> rt::Expr<Vec<DeviceToleration>> {
         rt::field(&self.0, "tolerations")
     }
 }
 
-/// A reference to one `DeviceTaint` in a live object.
+/// A reference to one [`DeviceTaint`](super::DeviceTaint) in a live object. To write one, start with [`device_taint()`](super::device_taint()).
 pub struct DeviceTaint(rt::Template);
-rt::reference! {
-    DeviceTaint, DeviceTaint
-}
+rt::reference!(DeviceTaint, DeviceTaint);
 impl DeviceTaint {
-    /// `effect`
     #[inline]
     pub fn effect(&self) -> rt::Expr<String> {
         rt::field(&self.0, "effect")
     }
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `timeAdded`
     #[inline]
     pub fn time_added(&self) -> rt::Expr<String> {
         rt::field(&self.0, "timeAdded")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `DeviceTaintRule` in a live object.
+/// A reference to one [`DeviceTaintRule`](super::DeviceTaintRule) in a live object. To write one, start with [`device_taint_rule()`](super::device_taint_rule()).
 pub struct DeviceTaintRule(rt::Template);
-rt::reference! {
-    DeviceTaintRule, DeviceTaintRule
-}
+rt::reference!(DeviceTaintRule, DeviceTaintRule);
 impl DeviceTaintRule {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> DeviceTaintRuleSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> DeviceTaintRuleStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `DeviceTaintRuleSpec` in a live object.
+/// A reference to one [`DeviceTaintRuleSpec`](super::DeviceTaintRuleSpec) in a live object. To write one, start with [`device_taint_rule_spec()`](super::device_taint_rule_spec()).
 pub struct DeviceTaintRuleSpec(rt::Template);
-rt::reference! {
-    DeviceTaintRuleSpec, DeviceTaintRuleSpec
-}
+rt::reference!(DeviceTaintRuleSpec, DeviceTaintRuleSpec);
 impl DeviceTaintRuleSpec {
-    /// `deviceSelector`
     #[inline]
     pub fn device_selector(&self) -> DeviceTaintSelector {
         rt::field(&self.0, "deviceSelector")
     }
-    /// `taint`
     #[inline]
     pub fn taint(&self) -> DeviceTaint {
         rt::field(&self.0, "taint")
     }
 }
 
-/// A reference to one `DeviceTaintRuleStatus` in a live object.
+/// A reference to one [`DeviceTaintRuleStatus`](super::DeviceTaintRuleStatus) in a live object. To write one, start with [`device_taint_rule_status()`](super::device_taint_rule_status()).
 pub struct DeviceTaintRuleStatus(rt::Template);
-rt::reference! {
-    DeviceTaintRuleStatus, DeviceTaintRuleStatus
-}
+rt::reference!(DeviceTaintRuleStatus, DeviceTaintRuleStatus);
 impl DeviceTaintRuleStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
         rt::field(&self.0, "conditions")
     }
 }
 
-/// A reference to one `DeviceTaintSelector` in a live object.
+/// A reference to one [`DeviceTaintSelector`](super::DeviceTaintSelector) in a live object. To write one, start with [`device_taint_selector()`](super::device_taint_selector()).
 pub struct DeviceTaintSelector(rt::Template);
-rt::reference! {
-    DeviceTaintSelector, DeviceTaintSelector
-}
+rt::reference!(DeviceTaintSelector, DeviceTaintSelector);
 impl DeviceTaintSelector {
-    /// `device`
     #[inline]
     pub fn device(&self) -> rt::Expr<String> {
         rt::field(&self.0, "device")
     }
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `pool`
     #[inline]
     pub fn pool(&self) -> rt::Expr<String> {
         rt::field(&self.0, "pool")
     }
 }
 
-/// A reference to one `DeviceToleration` in a live object.
+/// A reference to one [`DeviceToleration`](super::DeviceToleration) in a live object. To write one, start with [`device_toleration()`](super::device_toleration()).
 pub struct DeviceToleration(rt::Template);
-rt::reference! {
-    DeviceToleration, DeviceToleration
-}
+rt::reference!(DeviceToleration, DeviceToleration);
 impl DeviceToleration {
-    /// `effect`
     #[inline]
     pub fn effect(&self) -> rt::Expr<String> {
         rt::field(&self.0, "effect")
     }
-    /// `key`
     #[inline]
     pub fn key(&self) -> rt::Expr<String> {
         rt::field(&self.0, "key")
     }
-    /// `operator`
     #[inline]
     pub fn operator(&self) -> rt::Expr<String> {
         rt::field(&self.0, "operator")
     }
-    /// `tolerationSeconds`
     #[inline]
     pub fn toleration_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "tolerationSeconds")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<String> {
         rt::field(&self.0, "value")
     }
 }
 
-/// A reference to one `ExactDeviceRequest` in a live object.
+/// A reference to one [`ExactDeviceRequest`](super::ExactDeviceRequest) in a live object. To write one, start with [`exact_device_request()`](super::exact_device_request()).
 pub struct ExactDeviceRequest(rt::Template);
-rt::reference! {
-    ExactDeviceRequest, ExactDeviceRequest
-}
+rt::reference!(ExactDeviceRequest, ExactDeviceRequest);
 impl ExactDeviceRequest {
-    /// `adminAccess`
     #[inline]
     pub fn admin_access(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "adminAccess")
     }
-    /// `allocationMode`
     #[inline]
     pub fn allocation_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "allocationMode")
     }
-    /// `capacity`
     #[inline]
     pub fn capacity(&self) -> CapacityRequirements {
         rt::field(&self.0, "capacity")
     }
-    /// `count`
     #[inline]
     pub fn count(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "count")
     }
-    /// `derivedAttributes`
     #[inline]
     pub fn derived_attributes(&self) -> rt::Expr<Vec<DeviceDerivedAttribute>> {
         rt::field(&self.0, "derivedAttributes")
     }
-    /// `deviceClassName`
     #[inline]
     pub fn device_class_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "deviceClassName")
     }
-    /// `selectors`
     #[inline]
     pub fn selectors(&self) -> rt::Expr<Vec<DeviceSelector>> {
         rt::field(&self.0, "selectors")
     }
-    /// `tolerations`
     #[inline]
     pub fn tolerations(&self) -> rt::Expr<Vec<DeviceToleration>> {
         rt::field(&self.0, "tolerations")
     }
 }
 
-/// A reference to one `NetworkDeviceData` in a live object.
+/// A reference to one [`NetworkDeviceData`](super::NetworkDeviceData) in a live object. To write one, start with [`network_device_data()`](super::network_device_data()).
 pub struct NetworkDeviceData(rt::Template);
-rt::reference! {
-    NetworkDeviceData, NetworkDeviceData
-}
+rt::reference!(NetworkDeviceData, NetworkDeviceData);
 impl NetworkDeviceData {
-    /// `hardwareAddress`
     #[inline]
     pub fn hardware_address(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hardwareAddress")
     }
-    /// `interfaceName`
     #[inline]
     pub fn interface_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interfaceName")
     }
-    /// `ips`
     #[inline]
     pub fn ips(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "ips")
     }
 }
 
-/// A reference to one `OpaqueDeviceConfiguration` in a live object.
+/// A reference to one [`OpaqueDeviceConfiguration`](super::OpaqueDeviceConfiguration) in a live object. To write one, start with [`opaque_device_configuration()`](super::opaque_device_configuration()).
 pub struct OpaqueDeviceConfiguration(rt::Template);
-rt::reference! {
-    OpaqueDeviceConfiguration, OpaqueDeviceConfiguration
-}
+rt::reference!(OpaqueDeviceConfiguration, OpaqueDeviceConfiguration);
 impl OpaqueDeviceConfiguration {
-    /// `driver`
     #[inline]
     pub fn driver(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driver")
     }
-    /// `parameters`
     #[inline]
     pub fn parameters(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "parameters")
     }
 }
 
-/// A reference to one `ResourceClaim` in a live object.
+/// A reference to one [`ResourceClaim`](super::ResourceClaim) in a live object. To write one, start with [`resource_claim()`](super::resource_claim()).
 pub struct ResourceClaim(rt::Template);
-rt::reference! {
-    ResourceClaim, ResourceClaim
-}
+rt::reference!(ResourceClaim, ResourceClaim);
 impl ResourceClaim {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ResourceClaimSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> ResourceClaimStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `ResourceClaimConsumerReference` in a live object.
+/// A reference to one [`ResourceClaimConsumerReference`](super::ResourceClaimConsumerReference) in a live object. To write one, start with [`resource_claim_consumer_reference()`](super::resource_claim_consumer_reference()).
 pub struct ResourceClaimConsumerReference(rt::Template);
-rt::reference! {
-    ResourceClaimConsumerReference, ResourceClaimConsumerReference
-}
+rt::reference!(ResourceClaimConsumerReference, ResourceClaimConsumerReference);
 impl ResourceClaimConsumerReference {
-    /// `apiGroup`
     #[inline]
     pub fn api_group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "apiGroup")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `resource`
     #[inline]
     pub fn resource(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resource")
     }
-    /// `uid`
     #[inline]
     pub fn uid(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uid")
     }
 }
 
-/// A reference to one `ResourceClaimSpec` in a live object.
+/// A reference to one [`ResourceClaimSpec`](super::ResourceClaimSpec) in a live object. To write one, start with [`resource_claim_spec()`](super::resource_claim_spec()).
 pub struct ResourceClaimSpec(rt::Template);
-rt::reference! {
-    ResourceClaimSpec, ResourceClaimSpec
-}
+rt::reference!(ResourceClaimSpec, ResourceClaimSpec);
 impl ResourceClaimSpec {
-    /// `devices`
     #[inline]
     pub fn devices(&self) -> DeviceClaim {
         rt::field(&self.0, "devices")
     }
 }
 
-/// A reference to one `ResourceClaimStatus` in a live object.
+/// A reference to one [`ResourceClaimStatus`](super::ResourceClaimStatus) in a live object. To write one, start with [`resource_claim_status()`](super::resource_claim_status()).
 pub struct ResourceClaimStatus(rt::Template);
-rt::reference! {
-    ResourceClaimStatus, ResourceClaimStatus
-}
+rt::reference!(ResourceClaimStatus, ResourceClaimStatus);
 impl ResourceClaimStatus {
-    /// `allocation`
     #[inline]
     pub fn allocation(&self) -> AllocationResult {
         rt::field(&self.0, "allocation")
     }
-    /// `devices`
     #[inline]
     pub fn devices(&self) -> rt::Expr<Vec<AllocatedDeviceStatus>> {
         rt::field(&self.0, "devices")
     }
-    /// `reservedFor`
     #[inline]
     pub fn reserved_for(&self) -> rt::Expr<Vec<ResourceClaimConsumerReference>> {
         rt::field(&self.0, "reservedFor")
     }
 }
 
-/// A reference to one `ResourceClaimTemplate` in a live object.
+/// A reference to one [`ResourceClaimTemplate`](super::ResourceClaimTemplate) in a live object. To write one, start with [`resource_claim_template()`](super::resource_claim_template()).
 pub struct ResourceClaimTemplate(rt::Template);
-rt::reference! {
-    ResourceClaimTemplate, ResourceClaimTemplate
-}
+rt::reference!(ResourceClaimTemplate, ResourceClaimTemplate);
 impl ResourceClaimTemplate {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ResourceClaimTemplateSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `ResourceClaimTemplateSpec` in a live object.
+/// A reference to one [`ResourceClaimTemplateSpec`](super::ResourceClaimTemplateSpec) in a live object. To write one, start with [`resource_claim_template_spec()`](super::resource_claim_template_spec()).
 pub struct ResourceClaimTemplateSpec(rt::Template);
-rt::reference! {
-    ResourceClaimTemplateSpec, ResourceClaimTemplateSpec
-}
+rt::reference!(ResourceClaimTemplateSpec, ResourceClaimTemplateSpec);
 impl ResourceClaimTemplateSpec {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> ObjectMeta {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> ResourceClaimSpec {
         rt::field(&self.0, "spec")

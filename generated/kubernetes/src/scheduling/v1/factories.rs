@@ -2,7 +2,7 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `PriorityClass`.
+/// Starts an object of the kind [`PriorityClass`](super::PriorityClass) in `scheduling.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -11,35 +11,25 @@ pub fn priority_class(name: impl rt::Input<String>) -> PriorityClass {
         rt::Draft::object(<super::refs::PriorityClass as rt::HasKind>::kind_info(), name),
     )
 }
-/// Puts together one `PriorityClass`. Start with [`priority_class()`].
+/// The setters for one [`PriorityClass`](super::PriorityClass). Start with [`priority_class()`].
 #[must_use]
 pub struct PriorityClass(rt::Draft);
-rt::factory! {
-    PriorityClass, super::refs::PriorityClass, super::PriorityClass
-}
-rt::input! {
-    super::refs::PriorityClass : super::PriorityClass
-}
-rt::object_factory! {
-    PriorityClass, super::refs::PriorityClass, super::refs::PriorityClass
-}
-rt::validate! {
-    factory PriorityClass, super::refs::PriorityClass
-}
+rt::factory!(PriorityClass, super::refs::PriorityClass, super::PriorityClass);
+rt::input!(super::refs::PriorityClass: super::PriorityClass);
+rt::object_factory!(PriorityClass, super::refs::PriorityClass, super::refs::PriorityClass);
+rt::validate!(factory PriorityClass, super::refs::PriorityClass);
 impl PriorityClass {
-    /// Sets `description`.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
-    /// Sets `globalDefault`.
     pub fn global_default(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["globalDefault"], value))
     }
-    /// Sets `preemptionPolicy`. Default: `"PreemptLowerPriority"`. One of `Never`, `PreemptLowerPriority`. An update cannot change it. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
+    /// Default: `"PreemptLowerPriority"`. One of `Never`, `PreemptLowerPriority`. An update cannot change it. Takes text or [`PreemptionPolicy`](super::PreemptionPolicy).
     pub fn preemption_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["preemptionPolicy"], value))
     }
-    /// Sets `value`. An update cannot change it.
+    /// An update cannot change it.
     pub fn value(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["value"], value))
     }

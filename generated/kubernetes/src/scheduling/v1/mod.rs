@@ -2,17 +2,17 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::PreemptionPolicy;
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::priority_class;
 
 pub use rt::k8s_openapi::api::scheduling::v1::PriorityClass;
-
-rt::kind! {
-    refs::PriorityClass, rt::KindInfo::new("scheduling.k8s.io/v1", "PriorityClass",
-    "priorityclasses")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::PriorityClass,
+    rt::KindInfo::new("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);

@@ -2,33 +2,26 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `PriorityClass` in a live object.
+/// A reference to one [`PriorityClass`](super::PriorityClass) in a live object. To write one, start with [`priority_class()`](super::priority_class()).
 pub struct PriorityClass(rt::Template);
-rt::reference! {
-    PriorityClass, PriorityClass
-}
+rt::reference!(PriorityClass, PriorityClass);
 impl PriorityClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `description`
     #[inline]
     pub fn description(&self) -> rt::Expr<String> {
         rt::field(&self.0, "description")
     }
-    /// `globalDefault`
     #[inline]
     pub fn global_default(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "globalDefault")
     }
-    /// `preemptionPolicy`
     #[inline]
     pub fn preemption_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "preemptionPolicy")
     }
-    /// `value`
     #[inline]
     pub fn value(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "value")

@@ -5,7 +5,7 @@ pub use super::super::super::core::v1::factories::{
     TopologySelectorLabelRequirement, TopologySelectorTerm,
 };
 
-/// Starts a new `CSIDriver`.
+/// Starts an object of the kind [`CSIDriver`](super::CSIDriver) in `storage.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -15,140 +15,119 @@ pub fn csi_driver(name: impl rt::Input<String>) -> CSIDriver {
             .start(&["spec"]),
     )
 }
-/// Puts together one `CSIDriver`. Start with [`csi_driver()`].
+/// The setters for one [`CSIDriver`](super::CSIDriver). Start with [`csi_driver()`].
 #[must_use]
 pub struct CSIDriver(rt::Draft);
-rt::factory! {
-    CSIDriver, super::refs::CSIDriver, super::CSIDriver
-}
-rt::input! {
-    super::refs::CSIDriver : super::CSIDriver
-}
-rt::object_factory! {
-    CSIDriver, super::refs::CSIDriver, super::refs::CSIDriver
-}
-rt::validate! {
-    factory CSIDriver, super::refs::CSIDriver
-}
+rt::factory!(CSIDriver, super::refs::CSIDriver, super::CSIDriver);
+rt::input!(super::refs::CSIDriver: super::CSIDriver);
+rt::object_factory!(CSIDriver, super::refs::CSIDriver, super::refs::CSIDriver);
+rt::validate!(factory CSIDriver, super::refs::CSIDriver);
 impl CSIDriver {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`csi_driver_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::CSIDriverSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `spec.attachRequired`. Default: `true`. An update cannot change it.
+    /// Default: `true`. An update cannot change it.
     pub fn attach_required(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "attachRequired"], value))
     }
-    /// Sets `spec.fsGroupPolicy`. Default: `"ReadWriteOnceWithFSType"`. One of `File`, `None`, `ReadWriteOnceWithFSType`. Takes text or [`FsGroupPolicy`](super::FsGroupPolicy).
+    /// Default: `"ReadWriteOnceWithFSType"`. One of `File`, `None`, `ReadWriteOnceWithFSType`. Takes text or [`FsGroupPolicy`](super::FsGroupPolicy).
     pub fn fs_group_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "fsGroupPolicy"], value))
     }
-    /// Sets `spec.nodeAllocatableUpdatePeriodSeconds`. At least 10.
+    /// At least 10.
     pub fn node_allocatable_update_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["spec", "nodeAllocatableUpdatePeriodSeconds"], value))
     }
-    /// Sets `spec.podInfoOnMount`.
     pub fn pod_info_on_mount(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "podInfoOnMount"], value))
     }
-    /// Sets `spec.preventPodSchedulingIfMissing`. Since Kubernetes 1.36.
+    /// Since Kubernetes 1.36.
     pub fn prevent_pod_scheduling_if_missing(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "preventPodSchedulingIfMissing"], value))
     }
-    /// Sets `spec.requiresRepublish`.
     pub fn requires_republish(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "requiresRepublish"], value))
     }
-    /// Sets `spec.seLinuxMount`.
     pub fn se_linux_mount(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "seLinuxMount"], value))
     }
-    /// Sets `spec.serviceAccountTokenInSecrets`. Since Kubernetes 1.35.
+    /// Since Kubernetes 1.35.
     pub fn service_account_token_in_secrets(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountTokenInSecrets"], value))
     }
-    /// Sets `spec.storageCapacity`.
     pub fn storage_capacity(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "storageCapacity"], value))
     }
-    /// Sets `spec.tokenRequests`.
+    /// Start each with [`token_request()`].
     pub fn token_requests(self, value: impl rt::Input<Vec<super::refs::TokenRequest>>) -> Self {
         Self(self.0.put(&["spec", "tokenRequests"], value))
     }
-    /// Sets `spec.volumeLifecycleModes`. Items are unique. For each item: One of `Ephemeral`, `Persistent`. An update cannot change it. Takes text or [`VolumeLifecycleMode`](super::VolumeLifecycleMode).
+    /// Items are unique. For each item: One of `Ephemeral`, `Persistent`. An update cannot change it. Takes text or [`VolumeLifecycleMode`](super::VolumeLifecycleMode).
     pub fn volume_lifecycle_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "volumeLifecycleModes"], value))
     }
 }
 
-/// Starts a new `CSIDriverSpec`.
+/// Starts a value for [`CSIDriver::spec()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn csi_driver_spec() -> CSIDriverSpec {
     CSIDriverSpec(rt::Draft::empty())
 }
-/// Puts together one `CSIDriverSpec`. Start with [`csi_driver_spec()`].
+/// The setters for one [`CSIDriverSpec`](super::CSIDriverSpec). Start with [`csi_driver_spec()`].
 #[must_use]
 pub struct CSIDriverSpec(rt::Draft);
-rt::factory! {
-    CSIDriverSpec, super::refs::CSIDriverSpec, super::CSIDriverSpec
-}
-rt::input! {
-    super::refs::CSIDriverSpec : super::CSIDriverSpec
-}
+rt::factory!(CSIDriverSpec, super::refs::CSIDriverSpec, super::CSIDriverSpec);
+rt::input!(super::refs::CSIDriverSpec: super::CSIDriverSpec);
 impl CSIDriverSpec {
-    /// Sets `attachRequired`. Default: `true`. An update cannot change it.
+    /// Default: `true`. An update cannot change it.
     pub fn attach_required(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["attachRequired"], value))
     }
-    /// Sets `fsGroupPolicy`. Default: `"ReadWriteOnceWithFSType"`. One of `File`, `None`, `ReadWriteOnceWithFSType`. Takes text or [`FsGroupPolicy`](super::FsGroupPolicy).
+    /// Default: `"ReadWriteOnceWithFSType"`. One of `File`, `None`, `ReadWriteOnceWithFSType`. Takes text or [`FsGroupPolicy`](super::FsGroupPolicy).
     pub fn fs_group_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["fsGroupPolicy"], value))
     }
-    /// Sets `nodeAllocatableUpdatePeriodSeconds`. At least 10.
+    /// At least 10.
     pub fn node_allocatable_update_period_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["nodeAllocatableUpdatePeriodSeconds"], value))
     }
-    /// Sets `podInfoOnMount`.
     pub fn pod_info_on_mount(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["podInfoOnMount"], value))
     }
-    /// Sets `preventPodSchedulingIfMissing`. Since Kubernetes 1.36.
+    /// Since Kubernetes 1.36.
     pub fn prevent_pod_scheduling_if_missing(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["preventPodSchedulingIfMissing"], value))
     }
-    /// Sets `requiresRepublish`.
     pub fn requires_republish(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["requiresRepublish"], value))
     }
-    /// Sets `seLinuxMount`.
     pub fn se_linux_mount(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["seLinuxMount"], value))
     }
-    /// Sets `serviceAccountTokenInSecrets`. Since Kubernetes 1.35.
+    /// Since Kubernetes 1.35.
     pub fn service_account_token_in_secrets(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["serviceAccountTokenInSecrets"], value))
     }
-    /// Sets `storageCapacity`.
     pub fn storage_capacity(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["storageCapacity"], value))
     }
-    /// Sets `tokenRequests`.
+    /// Start each with [`token_request()`].
     pub fn token_requests(self, value: impl rt::Input<Vec<super::refs::TokenRequest>>) -> Self {
         Self(self.0.put(&["tokenRequests"], value))
     }
-    /// Sets `volumeLifecycleModes`. Items are unique. For each item: One of `Ephemeral`, `Persistent`. An update cannot change it. Takes text or [`VolumeLifecycleMode`](super::VolumeLifecycleMode).
+    /// Items are unique. For each item: One of `Ephemeral`, `Persistent`. An update cannot change it. Takes text or [`VolumeLifecycleMode`](super::VolumeLifecycleMode).
     pub fn volume_lifecycle_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["volumeLifecycleModes"], value))
     }
 }
 
-rt::input! {
-    String : super::FsGroupPolicy
-}
+rt::input!(String: super::FsGroupPolicy);
 
-/// Starts a new `StorageClass`.
+/// Starts an object of the kind [`StorageClass`](super::StorageClass) in `storage.k8s.io/v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
 #[inline]
@@ -164,80 +143,66 @@ pub fn storage_class(
         )
         .provisioner(provisioner)
 }
-/// Puts together one `StorageClass`. Start with [`storage_class()`].
+/// The setters for one [`StorageClass`](super::StorageClass). Start with [`storage_class()`].
 #[must_use]
 pub struct StorageClass(rt::Draft);
-rt::factory! {
-    StorageClass, super::refs::StorageClass, super::StorageClass
-}
-rt::input! {
-    super::refs::StorageClass : super::StorageClass
-}
-rt::object_factory! {
-    StorageClass, super::refs::StorageClass, super::refs::StorageClass
-}
-rt::validate! {
-    factory StorageClass, super::refs::StorageClass
-}
+rt::factory!(StorageClass, super::refs::StorageClass, super::StorageClass);
+rt::input!(super::refs::StorageClass: super::StorageClass);
+rt::object_factory!(StorageClass, super::refs::StorageClass, super::refs::StorageClass);
+rt::validate!(factory StorageClass, super::refs::StorageClass);
 impl StorageClass {
-    /// Sets `allowVolumeExpansion`.
     pub fn allow_volume_expansion(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["allowVolumeExpansion"], value))
     }
-    /// Sets `allowedTopologies`.
+    /// Start each with [`topology_selector_term()`](super::topology_selector_term()).
     pub fn allowed_topologies(self, value: impl rt::Input<Vec<super::refs::TopologySelectorTerm>>) -> Self {
         Self(self.0.put(&["allowedTopologies"], value))
     }
-    /// Sets `mountOptions`.
     pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["mountOptions"], value))
     }
-    /// Sets `parameters`. At most 512 items. An update cannot change it.
+    /// At most 512 items. An update cannot change it.
     pub fn parameters(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["parameters"], value))
     }
-    /// Sets `provisioner`. Required. Must be a qualified name, such as `app` or `example.com/app`. An update cannot change it.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`. An update cannot change it.
     pub fn provisioner(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["provisioner"], value))
     }
-    /// Sets `reclaimPolicy`. Default: `"Delete"`. One of `Delete`, `Retain`. An update cannot change it. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
+    /// Default: `"Delete"`. One of `Delete`, `Retain`. An update cannot change it. Takes text or [`ReclaimPolicy`](super::ReclaimPolicy).
     pub fn reclaim_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reclaimPolicy"], value))
     }
-    /// Sets `volumeBindingMode`. Default: `"Immediate"`. One of `Immediate`, `WaitForFirstConsumer`. An update cannot change it. Takes text or [`VolumeBindingMode`](super::VolumeBindingMode).
+    /// Default: `"Immediate"`. One of `Immediate`, `WaitForFirstConsumer`. An update cannot change it. Takes text or [`VolumeBindingMode`](super::VolumeBindingMode).
     pub fn volume_binding_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["volumeBindingMode"], value))
     }
 }
 
-/// Starts a new `TokenRequest`.
+/// Starts a value for [`CSIDriver::token_requests()`].
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("token_requests"))]
 #[inline]
 pub fn token_request(audience: impl rt::Input<String>) -> TokenRequest {
     TokenRequest(rt::Draft::empty()).audience(audience)
 }
-/// Puts together one `TokenRequest`. Start with [`token_request()`].
+/// The setters for one [`TokenRequest`](super::TokenRequest). Start with [`token_request()`].
 #[must_use]
 pub struct TokenRequest(rt::Draft);
-rt::factory! {
-    TokenRequest, super::refs::TokenRequest, super::TokenRequest
-}
-rt::input! {
-    super::refs::TokenRequest : super::TokenRequest
-}
+rt::factory!(TokenRequest, super::refs::TokenRequest, super::TokenRequest);
+rt::input!(super::refs::TokenRequest: super::TokenRequest);
 impl TokenRequest {
-    /// Sets `audience`.
     pub fn audience(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["audience"], value))
     }
-    /// Sets `expirationSeconds`. At least 600. At most 4294967296.
+    /// At least 600. At most 4294967296.
     pub fn expiration_seconds(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["expirationSeconds"], value))
     }
 }
 
-/// Starts a new `VolumeAttributesClass`.
+/// Starts an object of the kind [`VolumeAttributesClass`](super::VolumeAttributesClass) in `storage.k8s.io/v1`.
 ///
 /// k8s-openapi has this type from Kubernetes 1.34. Before that, `build()` gives JSON.
 ///
@@ -255,38 +220,32 @@ pub fn volume_attributes_class(
         )
         .driver_name(driver_name)
 }
-/// Puts together one `VolumeAttributesClass`. Start with [`volume_attributes_class()`].
+/// The setters for one [`VolumeAttributesClass`](super::VolumeAttributesClass). Start with [`volume_attributes_class()`].
 #[must_use]
 pub struct VolumeAttributesClass(rt::Draft);
-rt::factory! {
-    VolumeAttributesClass, super::refs::VolumeAttributesClass,
+rt::factory!(
+    VolumeAttributesClass,
+    super::refs::VolumeAttributesClass,
     super::VolumeAttributesClass
-}
-rt::input! {
-    super::refs::VolumeAttributesClass : super::VolumeAttributesClass
-}
-rt::object_factory! {
-    VolumeAttributesClass, super::refs::VolumeAttributesClass,
+);
+rt::input!(super::refs::VolumeAttributesClass: super::VolumeAttributesClass);
+rt::object_factory!(
+    VolumeAttributesClass,
+    super::refs::VolumeAttributesClass,
     super::refs::VolumeAttributesClass
-}
-rt::validate! {
-    factory VolumeAttributesClass, super::refs::VolumeAttributesClass
-}
+);
+rt::validate!(factory VolumeAttributesClass, super::refs::VolumeAttributesClass);
 impl VolumeAttributesClass {
-    /// Sets `driverName`. Required. Must be a qualified name, such as `app` or `example.com/app`. An update cannot change it.
+    /// Required. Must be a qualified name, such as `app` or `example.com/app`. An update cannot change it.
     pub fn driver_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["driverName"], value))
     }
-    /// Sets `parameters`. Required. At most 512 items. An update cannot change it.
+    /// Required. At most 512 items. An update cannot change it.
     pub fn parameters(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["parameters"], value))
     }
 }
 
-rt::input! {
-    String : super::VolumeBindingMode
-}
+rt::input!(String: super::VolumeBindingMode);
 
-rt::input! {
-    String : super::VolumeLifecycleMode
-}
+rt::input!(String: super::VolumeLifecycleMode);

@@ -5,21 +5,22 @@ pub use super::super::core::v1::{
     ReclaimPolicy, TopologySelectorLabelRequirement, TopologySelectorTerm,
     topology_selector_label_requirement, topology_selector_term,
 };
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     csi_driver, csi_driver_spec, storage_class, token_request, volume_attributes_class,
 };
 
 pub use rt::k8s_openapi::api::storage::v1::CSIDriver;
-
-rt::kind! {
-    refs::CSIDriver, rt::KindInfo::new("storage.k8s.io/v1", "CSIDriver", "csidrivers")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::CSIDriver,
+    rt::KindInfo::new("storage.k8s.io/v1", "CSIDriver", "csidrivers")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::storage::v1::CSIDriverSpec;
 
@@ -29,41 +30,36 @@ pub use rt::k8s_openapi::api::storage::v1::CSIDriverSpec;
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum FsGroupPolicy {
-    /// `File`
     File,
-    /// `None`
     None,
-    /// `ReadWriteOnceWithFSType`
+    /// In JSON it is `ReadWriteOnceWithFSType`.
     ReadWriteOnceWithFsType,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    FsGroupPolicy { File "File", None "None", ReadWriteOnceWithFsType
-    "ReadWriteOnceWithFSType" }
-}
+rt::choice!(FsGroupPolicy {
+    File "File",
+    None "None",
+    ReadWriteOnceWithFsType "ReadWriteOnceWithFSType",
+});
 
 pub use rt::k8s_openapi::api::storage::v1::StorageClass;
-
-rt::kind! {
-    refs::StorageClass, rt::KindInfo::new("storage.k8s.io/v1", "StorageClass",
-    "storageclasses")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::kind!(
+    refs::StorageClass,
+    rt::KindInfo::new("storage.k8s.io/v1", "StorageClass", "storageclasses")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 pub use rt::k8s_openapi::api::storage::v1::TokenRequest;
 
-rt::since! {
-    34, VolumeAttributesClass, api::storage::v1::VolumeAttributesClass
-}
-
-rt::kind! {
-    refs::VolumeAttributesClass, rt::KindInfo::new("storage.k8s.io/v1",
-    "VolumeAttributesClass", "volumeattributesclasses")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
+rt::since!(34, VolumeAttributesClass, api::storage::v1::VolumeAttributesClass);
+rt::kind!(
+    refs::VolumeAttributesClass,
+    rt::KindInfo::new("storage.k8s.io/v1", "VolumeAttributesClass", "volumeattributesclasses")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
 /// The value at `StorageClass.volumeBindingMode`.
 ///
@@ -71,17 +67,15 @@ rt::kind! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum VolumeBindingMode {
-    /// `Immediate`
     Immediate,
-    /// `WaitForFirstConsumer`
     WaitForFirstConsumer,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    VolumeBindingMode { Immediate "Immediate", WaitForFirstConsumer
-    "WaitForFirstConsumer" }
-}
+rt::choice!(VolumeBindingMode {
+    Immediate "Immediate",
+    WaitForFirstConsumer "WaitForFirstConsumer",
+});
 
 /// The value at `CSIDriverSpec.volumeLifecycleModes[]`.
 ///
@@ -89,13 +83,12 @@ rt::choice! {
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum VolumeLifecycleMode {
-    /// `Ephemeral`
     Ephemeral,
-    /// `Persistent`
     Persistent,
     /// A value that the schema does not list.
     Unlisted(String),
 }
-rt::choice! {
-    VolumeLifecycleMode { Ephemeral "Ephemeral", Persistent "Persistent" }
-}
+rt::choice!(VolumeLifecycleMode {
+    Ephemeral "Ephemeral",
+    Persistent "Persistent",
+});

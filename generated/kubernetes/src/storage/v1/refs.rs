@@ -5,170 +5,134 @@ pub use super::super::super::core::v1::refs::{
     TopologySelectorLabelRequirement, TopologySelectorTerm,
 };
 
-/// A reference to one `CSIDriver` in a live object.
+/// A reference to one [`CSIDriver`](super::CSIDriver) in a live object. To write one, start with [`csi_driver()`](super::csi_driver()).
 pub struct CSIDriver(rt::Template);
-rt::reference! {
-    CSIDriver, CSIDriver
-}
+rt::reference!(CSIDriver, CSIDriver);
 impl CSIDriver {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> CSIDriverSpec {
         rt::field(&self.0, "spec")
     }
 }
 
-/// A reference to one `CSIDriverSpec` in a live object.
+/// A reference to one [`CSIDriverSpec`](super::CSIDriverSpec) in a live object. To write one, start with [`csi_driver_spec()`](super::csi_driver_spec()).
 pub struct CSIDriverSpec(rt::Template);
-rt::reference! {
-    CSIDriverSpec, CSIDriverSpec
-}
+rt::reference!(CSIDriverSpec, CSIDriverSpec);
 impl CSIDriverSpec {
-    /// `attachRequired`
     #[inline]
     pub fn attach_required(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "attachRequired")
     }
-    /// `fsGroupPolicy`
     #[inline]
     pub fn fs_group_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "fsGroupPolicy")
     }
-    /// `nodeAllocatableUpdatePeriodSeconds`
     #[inline]
     pub fn node_allocatable_update_period_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "nodeAllocatableUpdatePeriodSeconds")
     }
-    /// `podInfoOnMount`
     #[inline]
     pub fn pod_info_on_mount(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "podInfoOnMount")
     }
-    /// `preventPodSchedulingIfMissing`
     #[inline]
     pub fn prevent_pod_scheduling_if_missing(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "preventPodSchedulingIfMissing")
     }
-    /// `requiresRepublish`
     #[inline]
     pub fn requires_republish(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "requiresRepublish")
     }
-    /// `seLinuxMount`
     #[inline]
     pub fn se_linux_mount(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "seLinuxMount")
     }
-    /// `serviceAccountTokenInSecrets`
     #[inline]
     pub fn service_account_token_in_secrets(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "serviceAccountTokenInSecrets")
     }
-    /// `storageCapacity`
     #[inline]
     pub fn storage_capacity(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "storageCapacity")
     }
-    /// `tokenRequests`
     #[inline]
     pub fn token_requests(&self) -> rt::Expr<Vec<TokenRequest>> {
         rt::field(&self.0, "tokenRequests")
     }
-    /// `volumeLifecycleModes`
     #[inline]
     pub fn volume_lifecycle_modes(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "volumeLifecycleModes")
     }
 }
 
-/// A reference to one `StorageClass` in a live object.
+/// A reference to one [`StorageClass`](super::StorageClass) in a live object. To write one, start with [`storage_class()`](super::storage_class()).
 pub struct StorageClass(rt::Template);
-rt::reference! {
-    StorageClass, StorageClass
-}
+rt::reference!(StorageClass, StorageClass);
 impl StorageClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `allowVolumeExpansion`
     #[inline]
     pub fn allow_volume_expansion(&self) -> rt::Expr<bool> {
         rt::field(&self.0, "allowVolumeExpansion")
     }
-    /// `allowedTopologies`
     #[inline]
     pub fn allowed_topologies(&self) -> rt::Expr<Vec<TopologySelectorTerm>> {
         rt::field(&self.0, "allowedTopologies")
     }
-    /// `mountOptions`
     #[inline]
     pub fn mount_options(&self) -> rt::Expr<Vec<String>> {
         rt::field(&self.0, "mountOptions")
     }
-    /// `parameters`
     #[inline]
     pub fn parameters(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "parameters")
     }
-    /// `provisioner`
     #[inline]
     pub fn provisioner(&self) -> rt::Expr<String> {
         rt::field(&self.0, "provisioner")
     }
-    /// `reclaimPolicy`
     #[inline]
     pub fn reclaim_policy(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reclaimPolicy")
     }
-    /// `volumeBindingMode`
     #[inline]
     pub fn volume_binding_mode(&self) -> rt::Expr<String> {
         rt::field(&self.0, "volumeBindingMode")
     }
 }
 
-/// A reference to one `TokenRequest` in a live object.
+/// A reference to one [`TokenRequest`](super::TokenRequest) in a live object. To write one, start with [`token_request()`](super::token_request()).
 pub struct TokenRequest(rt::Template);
-rt::reference! {
-    TokenRequest, TokenRequest
-}
+rt::reference!(TokenRequest, TokenRequest);
 impl TokenRequest {
-    /// `audience`
     #[inline]
     pub fn audience(&self) -> rt::Expr<String> {
         rt::field(&self.0, "audience")
     }
-    /// `expirationSeconds`
     #[inline]
     pub fn expiration_seconds(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "expirationSeconds")
     }
 }
 
-/// A reference to one `VolumeAttributesClass` in a live object.
+/// A reference to one [`VolumeAttributesClass`](super::VolumeAttributesClass) in a live object. To write one, start with [`volume_attributes_class()`](super::volume_attributes_class()).
 pub struct VolumeAttributesClass(rt::Template);
-rt::reference! {
-    VolumeAttributesClass, VolumeAttributesClass
-}
+rt::reference!(VolumeAttributesClass, VolumeAttributesClass);
 impl VolumeAttributesClass {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `driverName`
     #[inline]
     pub fn driver_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "driverName")
     }
-    /// `parameters`
     #[inline]
     pub fn parameters(&self) -> rt::Expr<rt::BTreeMap<String, String>> {
         rt::field(&self.0, "parameters")

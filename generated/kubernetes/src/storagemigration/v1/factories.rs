@@ -3,11 +3,12 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::factories::Condition;
 
-/// Starts a new `GroupResource`.
+/// Starts a value for [`StorageVersionMigration::resource()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("resource"))]
 #[inline]
 pub fn group_resource(
     group: impl rt::Input<String>,
@@ -15,27 +16,25 @@ pub fn group_resource(
 ) -> GroupResource {
     GroupResource(rt::Draft::empty()).group(group).resource(resource)
 }
-/// Puts together one `GroupResource`. Start with [`group_resource()`].
+/// The setters for one [`GroupResource`](super::GroupResource). Start with [`group_resource()`].
 #[must_use]
 pub struct GroupResource(rt::Draft);
-rt::factory! {
-    GroupResource, super::refs::GroupResource, super::GroupResource
-}
-rt::input! {
-    super::refs::GroupResource : super::GroupResource
-}
+rt::factory!(GroupResource, super::refs::GroupResource, super::GroupResource);
+rt::input!(super::refs::GroupResource: super::GroupResource);
 impl GroupResource {
-    /// Sets `group`. Required.
+    /// Required.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `resource`. Required.
+    /// Required.
     pub fn resource(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
 }
 
-/// Starts a new `StorageVersionMigration`.
+/// Starts an object of the kind [`StorageVersionMigration`](super::StorageVersionMigration) in `storagemigration.k8s.io/v1`.
+///
+/// For `resource`, start one with [`group_resource()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
@@ -54,91 +53,90 @@ pub fn storage_version_migration(
         )
         .resource(resource)
 }
-/// Puts together one `StorageVersionMigration`. Start with [`storage_version_migration()`].
+/// The setters for one [`StorageVersionMigration`](super::StorageVersionMigration). Start with [`storage_version_migration()`].
 #[must_use]
 pub struct StorageVersionMigration(rt::Draft);
-rt::factory! {
-    StorageVersionMigration, super::refs::StorageVersionMigration,
+rt::factory!(
+    StorageVersionMigration,
+    super::refs::StorageVersionMigration,
     super::StorageVersionMigration
-}
-rt::input! {
-    super::refs::StorageVersionMigration : super::StorageVersionMigration
-}
-rt::object_factory! {
-    StorageVersionMigration, super::refs::StorageVersionMigration,
+);
+rt::input!(super::refs::StorageVersionMigration: super::StorageVersionMigration);
+rt::object_factory!(
+    StorageVersionMigration,
+    super::refs::StorageVersionMigration,
     super::refs::StorageVersionMigration
-}
-rt::validate! {
-    factory StorageVersionMigration, super::refs::StorageVersionMigration
-}
+);
+rt::validate!(factory StorageVersionMigration, super::refs::StorageVersionMigration);
 impl StorageVersionMigration {
-    /// Sets `spec`.
+    /// Start one with [`storage_version_migration_spec()`].
     pub fn spec(self, value: impl rt::Input<super::refs::StorageVersionMigrationSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`storage_version_migration_status()`].
     pub fn status(self, value: impl rt::Input<super::refs::StorageVersionMigrationStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.resource`. Required.
+    /// Required. Start one with [`group_resource()`].
     pub fn resource(self, value: impl rt::Input<super::refs::GroupResource>) -> Self {
         Self(self.0.put(&["spec", "resource"], value))
     }
 }
 
-/// Starts a new `StorageVersionMigrationSpec`.
+/// Starts a value for [`StorageVersionMigration::spec()`].
+///
+/// For `resource`, start one with [`group_resource()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("spec"))]
 #[inline]
 pub fn storage_version_migration_spec(
     resource: impl rt::Input<super::refs::GroupResource>,
 ) -> StorageVersionMigrationSpec {
     StorageVersionMigrationSpec(rt::Draft::empty()).resource(resource)
 }
-/// Puts together one `StorageVersionMigrationSpec`. Start with [`storage_version_migration_spec()`].
+/// The setters for one [`StorageVersionMigrationSpec`](super::StorageVersionMigrationSpec). Start with [`storage_version_migration_spec()`].
 #[must_use]
 pub struct StorageVersionMigrationSpec(rt::Draft);
-rt::factory! {
-    StorageVersionMigrationSpec, super::refs::StorageVersionMigrationSpec,
+rt::factory!(
+    StorageVersionMigrationSpec,
+    super::refs::StorageVersionMigrationSpec,
     super::StorageVersionMigrationSpec
-}
-rt::input! {
-    super::refs::StorageVersionMigrationSpec : super::StorageVersionMigrationSpec
-}
+);
+rt::input!(super::refs::StorageVersionMigrationSpec: super::StorageVersionMigrationSpec);
 impl StorageVersionMigrationSpec {
-    /// Sets `resource`. Required.
+    /// Required. Start one with [`group_resource()`].
     pub fn resource(self, value: impl rt::Input<super::refs::GroupResource>) -> Self {
         Self(self.0.put(&["resource"], value))
     }
 }
 
-/// Starts a new `StorageVersionMigrationStatus`.
+/// Starts a value for [`StorageVersionMigration::status()`].
 ///
 /// k8s-openapi has this type from Kubernetes 1.37. Before that, `build()` gives JSON.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
+#[doc(alias("status"))]
 #[inline]
 pub fn storage_version_migration_status() -> StorageVersionMigrationStatus {
     StorageVersionMigrationStatus(rt::Draft::empty())
 }
-/// Puts together one `StorageVersionMigrationStatus`. Start with [`storage_version_migration_status()`].
+/// The setters for one [`StorageVersionMigrationStatus`](super::StorageVersionMigrationStatus). Start with [`storage_version_migration_status()`].
 #[must_use]
 pub struct StorageVersionMigrationStatus(rt::Draft);
-rt::factory! {
-    StorageVersionMigrationStatus, super::refs::StorageVersionMigrationStatus,
+rt::factory!(
+    StorageVersionMigrationStatus,
+    super::refs::StorageVersionMigrationStatus,
     super::StorageVersionMigrationStatus
-}
-rt::input! {
-    super::refs::StorageVersionMigrationStatus : super::StorageVersionMigrationStatus
-}
+);
+rt::input!(super::refs::StorageVersionMigrationStatus: super::StorageVersionMigrationStatus);
 impl StorageVersionMigrationStatus {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `resourceVersion`.
     pub fn resource_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceVersion"], value))
     }

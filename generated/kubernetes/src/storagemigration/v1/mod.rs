@@ -2,36 +2,34 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::core::v1::{Condition, condition};
-/// The types that this module's constructor functions return.
+/// The types that constructors return, with their setters.
 pub mod factories;
 /// Typed references into live objects.
 pub mod refs;
+#[doc(inline)]
 pub use self::factories::{
     group_resource, storage_version_migration, storage_version_migration_spec,
     storage_version_migration_status,
 };
 
-rt::since! {
-    37, GroupResource, apimachinery::pkg::apis::meta::v1::GroupResource
-}
+rt::since!(37, GroupResource, apimachinery::pkg::apis::meta::v1::GroupResource);
 
-rt::since! {
-    37, StorageVersionMigration, api::storagemigration::v1::StorageVersionMigration
-}
+rt::since!(37, StorageVersionMigration, api::storagemigration::v1::StorageVersionMigration);
+rt::kind!(
+    refs::StorageVersionMigration,
+    rt::KindInfo::new("storagemigration.k8s.io/v1", "StorageVersionMigration", "storageversionmigrations")
+        .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
+        .schemas(&super::super::SCHEMAS_BUILT_IN)
+);
 
-rt::kind! {
-    refs::StorageVersionMigration, rt::KindInfo::new("storagemigration.k8s.io/v1",
-    "StorageVersionMigration", "storageversionmigrations")
-    .readiness("{\"all\":[{\"check\":{\"contract\":\"Present\"}}],\"revision\":1}")
-    .schemas(& super::super::SCHEMAS_BUILT_IN)
-}
-
-rt::since! {
-    37, StorageVersionMigrationSpec,
+rt::since!(
+    37,
+    StorageVersionMigrationSpec,
     api::storagemigration::v1::StorageVersionMigrationSpec
-}
+);
 
-rt::since! {
-    37, StorageVersionMigrationStatus,
+rt::since!(
+    37,
+    StorageVersionMigrationStatus,
     api::storagemigration::v1::StorageVersionMigrationStatus
-}
+);

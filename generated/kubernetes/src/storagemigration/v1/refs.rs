@@ -3,72 +3,56 @@
 use ::crdsmith_runtime::__private::v1 as rt;
 pub use super::super::super::core::v1::refs::Condition;
 
-/// A reference to one `GroupResource` in a live object.
+/// A reference to one [`GroupResource`](super::GroupResource) in a live object. To write one, start with [`group_resource()`](super::group_resource()).
 pub struct GroupResource(rt::Template);
-rt::reference! {
-    GroupResource, GroupResource
-}
+rt::reference!(GroupResource, GroupResource);
 impl GroupResource {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `resource`
     #[inline]
     pub fn resource(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resource")
     }
 }
 
-/// A reference to one `StorageVersionMigration` in a live object.
+/// A reference to one [`StorageVersionMigration`](super::StorageVersionMigration) in a live object. To write one, start with [`storage_version_migration()`](super::storage_version_migration()).
 pub struct StorageVersionMigration(rt::Template);
-rt::reference! {
-    StorageVersionMigration, StorageVersionMigration
-}
+rt::reference!(StorageVersionMigration, StorageVersionMigration);
 impl StorageVersionMigration {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> StorageVersionMigrationSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> StorageVersionMigrationStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `StorageVersionMigrationSpec` in a live object.
+/// A reference to one [`StorageVersionMigrationSpec`](super::StorageVersionMigrationSpec) in a live object. To write one, start with [`storage_version_migration_spec()`](super::storage_version_migration_spec()).
 pub struct StorageVersionMigrationSpec(rt::Template);
-rt::reference! {
-    StorageVersionMigrationSpec, StorageVersionMigrationSpec
-}
+rt::reference!(StorageVersionMigrationSpec, StorageVersionMigrationSpec);
 impl StorageVersionMigrationSpec {
-    /// `resource`
     #[inline]
     pub fn resource(&self) -> GroupResource {
         rt::field(&self.0, "resource")
     }
 }
 
-/// A reference to one `StorageVersionMigrationStatus` in a live object.
+/// A reference to one [`StorageVersionMigrationStatus`](super::StorageVersionMigrationStatus) in a live object. To write one, start with [`storage_version_migration_status()`](super::storage_version_migration_status()).
 pub struct StorageVersionMigrationStatus(rt::Template);
-rt::reference! {
-    StorageVersionMigrationStatus, StorageVersionMigrationStatus
-}
+rt::reference!(StorageVersionMigrationStatus, StorageVersionMigrationStatus);
 impl StorageVersionMigrationStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `resourceVersion`
     #[inline]
     pub fn resource_version(&self) -> rt::Expr<String> {
         rt::field(&self.0, "resourceVersion")

@@ -2,7 +2,8 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `Condition`.
+/// Starts a value for [`WebsiteStatus::conditions()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition(
     status: impl rt::Input<super::ConditionStatus>,
@@ -10,108 +11,95 @@ pub fn condition(
 ) -> Condition {
     Condition(rt::Draft::empty()).status(status).type_(type_)
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::Condition, super::Condition
-}
-rt::input! {
-    super::Condition : super::Condition,
+rt::factory!(Condition, super::Condition, super::Condition);
+rt::input!(
+    super::Condition: super::Condition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::Condition, "Condition");
 impl Condition {
-    /// Sets `lastTransitionTime`. Format: `date-time`.
+    /// Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<super::ConditionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::ConditionStatus : super::ConditionStatus
-}
+rt::input!(super::ConditionStatus: super::ConditionStatus);
 
-/// Starts a new `Redirect`.
+/// Starts a value for [`Website::redirects()`].
+#[doc(alias("redirects"))]
 #[inline]
 pub fn redirect(from: impl rt::Input<String>, to: impl rt::Input<String>) -> Redirect {
     Redirect(rt::Draft::empty()).from(from).to(to)
 }
-/// Puts together one `Redirect`. Start with [`redirect()`].
+/// The setters for one [`Redirect`](super::Redirect). Start with [`redirect()`].
 #[must_use]
 pub struct Redirect(rt::Draft);
-rt::factory! {
-    Redirect, super::Redirect, super::Redirect
-}
-rt::input! {
-    super::Redirect : super::Redirect
-}
+rt::factory!(Redirect, super::Redirect, super::Redirect);
+rt::input!(super::Redirect: super::Redirect);
 impl Redirect {
-    /// Sets `code`. Default: `302`. One of `301, 302`.
+    /// Default: `302`. One of `301, 302`.
     pub fn code(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["code"], value))
     }
-    /// Sets `from`. Required. Matches `^/`.
+    /// Required. Matches `^/`.
     pub fn from(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["from"], value))
     }
-    /// Sets `to`. Required.
+    /// Required.
     pub fn to(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["to"], value))
     }
 }
 
-/// Starts a new `ResourceRequirements`.
+/// Starts a value for [`Website::resources()`].
+#[doc(alias("resources"))]
 #[inline]
 pub fn resource_requirements() -> ResourceRequirements {
     ResourceRequirements(rt::Draft::empty())
 }
-/// Puts together one `ResourceRequirements`. Start with [`resource_requirements()`].
+/// The setters for one [`ResourceRequirements`](super::ResourceRequirements). Start with [`resource_requirements()`].
 #[must_use]
 pub struct ResourceRequirements(rt::Draft);
-rt::factory! {
-    ResourceRequirements, super::ResourceRequirements, super::ResourceRequirements
-}
-rt::input! {
-    super::ResourceRequirements : super::ResourceRequirements,
+rt::factory!(ResourceRequirements, super::ResourceRequirements, super::ResourceRequirements);
+rt::input!(
+    super::ResourceRequirements: super::ResourceRequirements,
     rt::k8s_openapi::api::core::v1::ResourceRequirements,
     rt::k8s_openapi::api::core::v1::VolumeResourceRequirements
-}
+);
+rt::embeds!(super::ResourceRequirements, "ResourceRequirements", "VolumeResourceRequirements");
 impl ResourceRequirements {
-    /// Sets `limits`.
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
     }
-    /// Sets `requests`.
     pub fn requests(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["requests"], value))
     }
 }
 
-rt::input! {
-    super::Tier : super::Tier
-}
+rt::input!(super::Tier: super::Tier);
 
-/// Starts a new `Website`.
+/// Starts an object of the kind [`Website`](super::Website) in `demo.crdsmith.dev/v1`.
 #[inline]
 pub fn website(
     name: impl rt::Input<String>,
@@ -125,68 +113,59 @@ pub fn website(
         .domain(domain)
         .image(image)
 }
-/// Puts together one `Website`. Start with [`website()`].
+/// The setters for one [`Website`](super::Website). Start with [`website()`].
 #[must_use]
 pub struct Website(rt::Draft);
-rt::factory! {
-    Website, super::Website, super::Website
-}
-rt::input! {
-    super::Website : super::Website
-}
-rt::object_factory! {
-    Website, super::refs::Website, super::Website
-}
-rt::object_factory! {
-    data super::Website, super::refs::Website
-}
-rt::validate! {
-    factory Website, super::Website
-}
+rt::factory!(Website, super::Website, super::Website);
+rt::input!(super::Website: super::Website);
+rt::object_factory!(Website, super::refs::Website, super::Website);
+rt::object_factory!(data super::Website, super::refs::Website);
+rt::validate!(factory Website, super::Website);
 impl Website {
-    /// Sets `spec`. Required. Has 1 CEL rule.
+    /// Required. Has 1 CEL rule. Start one with [`website_spec()`].
     pub fn spec(self, value: impl rt::Input<super::WebsiteSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`website_status()`].
     pub fn status(self, value: impl rt::Input<super::WebsiteStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.banner`. A notice above each page. May be null.
+    /// A notice above each page. May be null.
     pub fn banner(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "banner"], value))
     }
-    /// Sets `spec.domain`. The host name that visitors type. Required. At most 253 characters. Matches `^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`.
+    /// The host name that visitors type. Required. At most 253 characters. Matches `^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`.
     pub fn domain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "domain"], value))
     }
-    /// Sets `spec.image`. The container image that serves the pages. Required. Not empty.
+    /// The container image that serves the pages. Required. Not empty.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "image"], value))
     }
-    /// Sets `spec.redirects`. Paths that lead elsewhere. At most 100 items. Items are unique by `from`.
+    /// Paths that lead elsewhere. At most 100 items. Items are unique by `from`. Start each with [`redirect()`].
     pub fn redirects(self, value: impl rt::Input<Vec<super::Redirect>>) -> Self {
         Self(self.0.put(&["spec", "redirects"], value))
     }
-    /// Sets `spec.replicas`. How many servers run. Default: `1`. At least 0. At most 50.
+    /// How many servers run. Default: `1`. At least 0. At most 50.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["spec", "replicas"], value))
     }
-    /// Sets `spec.resources`. What each server may use.
+    /// What each server may use. Start one with [`resource_requirements()`], or crdsmith-kubernetes' `resource_requirements()` or `volume_resource_requirements()`.
     pub fn resources(self, value: impl rt::Input<super::ResourceRequirements>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
     }
-    /// Sets `spec.settings`. Whatever the image wants to be told.
+    /// Whatever the image wants to be told.
     pub fn settings(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["spec", "settings"], value))
     }
-    /// Sets `spec.tier`. How much an outage matters. Default: `"Preview"`.
+    /// How much an outage matters. Default: `"Preview"`.
     pub fn tier(self, value: impl rt::Input<super::Tier>) -> Self {
         Self(self.0.put(&["spec", "tier"], value))
     }
 }
 
-/// Starts a new `WebsiteSpec`.
+/// Starts a value for [`Website::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn website_spec(
     domain: impl rt::Input<String>,
@@ -194,74 +173,66 @@ pub fn website_spec(
 ) -> WebsiteSpec {
     WebsiteSpec(rt::Draft::empty()).domain(domain).image(image)
 }
-/// Puts together one `WebsiteSpec`. Start with [`website_spec()`].
+/// The setters for one [`WebsiteSpec`](super::WebsiteSpec). Start with [`website_spec()`].
 #[must_use]
 pub struct WebsiteSpec(rt::Draft);
-rt::factory! {
-    WebsiteSpec, super::WebsiteSpec, super::WebsiteSpec
-}
-rt::input! {
-    super::WebsiteSpec : super::WebsiteSpec
-}
+rt::factory!(WebsiteSpec, super::WebsiteSpec, super::WebsiteSpec);
+rt::input!(super::WebsiteSpec: super::WebsiteSpec);
 impl WebsiteSpec {
-    /// Sets `banner`. A notice above each page. May be null.
+    /// A notice above each page. May be null.
     pub fn banner(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["banner"], value))
     }
-    /// Sets `domain`. The host name that visitors type. Required. At most 253 characters. Matches `^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`.
+    /// The host name that visitors type. Required. At most 253 characters. Matches `^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`.
     pub fn domain(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["domain"], value))
     }
-    /// Sets `image`. The container image that serves the pages. Required. Not empty.
+    /// The container image that serves the pages. Required. Not empty.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
     }
-    /// Sets `redirects`. Paths that lead elsewhere. At most 100 items. Items are unique by `from`.
+    /// Paths that lead elsewhere. At most 100 items. Items are unique by `from`. Start each with [`redirect()`].
     pub fn redirects(self, value: impl rt::Input<Vec<super::Redirect>>) -> Self {
         Self(self.0.put(&["redirects"], value))
     }
-    /// Sets `replicas`. How many servers run. Default: `1`. At least 0. At most 50.
+    /// How many servers run. Default: `1`. At least 0. At most 50.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["replicas"], value))
     }
-    /// Sets `resources`. What each server may use.
+    /// What each server may use. Start one with [`resource_requirements()`], or crdsmith-kubernetes' `resource_requirements()` or `volume_resource_requirements()`.
     pub fn resources(self, value: impl rt::Input<super::ResourceRequirements>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
-    /// Sets `settings`. Whatever the image wants to be told.
+    /// Whatever the image wants to be told.
     pub fn settings(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["settings"], value))
     }
-    /// Sets `tier`. How much an outage matters. Default: `"Preview"`.
+    /// How much an outage matters. Default: `"Preview"`.
     pub fn tier(self, value: impl rt::Input<super::Tier>) -> Self {
         Self(self.0.put(&["tier"], value))
     }
 }
 
-/// Starts a new `WebsiteStatus`.
+/// Starts a value for [`Website::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn website_status() -> WebsiteStatus {
     WebsiteStatus(rt::Draft::empty())
 }
-/// Puts together one `WebsiteStatus`. Start with [`website_status()`].
+/// The setters for one [`WebsiteStatus`](super::WebsiteStatus). Start with [`website_status()`].
 #[must_use]
 pub struct WebsiteStatus(rt::Draft);
-rt::factory! {
-    WebsiteStatus, super::WebsiteStatus, super::WebsiteStatus
-}
-rt::input! {
-    super::WebsiteStatus : super::WebsiteStatus
-}
+rt::factory!(WebsiteStatus, super::WebsiteStatus, super::WebsiteStatus);
+rt::input!(super::WebsiteStatus: super::WebsiteStatus);
 impl WebsiteStatus {
-    /// Sets `conditions`.
+    /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `observedGeneration`.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `url`. Where the site answers.
+    /// Where the site answers.
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
     }

@@ -2,181 +2,140 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, super::Condition
-}
+rt::reference!(Condition, super::Condition);
 impl Condition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<super::ConditionStatus> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::ConditionStatus
-}
+rt::reference!(enum super::ConditionStatus);
 
-/// A reference to one `Redirect` in a live object.
+/// A reference to one [`Redirect`](super::Redirect) in a live object. To write one, start with [`redirect()`](super::redirect()).
 pub struct Redirect(rt::Template);
-rt::reference! {
-    Redirect, super::Redirect
-}
+rt::reference!(Redirect, super::Redirect);
 impl Redirect {
-    /// `code`
     #[inline]
     pub fn code(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "code")
     }
-    /// `from`
     #[inline]
     pub fn from(&self) -> rt::Expr<String> {
         rt::field(&self.0, "from")
     }
-    /// `to`
     #[inline]
     pub fn to(&self) -> rt::Expr<String> {
         rt::field(&self.0, "to")
     }
 }
 
-/// A reference to one `ResourceRequirements` in a live object.
+/// A reference to one [`ResourceRequirements`](super::ResourceRequirements) in a live object. To write one, start with [`resource_requirements()`](super::resource_requirements()).
 pub struct ResourceRequirements(rt::Template);
-rt::reference! {
-    ResourceRequirements, super::ResourceRequirements
-}
+rt::reference!(ResourceRequirements, super::ResourceRequirements);
 impl ResourceRequirements {
-    /// `limits`
     #[inline]
     pub fn limits(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "limits")
     }
-    /// `requests`
     #[inline]
     pub fn requests(&self) -> rt::Expr<rt::BTreeMap<String, rt::IntOrString>> {
         rt::field(&self.0, "requests")
     }
 }
 
-rt::reference! {
-    enum super::Tier
-}
+rt::reference!(enum super::Tier);
 
-/// A reference to one `Website` in a live object.
+/// A reference to one [`Website`](super::Website) in a live object. To write one, start with [`website()`](super::website()).
 pub struct Website(rt::Template);
-rt::reference! {
-    Website, super::Website
-}
+rt::reference!(Website, super::Website);
 impl Website {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> WebsiteSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> WebsiteStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `WebsiteSpec` in a live object.
+/// A reference to one [`WebsiteSpec`](super::WebsiteSpec) in a live object. To write one, start with [`website_spec()`](super::website_spec()).
 pub struct WebsiteSpec(rt::Template);
-rt::reference! {
-    WebsiteSpec, super::WebsiteSpec
-}
+rt::reference!(WebsiteSpec, super::WebsiteSpec);
 impl WebsiteSpec {
-    /// `banner`
     #[inline]
     pub fn banner(&self) -> rt::Expr<String> {
         rt::field(&self.0, "banner")
     }
-    /// `domain`
     #[inline]
     pub fn domain(&self) -> rt::Expr<String> {
         rt::field(&self.0, "domain")
     }
-    /// `image`
     #[inline]
     pub fn image(&self) -> rt::Expr<String> {
         rt::field(&self.0, "image")
     }
-    /// `redirects`
     #[inline]
     pub fn redirects(&self) -> rt::Expr<Vec<super::Redirect>> {
         rt::field(&self.0, "redirects")
     }
-    /// `replicas`
     #[inline]
     pub fn replicas(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "replicas")
     }
-    /// `resources`
     #[inline]
     pub fn resources(&self) -> ResourceRequirements {
         rt::field(&self.0, "resources")
     }
-    /// `settings`
     #[inline]
     pub fn settings(&self) -> rt::Expr<rt::Value> {
         rt::field(&self.0, "settings")
     }
-    /// `tier`
     #[inline]
     pub fn tier(&self) -> rt::Expr<super::Tier> {
         rt::field(&self.0, "tier")
     }
 }
 
-/// A reference to one `WebsiteStatus` in a live object.
+/// A reference to one [`WebsiteStatus`](super::WebsiteStatus) in a live object. To write one, start with [`website_status()`](super::website_status()).
 pub struct WebsiteStatus(rt::Template);
-rt::reference! {
-    WebsiteStatus, super::WebsiteStatus
-}
+rt::reference!(WebsiteStatus, super::WebsiteStatus);
 impl WebsiteStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `url`
     #[inline]
     pub fn url(&self) -> rt::Expr<String> {
         rt::field(&self.0, "url")

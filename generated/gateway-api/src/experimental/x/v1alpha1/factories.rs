@@ -2,7 +2,12 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// Starts a new `Ancestor`.
+/// Starts a value for [`XBackendTrafficPolicyStatus::ancestors()`].
+///
+/// For `ancestor_ref`, start one with [`parent_ref()`].
+///
+/// For `conditions`, start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+#[doc(alias("ancestors"))]
 #[inline]
 pub fn ancestor(
     ancestor_ref: impl rt::Input<super::ParentRef>,
@@ -14,91 +19,80 @@ pub fn ancestor(
         .conditions(conditions)
         .controller_name(controller_name)
 }
-/// Puts together one `Ancestor`. Start with [`ancestor()`].
+/// The setters for one [`Ancestor`](super::Ancestor). Start with [`ancestor()`].
 #[must_use]
 pub struct Ancestor(rt::Draft);
-rt::factory! {
-    Ancestor, super::Ancestor, super::Ancestor
-}
-rt::input! {
-    super::Ancestor : super::Ancestor
-}
+rt::factory!(Ancestor, super::Ancestor, super::Ancestor);
+rt::input!(super::Ancestor: super::Ancestor);
 impl Ancestor {
-    /// Sets `ancestorRef`. Required.
+    /// Required. Start one with [`parent_ref()`].
     pub fn ancestor_ref(self, value: impl rt::Input<super::ParentRef>) -> Self {
         Self(self.0.put(&["ancestorRef"], value))
     }
-    /// Sets `conditions`. Required. 1 to 8 items. Items are unique by `type`.
+    /// Required. 1 to 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controllerName"], value))
     }
 }
 
-/// Starts a new `Budget`.
+/// Starts a value for [`RetryConstraint::budget()`].
 #[inline]
 pub fn budget() -> Budget {
     Budget(rt::Draft::empty())
 }
-/// Puts together one `Budget`. Start with [`budget()`].
+/// The setters for one [`Budget`](super::Budget). Start with [`budget()`].
 #[must_use]
 pub struct Budget(rt::Draft);
-rt::factory! {
-    Budget, super::Budget, super::Budget
-}
-rt::input! {
-    super::Budget : super::Budget
-}
+rt::factory!(Budget, super::Budget, super::Budget);
+rt::input!(super::Budget: super::Budget);
 impl Budget {
-    /// Sets `interval`. Default: `"10s"`. Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`. Has 1 CEL rule.
+    /// Default: `"10s"`. Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`. Has 1 CEL rule.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
-    /// Sets `percent`. Default: `20`. At least 0. At most 100.
+    /// Default: `20`. At least 0. At most 100.
     pub fn percent(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["percent"], value))
     }
 }
 
-/// Starts a new `ClientCertificateRef`.
+/// Starts a value for [`XBackendTls::client_certificate_ref()`].
 #[inline]
 pub fn client_certificate_ref(name: impl rt::Input<String>) -> ClientCertificateRef {
     ClientCertificateRef(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ClientCertificateRef`. Start with [`client_certificate_ref()`].
+/// The setters for one [`ClientCertificateRef`](super::ClientCertificateRef). Start with [`client_certificate_ref()`].
 #[must_use]
 pub struct ClientCertificateRef(rt::Draft);
-rt::factory! {
-    ClientCertificateRef, super::ClientCertificateRef, super::ClientCertificateRef
-}
-rt::input! {
-    super::ClientCertificateRef : super::ClientCertificateRef
-}
+rt::factory!(ClientCertificateRef, super::ClientCertificateRef, super::ClientCertificateRef);
+rt::input!(super::ClientCertificateRef: super::ClientCertificateRef);
 impl ClientCertificateRef {
-    /// Sets `group`. Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Secret"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Secret"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `Condition`.
+/// Starts a value for [`Parent::conditions()`].
 ///
-/// These setters must be called: `last_transition_time`, `message`, `reason`, `status`, `type_`.
+/// These setters must be called: [`Condition::last_transition_time()`], [`Condition::message()`], [`Condition::reason()`], [`Condition::status()`], [`Condition::type_()`].
+#[doc(alias("conditions"))]
 #[inline]
 pub fn condition() -> Condition {
     Condition(
@@ -110,119 +104,102 @@ pub fn condition() -> Condition {
             .require(&["type"]),
     )
 }
-/// Puts together one `Condition`. Start with [`condition()`].
+/// The setters for one [`Condition`](super::Condition). Start with [`condition()`].
 #[must_use]
 pub struct Condition(rt::Draft);
-rt::factory! {
-    Condition, super::Condition, super::Condition
-}
-rt::input! {
-    super::Condition : super::Condition,
+rt::factory!(Condition, super::Condition, super::Condition);
+rt::input!(
+    super::Condition: super::Condition,
     rt::k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition
-}
+);
+rt::embeds!(super::Condition, "Condition");
 impl Condition {
-    /// Sets `lastTransitionTime`. Required. Format: `date-time`.
+    /// Required. Format: `date-time`.
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
     }
-    /// Sets `message`. Required. At most 32768 characters.
+    /// Required. At most 32768 characters.
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
-    /// Sets `observedGeneration`. At least 0.
+    /// At least 0.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
-    /// Sets `reason`. Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
+    /// Required. 1 to 1024 characters. Matches `^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`.
     pub fn reason(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["reason"], value))
     }
-    /// Sets `status`. Required.
+    /// Required.
     pub fn status(self, value: impl rt::Input<super::ConditionStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `type`. Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
+    /// Required. At most 316 characters. Matches `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$`.
     pub fn type_(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::ConditionStatus : super::ConditionStatus
-}
+rt::input!(super::ConditionStatus: super::ConditionStatus);
 
-/// Starts a new `CookieConfig`.
+/// Starts a value for [`SessionPersistence::cookie_config()`].
 #[inline]
 pub fn cookie_config() -> CookieConfig {
     CookieConfig(rt::Draft::empty())
 }
-/// Puts together one `CookieConfig`. Start with [`cookie_config()`].
+/// The setters for one [`CookieConfig`](super::CookieConfig). Start with [`cookie_config()`].
 #[must_use]
 pub struct CookieConfig(rt::Draft);
-rt::factory! {
-    CookieConfig, super::CookieConfig, super::CookieConfig
-}
-rt::input! {
-    super::CookieConfig : super::CookieConfig
-}
+rt::factory!(CookieConfig, super::CookieConfig, super::CookieConfig);
+rt::input!(super::CookieConfig: super::CookieConfig);
 impl CookieConfig {
-    /// Sets `lifetimeType`. Default: `"Session"`.
+    /// Default: `"Session"`.
     pub fn lifetime_type(self, value: impl rt::Input<super::LifetimeType>) -> Self {
         Self(self.0.put(&["lifetimeType"], value))
     }
 }
 
-/// Starts a new `ExternalHostname`.
+/// Starts a value for [`XBackend::external_hostname()`].
 #[inline]
 pub fn external_hostname(hostname: impl rt::Input<String>) -> ExternalHostname {
     ExternalHostname(rt::Draft::empty()).hostname(hostname)
 }
-/// Puts together one `ExternalHostname`. Start with [`external_hostname()`].
+/// The setters for one [`ExternalHostname`](super::ExternalHostname). Start with [`external_hostname()`].
 #[must_use]
 pub struct ExternalHostname(rt::Draft);
-rt::factory! {
-    ExternalHostname, super::ExternalHostname, super::ExternalHostname
-}
-rt::input! {
-    super::ExternalHostname : super::ExternalHostname
-}
+rt::factory!(ExternalHostname, super::ExternalHostname, super::ExternalHostname);
+rt::input!(super::ExternalHostname: super::ExternalHostname);
 impl ExternalHostname {
-    /// Sets `hostname`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`. Has 1 CEL rule.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`. Has 1 CEL rule.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
 }
 
-rt::input! {
-    super::LifetimeType : super::LifetimeType
-}
+rt::input!(super::LifetimeType: super::LifetimeType);
 
-/// Starts a new `MinRetryRate`.
+/// Starts a value for [`RetryConstraint::min_retry_rate()`].
 #[inline]
 pub fn min_retry_rate() -> MinRetryRate {
     MinRetryRate(rt::Draft::empty())
 }
-/// Puts together one `MinRetryRate`. Start with [`min_retry_rate()`].
+/// The setters for one [`MinRetryRate`](super::MinRetryRate). Start with [`min_retry_rate()`].
 #[must_use]
 pub struct MinRetryRate(rt::Draft);
-rt::factory! {
-    MinRetryRate, super::MinRetryRate, super::MinRetryRate
-}
-rt::input! {
-    super::MinRetryRate : super::MinRetryRate
-}
+rt::factory!(MinRetryRate, super::MinRetryRate, super::MinRetryRate);
+rt::input!(super::MinRetryRate: super::MinRetryRate);
 impl MinRetryRate {
-    /// Sets `count`. At least 1. At most 1000000.
+    /// At least 1. At most 1000000.
     pub fn count(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["count"], value))
     }
-    /// Sets `interval`. Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`. Has 1 CEL rule.
+    /// Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`. Has 1 CEL rule.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
 }
 
-/// Starts a new `ParametersRef`.
+/// Starts a value for [`XMesh::parameters_ref()`].
 #[inline]
 pub fn parameters_ref(
     name: impl rt::Input<String>,
@@ -231,35 +208,34 @@ pub fn parameters_ref(
 ) -> ParametersRef {
     ParametersRef(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together one `ParametersRef`. Start with [`parameters_ref()`].
+/// The setters for one [`ParametersRef`](super::ParametersRef). Start with [`parameters_ref()`].
 #[must_use]
 pub struct ParametersRef(rt::Draft);
-rt::factory! {
-    ParametersRef, super::ParametersRef, super::ParametersRef
-}
-rt::input! {
-    super::ParametersRef : super::ParametersRef
-}
+rt::factory!(ParametersRef, super::ParametersRef, super::ParametersRef);
+rt::input!(super::ParametersRef: super::ParametersRef);
 impl ParametersRef {
-    /// Sets `group`. Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
 }
 
-/// Starts a new `Parent`.
+/// Starts a value for [`XBackendStatus::parents()`].
+///
+/// For `parent_ref`, start one with [`parent_ref()`].
+#[doc(alias("parents"))]
 #[inline]
 pub fn parent(
     controller_name: impl rt::Input<String>,
@@ -267,216 +243,191 @@ pub fn parent(
 ) -> Parent {
     Parent(rt::Draft::empty()).controller_name(controller_name).parent_ref(parent_ref)
 }
-/// Puts together one `Parent`. Start with [`parent()`].
+/// The setters for one [`Parent`](super::Parent). Start with [`parent()`].
 #[must_use]
 pub struct Parent(rt::Draft);
-rt::factory! {
-    Parent, super::Parent, super::Parent
-}
-rt::input! {
-    super::Parent : super::Parent
-}
+rt::factory!(Parent, super::Parent, super::Parent);
+rt::input!(super::Parent: super::Parent);
 impl Parent {
-    /// Sets `conditions`. Items are unique by `type`.
+    /// Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controllerName"], value))
     }
-    /// Sets `parentRef`. Required.
+    /// Required. Start one with [`parent_ref()`].
     pub fn parent_ref(self, value: impl rt::Input<super::ParentRef>) -> Self {
         Self(self.0.put(&["parentRef"], value))
     }
 }
 
-/// Starts a new `ParentRef`.
+/// Starts a value for [`Parent::parent_ref()`], [`Ancestor::ancestor_ref()`].
+#[doc(alias("ancestor_ref"))]
 #[inline]
 pub fn parent_ref(name: impl rt::Input<String>) -> ParentRef {
     ParentRef(rt::Draft::empty()).name(name)
 }
-/// Puts together one `ParentRef`. Start with [`parent_ref()`].
+/// The setters for one [`ParentRef`](super::ParentRef). Start with [`parent_ref()`].
 #[must_use]
 pub struct ParentRef(rt::Draft);
-rt::factory! {
-    ParentRef, super::ParentRef, super::ParentRef
-}
-rt::input! {
-    super::ParentRef : super::ParentRef
-}
+rt::factory!(ParentRef, super::ParentRef, super::ParentRef);
+rt::input!(super::ParentRef: super::ParentRef);
 impl ParentRef {
-    /// Sets `group`. Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Default: `"Gateway"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Default: `"Gateway"`. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `namespace`. 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
+    /// 1 to 63 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`.
     pub fn namespace(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["namespace"], value))
     }
-    /// Sets `port`. At least 1. At most 65535.
+    /// At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `sectionName`. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn section_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sectionName"], value))
     }
 }
 
-/// Starts a new `Port`.
+/// Starts a value for [`XBackend::port()`].
 #[inline]
 pub fn port(port: impl rt::Input<i32>) -> Port {
     Port(rt::Draft::empty()).port(port)
 }
-/// Puts together one `Port`. Start with [`port()`].
+/// The setters for one [`Port`](super::Port). Start with [`port()`].
 #[must_use]
 pub struct Port(rt::Draft);
-rt::factory! {
-    Port, super::Port, super::Port
-}
-rt::input! {
-    super::Port : super::Port
-}
+rt::factory!(Port, super::Port, super::Port);
+rt::input!(super::Port: super::Port);
 impl Port {
-    /// Sets `name`. At most 63 characters. Has 1 CEL rule.
+    /// At most 63 characters. Has 1 CEL rule.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
-    /// Sets `port`. Required. At least 1. At most 65535.
+    /// Required. At least 1. At most 65535.
     pub fn port(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["port"], value))
     }
 }
 
-/// Starts a new `RetryConstraint`.
+/// Starts a value for [`XBackendTrafficPolicy::retry_constraint()`].
 #[inline]
 pub fn retry_constraint() -> RetryConstraint {
     RetryConstraint(rt::Draft::empty())
 }
-/// Puts together one `RetryConstraint`. Start with [`retry_constraint()`].
+/// The setters for one [`RetryConstraint`](super::RetryConstraint). Start with [`retry_constraint()`].
 #[must_use]
 pub struct RetryConstraint(rt::Draft);
-rt::factory! {
-    RetryConstraint, super::RetryConstraint, super::RetryConstraint
-}
-rt::input! {
-    super::RetryConstraint : super::RetryConstraint
-}
+rt::factory!(RetryConstraint, super::RetryConstraint, super::RetryConstraint);
+rt::input!(super::RetryConstraint: super::RetryConstraint);
 impl RetryConstraint {
-    /// Sets `budget`. Default: `{"interval":"10s","percent":20}`.
+    /// Default: `{"interval":"10s","percent":20}`. Start one with [`budget()`].
     pub fn budget(self, value: impl rt::Input<super::Budget>) -> Self {
         Self(self.0.put(&["budget"], value))
     }
-    /// Sets `minRetryRate`. Default: `{"count":10,"interval":"1s"}`.
+    /// Default: `{"count":10,"interval":"1s"}`. Start one with [`min_retry_rate()`].
     pub fn min_retry_rate(self, value: impl rt::Input<super::MinRetryRate>) -> Self {
         Self(self.0.put(&["minRetryRate"], value))
     }
 }
 
-/// Starts a new `SessionPersistence`.
+/// Starts a value for [`XBackendTrafficPolicy::session_persistence()`].
 #[inline]
 pub fn session_persistence() -> SessionPersistence {
     SessionPersistence(rt::Draft::empty())
 }
-/// Puts together one `SessionPersistence`. Start with [`session_persistence()`].
+/// The setters for one [`SessionPersistence`](super::SessionPersistence). Start with [`session_persistence()`].
 #[must_use]
 pub struct SessionPersistence(rt::Draft);
-rt::factory! {
-    SessionPersistence, super::SessionPersistence, super::SessionPersistence
-}
-rt::input! {
-    super::SessionPersistence : super::SessionPersistence
-}
+rt::factory!(SessionPersistence, super::SessionPersistence, super::SessionPersistence);
+rt::input!(super::SessionPersistence: super::SessionPersistence);
 impl SessionPersistence {
-    /// Sets `absoluteTimeout`. Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`.
+    /// Matches `^([0-9]{1,5}(h|m|s|ms)){1,4}$`.
     pub fn absolute_timeout(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["absoluteTimeout"], value))
     }
-    /// Sets `cookieConfig`.
+    /// Start one with [`cookie_config()`].
     pub fn cookie_config(self, value: impl rt::Input<super::CookieConfig>) -> Self {
         Self(self.0.put(&["cookieConfig"], value))
     }
-    /// Sets `sessionName`. At most 128 characters.
+    /// At most 128 characters.
     pub fn session_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sessionName"], value))
     }
-    /// Sets `type`. Default: `"Cookie"`.
+    /// Default: `"Cookie"`.
     pub fn type_(self, value: impl rt::Input<super::SessionPersistenceType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-rt::input! {
-    super::SessionPersistenceType : super::SessionPersistenceType
-}
+rt::input!(super::SessionPersistenceType: super::SessionPersistenceType);
 
-/// Starts a new `SubjectAltName`.
+/// Starts a value for [`Validation::subject_alt_names()`].
+#[doc(alias("subject_alt_names"))]
 #[inline]
 pub fn subject_alt_name(
     type_: impl rt::Input<super::SubjectAltNameType>,
 ) -> SubjectAltName {
     SubjectAltName(rt::Draft::empty()).type_(type_)
 }
-/// Puts together one `SubjectAltName`. Start with [`subject_alt_name()`].
+/// The setters for one [`SubjectAltName`](super::SubjectAltName). Start with [`subject_alt_name()`].
 #[must_use]
 pub struct SubjectAltName(rt::Draft);
-rt::factory! {
-    SubjectAltName, super::SubjectAltName, super::SubjectAltName
-}
-rt::input! {
-    super::SubjectAltName : super::SubjectAltName
-}
+rt::factory!(SubjectAltName, super::SubjectAltName, super::SubjectAltName);
+rt::input!(super::SubjectAltName: super::SubjectAltName);
 impl SubjectAltName {
-    /// Sets `hostname`. 1 to 253 characters. Matches `^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// 1 to 253 characters. Matches `^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<super::SubjectAltNameType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
-    /// Sets `uri`. 1 to 253 characters. Matches `^(([^:/?#]+):)(//([^/?#]*))([^?#]*)(\?([^#]*))?(#(.*))?`.
+    /// 1 to 253 characters. Matches `^(([^:/?#]+):)(//([^/?#]*))([^?#]*)(\?([^#]*))?(#(.*))?`.
     pub fn uri(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["uri"], value))
     }
 }
 
-rt::input! {
-    super::SubjectAltNameType : super::SubjectAltNameType
-}
+rt::input!(super::SubjectAltNameType: super::SubjectAltNameType);
 
-/// Starts a new `SupportedFeature`.
+/// Starts a value for [`XMeshStatus::supported_features()`].
+#[doc(alias("supported_features"))]
 #[inline]
 pub fn supported_feature(name: impl rt::Input<String>) -> SupportedFeature {
     SupportedFeature(rt::Draft::empty()).name(name)
 }
-/// Puts together one `SupportedFeature`. Start with [`supported_feature()`].
+/// The setters for one [`SupportedFeature`](super::SupportedFeature). Start with [`supported_feature()`].
 #[must_use]
 pub struct SupportedFeature(rt::Draft);
-rt::factory! {
-    SupportedFeature, super::SupportedFeature, super::SupportedFeature
-}
-rt::input! {
-    super::SupportedFeature : super::SupportedFeature,
+rt::factory!(SupportedFeature, super::SupportedFeature, super::SupportedFeature);
+rt::input!(
+    super::SupportedFeature: super::SupportedFeature,
     rt::k8s_openapi::api::core::v1::LocalObjectReference
-}
+);
+rt::embeds!(super::SupportedFeature, "LocalObjectReference");
 impl SupportedFeature {
-    /// Sets `name`. Required.
+    /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-/// Starts a new `TargetRef`.
+/// Starts a value for [`Validation::ca_certificate_refs()`], [`XBackendTrafficPolicy::target_refs()`].
+#[doc(alias("ca_certificate_refs", "target_refs"))]
 #[inline]
 pub fn target_ref(
     name: impl rt::Input<String>,
@@ -485,68 +436,60 @@ pub fn target_ref(
 ) -> TargetRef {
     TargetRef(rt::Draft::empty()).name(name).group(group).kind(kind)
 }
-/// Puts together one `TargetRef`. Start with [`target_ref()`].
+/// The setters for one [`TargetRef`](super::TargetRef). Start with [`target_ref()`].
 #[must_use]
 pub struct TargetRef(rt::Draft);
-rt::factory! {
-    TargetRef, super::TargetRef, super::TargetRef
-}
-rt::input! {
-    super::TargetRef : super::TargetRef
-}
+rt::factory!(TargetRef, super::TargetRef, super::TargetRef);
+rt::input!(super::TargetRef: super::TargetRef);
 impl TargetRef {
-    /// Sets `group`. Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["group"], value))
     }
-    /// Sets `kind`. Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
+    /// Required. 1 to 63 characters. Matches `^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$`.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["kind"], value))
     }
-    /// Sets `name`. Required. 1 to 253 characters.
+    /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
 }
 
-rt::input! {
-    super::TlsMode : super::TlsMode
-}
+rt::input!(super::TlsMode: super::TlsMode);
 
-/// Starts a new `Validation`.
+/// Starts a value for [`XBackendTls::validation()`].
 #[inline]
 pub fn validation(hostname: impl rt::Input<String>) -> Validation {
     Validation(rt::Draft::empty()).hostname(hostname)
 }
-/// Puts together one `Validation`. Start with [`validation()`].
+/// The setters for one [`Validation`](super::Validation). Start with [`validation()`].
 #[must_use]
 pub struct Validation(rt::Draft);
-rt::factory! {
-    Validation, super::Validation, super::Validation
-}
-rt::input! {
-    super::Validation : super::Validation
-}
+rt::factory!(Validation, super::Validation, super::Validation);
+rt::input!(super::Validation: super::Validation);
 impl Validation {
-    /// Sets `caCertificateRefs`. At most 8 items.
+    /// At most 8 items. Start each with [`target_ref()`].
     pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::TargetRef>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
     }
-    /// Sets `hostname`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
-    /// Sets `subjectAltNames`. At most 5 items.
+    /// At most 5 items. Start each with [`subject_alt_name()`].
     pub fn subject_alt_names(self, value: impl rt::Input<Vec<super::SubjectAltName>>) -> Self {
         Self(self.0.put(&["subjectAltNames"], value))
     }
-    /// Sets `wellKnownCACertificates`. 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
+    /// 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
     pub fn well_known_ca_certificates(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["wellKnownCACertificates"], value))
     }
 }
 
-/// Starts a new `XBackend`.
+/// Starts an object of the kind [`XBackend`](super::XBackend) in `gateway.networking.x-k8s.io/v1alpha1`.
+///
+/// For `port`, start one with [`port()`].
 #[inline]
 pub fn x_backend(
     name: impl rt::Input<String>,
@@ -560,60 +503,50 @@ pub fn x_backend(
         .port(port)
         .type_(type_)
 }
-/// Puts together one `XBackend`. Start with [`x_backend()`].
+/// The setters for one [`XBackend`](super::XBackend). Start with [`x_backend()`].
 #[must_use]
 pub struct XBackend(rt::Draft);
-rt::factory! {
-    XBackend, super::XBackend, super::XBackend
-}
-rt::input! {
-    super::XBackend : super::XBackend
-}
-rt::object_factory! {
-    XBackend, super::refs::XBackend, super::XBackend
-}
-rt::object_factory! {
-    data super::XBackend, super::refs::XBackend
-}
-rt::validate! {
-    factory XBackend, super::XBackend
-}
+rt::factory!(XBackend, super::XBackend, super::XBackend);
+rt::input!(super::XBackend: super::XBackend);
+rt::object_factory!(XBackend, super::refs::XBackend, super::XBackend);
+rt::object_factory!(data super::XBackend, super::refs::XBackend);
+rt::validate!(factory XBackend, super::XBackend);
 impl XBackend {
-    /// Sets `spec`. Required. Has 1 CEL rule.
+    /// Required. Has 1 CEL rule. Start one with [`x_backend_spec()`].
     pub fn spec(self, value: impl rt::Input<super::XBackendSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`x_backend_status()`].
     pub fn status(self, value: impl rt::Input<super::XBackendStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.externalHostname`.
+    /// Start one with [`external_hostname()`].
     pub fn external_hostname(self, value: impl rt::Input<super::ExternalHostname>) -> Self {
         Self(self.0.put(&["spec", "externalHostname"], value))
     }
-    /// Sets `spec.port`. Required.
+    /// Required. Start one with [`port()`].
     pub fn port(self, value: impl rt::Input<super::Port>) -> Self {
         Self(self.0.put(&["spec", "port"], value))
     }
-    /// Sets `spec.protocol`.
     pub fn protocol(self, value: impl rt::Input<super::XBackendProtocol>) -> Self {
         Self(self.0.put(&["spec", "protocol"], value))
     }
-    /// Sets `spec.tls`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`x_backend_tls()`].
     pub fn tls(self, value: impl rt::Input<super::XBackendTls>) -> Self {
         Self(self.0.put(&["spec", "tls"], value))
     }
-    /// Sets `spec.type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<super::XBackendType>) -> Self {
         Self(self.0.put(&["spec", "type"], value))
     }
 }
 
-rt::input! {
-    super::XBackendProtocol : super::XBackendProtocol
-}
+rt::input!(super::XBackendProtocol: super::XBackendProtocol);
 
-/// Starts a new `XBackendSpec`.
+/// Starts a value for [`XBackend::spec()`].
+///
+/// For `port`, start one with [`port()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn x_backend_spec(
     port: impl rt::Input<super::Port>,
@@ -621,89 +554,80 @@ pub fn x_backend_spec(
 ) -> XBackendSpec {
     XBackendSpec(rt::Draft::empty()).port(port).type_(type_)
 }
-/// Puts together one `XBackendSpec`. Start with [`x_backend_spec()`].
+/// The setters for one [`XBackendSpec`](super::XBackendSpec). Start with [`x_backend_spec()`].
 #[must_use]
 pub struct XBackendSpec(rt::Draft);
-rt::factory! {
-    XBackendSpec, super::XBackendSpec, super::XBackendSpec
-}
-rt::input! {
-    super::XBackendSpec : super::XBackendSpec
-}
+rt::factory!(XBackendSpec, super::XBackendSpec, super::XBackendSpec);
+rt::input!(super::XBackendSpec: super::XBackendSpec);
 impl XBackendSpec {
-    /// Sets `externalHostname`.
+    /// Start one with [`external_hostname()`].
     pub fn external_hostname(self, value: impl rt::Input<super::ExternalHostname>) -> Self {
         Self(self.0.put(&["externalHostname"], value))
     }
-    /// Sets `port`. Required.
+    /// Required. Start one with [`port()`].
     pub fn port(self, value: impl rt::Input<super::Port>) -> Self {
         Self(self.0.put(&["port"], value))
     }
-    /// Sets `protocol`.
     pub fn protocol(self, value: impl rt::Input<super::XBackendProtocol>) -> Self {
         Self(self.0.put(&["protocol"], value))
     }
-    /// Sets `tls`. Has 1 CEL rule.
+    /// Has 1 CEL rule. Start one with [`x_backend_tls()`].
     pub fn tls(self, value: impl rt::Input<super::XBackendTls>) -> Self {
         Self(self.0.put(&["tls"], value))
     }
-    /// Sets `type`. Required.
+    /// Required.
     pub fn type_(self, value: impl rt::Input<super::XBackendType>) -> Self {
         Self(self.0.put(&["type"], value))
     }
 }
 
-/// Starts a new `XBackendStatus`.
+/// Starts a value for [`XBackend::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn x_backend_status() -> XBackendStatus {
     XBackendStatus(rt::Draft::empty())
 }
-/// Puts together one `XBackendStatus`. Start with [`x_backend_status()`].
+/// The setters for one [`XBackendStatus`](super::XBackendStatus). Start with [`x_backend_status()`].
 #[must_use]
 pub struct XBackendStatus(rt::Draft);
-rt::factory! {
-    XBackendStatus, super::XBackendStatus, super::XBackendStatus
-}
-rt::input! {
-    super::XBackendStatus : super::XBackendStatus
-}
+rt::factory!(XBackendStatus, super::XBackendStatus, super::XBackendStatus);
+rt::input!(super::XBackendStatus: super::XBackendStatus);
 impl XBackendStatus {
-    /// Sets `parents`. At most 32 items.
+    /// At most 32 items. Start each with [`parent()`].
     pub fn parents(self, value: impl rt::Input<Vec<super::Parent>>) -> Self {
         Self(self.0.put(&["parents"], value))
     }
 }
 
-/// Starts a new `XBackendTls`.
+/// Starts a value for [`XBackend::tls()`].
+#[doc(alias("tls"))]
 #[inline]
 pub fn x_backend_tls(mode: impl rt::Input<super::TlsMode>) -> XBackendTls {
     XBackendTls(rt::Draft::empty()).mode(mode)
 }
-/// Puts together one `XBackendTls`. Start with [`x_backend_tls()`].
+/// The setters for one [`XBackendTls`](super::XBackendTls). Start with [`x_backend_tls()`].
 #[must_use]
 pub struct XBackendTls(rt::Draft);
-rt::factory! {
-    XBackendTls, super::XBackendTls, super::XBackendTls
-}
-rt::input! {
-    super::XBackendTls : super::XBackendTls
-}
+rt::factory!(XBackendTls, super::XBackendTls, super::XBackendTls);
+rt::input!(super::XBackendTls: super::XBackendTls);
 impl XBackendTls {
-    /// Sets `clientCertificateRef`.
+    /// Start one with [`client_certificate_ref()`].
     pub fn client_certificate_ref(self, value: impl rt::Input<super::ClientCertificateRef>) -> Self {
         Self(self.0.put(&["clientCertificateRef"], value))
     }
-    /// Sets `mode`. Required.
+    /// Required.
     pub fn mode(self, value: impl rt::Input<super::TlsMode>) -> Self {
         Self(self.0.put(&["mode"], value))
     }
-    /// Sets `validation`. Has 2 CEL rules.
+    /// Has 2 CEL rules. Start one with [`validation()`].
     pub fn validation(self, value: impl rt::Input<super::Validation>) -> Self {
         Self(self.0.put(&["validation"], value))
     }
 }
 
-/// Starts a new `XBackendTrafficPolicy`.
+/// Starts an object of the kind [`XBackendTrafficPolicy`](super::XBackendTrafficPolicy) in `gateway.networking.x-k8s.io/v1alpha1`.
+///
+/// For `target_refs`, start each with [`target_ref()`].
 #[inline]
 pub fn x_backend_traffic_policy(
     name: impl rt::Input<String>,
@@ -718,107 +642,100 @@ pub fn x_backend_traffic_policy(
         )
         .target_refs(target_refs)
 }
-/// Puts together one `XBackendTrafficPolicy`. Start with [`x_backend_traffic_policy()`].
+/// The setters for one [`XBackendTrafficPolicy`](super::XBackendTrafficPolicy). Start with [`x_backend_traffic_policy()`].
 #[must_use]
 pub struct XBackendTrafficPolicy(rt::Draft);
-rt::factory! {
-    XBackendTrafficPolicy, super::XBackendTrafficPolicy, super::XBackendTrafficPolicy
-}
-rt::input! {
-    super::XBackendTrafficPolicy : super::XBackendTrafficPolicy
-}
-rt::object_factory! {
-    XBackendTrafficPolicy, super::refs::XBackendTrafficPolicy,
+rt::factory!(XBackendTrafficPolicy, super::XBackendTrafficPolicy, super::XBackendTrafficPolicy);
+rt::input!(super::XBackendTrafficPolicy: super::XBackendTrafficPolicy);
+rt::object_factory!(
+    XBackendTrafficPolicy,
+    super::refs::XBackendTrafficPolicy,
     super::XBackendTrafficPolicy
-}
-rt::object_factory! {
-    data super::XBackendTrafficPolicy, super::refs::XBackendTrafficPolicy
-}
-rt::validate! {
-    factory XBackendTrafficPolicy, super::XBackendTrafficPolicy
-}
+);
+rt::object_factory!(data super::XBackendTrafficPolicy, super::refs::XBackendTrafficPolicy);
+rt::validate!(factory XBackendTrafficPolicy, super::XBackendTrafficPolicy);
 impl XBackendTrafficPolicy {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`x_backend_traffic_policy_spec()`].
     pub fn spec(self, value: impl rt::Input<super::XBackendTrafficPolicySpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`.
+    /// Start one with [`x_backend_traffic_policy_status()`].
     pub fn status(self, value: impl rt::Input<super::XBackendTrafficPolicyStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.retryConstraint`.
+    /// Start one with [`retry_constraint()`].
     pub fn retry_constraint(self, value: impl rt::Input<super::RetryConstraint>) -> Self {
         Self(self.0.put(&["spec", "retryConstraint"], value))
     }
-    /// Sets `spec.sessionPersistence`. Has 2 CEL rules.
+    /// Has 2 CEL rules. Start one with [`session_persistence()`].
     pub fn session_persistence(self, value: impl rt::Input<super::SessionPersistence>) -> Self {
         Self(self.0.put(&["spec", "sessionPersistence"], value))
     }
-    /// Sets `spec.targetRefs`. Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`.
+    /// Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`. Start each with [`target_ref()`].
     pub fn target_refs(self, value: impl rt::Input<Vec<super::TargetRef>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
     }
 }
 
-/// Starts a new `XBackendTrafficPolicySpec`.
+/// Starts a value for [`XBackendTrafficPolicy::spec()`].
+///
+/// For `target_refs`, start each with [`target_ref()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn x_backend_traffic_policy_spec(
     target_refs: impl rt::Input<Vec<super::TargetRef>>,
 ) -> XBackendTrafficPolicySpec {
     XBackendTrafficPolicySpec(rt::Draft::empty()).target_refs(target_refs)
 }
-/// Puts together one `XBackendTrafficPolicySpec`. Start with [`x_backend_traffic_policy_spec()`].
+/// The setters for one [`XBackendTrafficPolicySpec`](super::XBackendTrafficPolicySpec). Start with [`x_backend_traffic_policy_spec()`].
 #[must_use]
 pub struct XBackendTrafficPolicySpec(rt::Draft);
-rt::factory! {
-    XBackendTrafficPolicySpec, super::XBackendTrafficPolicySpec,
+rt::factory!(
+    XBackendTrafficPolicySpec,
+    super::XBackendTrafficPolicySpec,
     super::XBackendTrafficPolicySpec
-}
-rt::input! {
-    super::XBackendTrafficPolicySpec : super::XBackendTrafficPolicySpec
-}
+);
+rt::input!(super::XBackendTrafficPolicySpec: super::XBackendTrafficPolicySpec);
 impl XBackendTrafficPolicySpec {
-    /// Sets `retryConstraint`.
+    /// Start one with [`retry_constraint()`].
     pub fn retry_constraint(self, value: impl rt::Input<super::RetryConstraint>) -> Self {
         Self(self.0.put(&["retryConstraint"], value))
     }
-    /// Sets `sessionPersistence`. Has 2 CEL rules.
+    /// Has 2 CEL rules. Start one with [`session_persistence()`].
     pub fn session_persistence(self, value: impl rt::Input<super::SessionPersistence>) -> Self {
         Self(self.0.put(&["sessionPersistence"], value))
     }
-    /// Sets `targetRefs`. Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`.
+    /// Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`. Start each with [`target_ref()`].
     pub fn target_refs(self, value: impl rt::Input<Vec<super::TargetRef>>) -> Self {
         Self(self.0.put(&["targetRefs"], value))
     }
 }
 
-/// Starts a new `XBackendTrafficPolicyStatus`.
+/// Starts a value for [`XBackendTrafficPolicy::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn x_backend_traffic_policy_status() -> XBackendTrafficPolicyStatus {
     XBackendTrafficPolicyStatus(rt::Draft::empty())
 }
-/// Puts together one `XBackendTrafficPolicyStatus`. Start with [`x_backend_traffic_policy_status()`].
+/// The setters for one [`XBackendTrafficPolicyStatus`](super::XBackendTrafficPolicyStatus). Start with [`x_backend_traffic_policy_status()`].
 #[must_use]
 pub struct XBackendTrafficPolicyStatus(rt::Draft);
-rt::factory! {
-    XBackendTrafficPolicyStatus, super::XBackendTrafficPolicyStatus,
+rt::factory!(
+    XBackendTrafficPolicyStatus,
+    super::XBackendTrafficPolicyStatus,
     super::XBackendTrafficPolicyStatus
-}
-rt::input! {
-    super::XBackendTrafficPolicyStatus : super::XBackendTrafficPolicyStatus
-}
+);
+rt::input!(super::XBackendTrafficPolicyStatus: super::XBackendTrafficPolicyStatus);
 impl XBackendTrafficPolicyStatus {
-    /// Sets `ancestors`. At most 16 items.
+    /// At most 16 items. Start each with [`ancestor()`].
     pub fn ancestors(self, value: impl rt::Input<Vec<super::Ancestor>>) -> Self {
         Self(self.0.put(&["ancestors"], value))
     }
 }
 
-rt::input! {
-    super::XBackendType : super::XBackendType
-}
+rt::input!(super::XBackendType: super::XBackendType);
 
-/// Starts a new `XMesh`.
+/// Starts an object of the kind [`XMesh`](super::XMesh) in `gateway.networking.x-k8s.io/v1alpha1`.
 #[inline]
 pub fn x_mesh(
     name: impl rt::Input<String>,
@@ -830,96 +747,80 @@ pub fn x_mesh(
         )
         .controller_name(controller_name)
 }
-/// Puts together one `XMesh`. Start with [`x_mesh()`].
+/// The setters for one [`XMesh`](super::XMesh). Start with [`x_mesh()`].
 #[must_use]
 pub struct XMesh(rt::Draft);
-rt::factory! {
-    XMesh, super::XMesh, super::XMesh
-}
-rt::input! {
-    super::XMesh : super::XMesh
-}
-rt::object_factory! {
-    XMesh, super::refs::XMesh, super::XMesh
-}
-rt::object_factory! {
-    data super::XMesh, super::refs::XMesh
-}
-rt::validate! {
-    factory XMesh, super::XMesh
-}
+rt::factory!(XMesh, super::XMesh, super::XMesh);
+rt::input!(super::XMesh: super::XMesh);
+rt::object_factory!(XMesh, super::refs::XMesh, super::XMesh);
+rt::object_factory!(data super::XMesh, super::refs::XMesh);
+rt::validate!(factory XMesh, super::XMesh);
 impl XMesh {
-    /// Sets `spec`. Required.
+    /// Required. Start one with [`x_mesh_spec()`].
     pub fn spec(self, value: impl rt::Input<super::XMeshSpec>) -> Self {
         Self(self.0.put(&["spec"], value))
     }
-    /// Sets `status`. Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`.
+    /// Default: `{"conditions":[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]}`. Start one with [`x_mesh_status()`].
     pub fn status(self, value: impl rt::Input<super::XMeshStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
-    /// Sets `spec.controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "controllerName"], value))
     }
-    /// Sets `spec.description`. At most 64 characters.
+    /// At most 64 characters.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "description"], value))
     }
-    /// Sets `spec.parametersRef`.
+    /// Start one with [`parameters_ref()`].
     pub fn parameters_ref(self, value: impl rt::Input<super::ParametersRef>) -> Self {
         Self(self.0.put(&["spec", "parametersRef"], value))
     }
 }
 
-/// Starts a new `XMeshSpec`.
+/// Starts a value for [`XMesh::spec()`].
+#[doc(alias("spec"))]
 #[inline]
 pub fn x_mesh_spec(controller_name: impl rt::Input<String>) -> XMeshSpec {
     XMeshSpec(rt::Draft::empty()).controller_name(controller_name)
 }
-/// Puts together one `XMeshSpec`. Start with [`x_mesh_spec()`].
+/// The setters for one [`XMeshSpec`](super::XMeshSpec). Start with [`x_mesh_spec()`].
 #[must_use]
 pub struct XMeshSpec(rt::Draft);
-rt::factory! {
-    XMeshSpec, super::XMeshSpec, super::XMeshSpec
-}
-rt::input! {
-    super::XMeshSpec : super::XMeshSpec
-}
+rt::factory!(XMeshSpec, super::XMeshSpec, super::XMeshSpec);
+rt::input!(super::XMeshSpec: super::XMeshSpec);
 impl XMeshSpec {
-    /// Sets `controllerName`. Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
+    /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`. Has 1 CEL rule.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["controllerName"], value))
     }
-    /// Sets `description`. At most 64 characters.
+    /// At most 64 characters.
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
-    /// Sets `parametersRef`.
+    /// Start one with [`parameters_ref()`].
     pub fn parameters_ref(self, value: impl rt::Input<super::ParametersRef>) -> Self {
         Self(self.0.put(&["parametersRef"], value))
     }
 }
 
-/// Starts a new `XMeshStatus`.
+/// Starts a value for [`XMesh::status()`].
+#[doc(alias("status"))]
 #[inline]
 pub fn x_mesh_status() -> XMeshStatus {
     XMeshStatus(rt::Draft::empty())
 }
-/// Puts together one `XMeshStatus`. Start with [`x_mesh_status()`].
+/// The setters for one [`XMeshStatus`](super::XMeshStatus). Start with [`x_mesh_status()`].
 #[must_use]
 pub struct XMeshStatus(rt::Draft);
-rt::factory! {
-    XMeshStatus, super::XMeshStatus, super::XMeshStatus
-}
-rt::input! {
-    super::XMeshStatus : super::XMeshStatus
-}
+rt::factory!(XMeshStatus, super::XMeshStatus, super::XMeshStatus);
+rt::input!(super::XMeshStatus: super::XMeshStatus);
 impl XMeshStatus {
-    /// Sets `conditions`. Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`.
+    /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
-    /// Sets `supportedFeatures`. At most 64 items. Items are unique by `name`.
+    /// At most 64 items. Items are unique by `name`. Start each with [`supported_feature()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn supported_features(self, value: impl rt::Input<Vec<super::SupportedFeature>>) -> Self {
         Self(self.0.put(&["supportedFeatures"], value))
     }

@@ -2,634 +2,488 @@
 
 use ::crdsmith_runtime::__private::v1 as rt;
 
-/// A reference to one `Ancestor` in a live object.
+/// A reference to one [`Ancestor`](super::Ancestor) in a live object. To write one, start with [`ancestor()`](super::ancestor()).
 pub struct Ancestor(rt::Template);
-rt::reference! {
-    Ancestor, super::Ancestor
-}
+rt::reference!(Ancestor, super::Ancestor);
 impl Ancestor {
-    /// `ancestorRef`
     #[inline]
     pub fn ancestor_ref(&self) -> ParentRef {
         rt::field(&self.0, "ancestorRef")
     }
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `controllerName`
     #[inline]
     pub fn controller_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "controllerName")
     }
 }
 
-/// A reference to one `Budget` in a live object.
+/// A reference to one [`Budget`](super::Budget) in a live object. To write one, start with [`budget()`](super::budget()).
 pub struct Budget(rt::Template);
-rt::reference! {
-    Budget, super::Budget
-}
+rt::reference!(Budget, super::Budget);
 impl Budget {
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
-    /// `percent`
     #[inline]
     pub fn percent(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "percent")
     }
 }
 
-/// A reference to one `ClientCertificateRef` in a live object.
+/// A reference to one [`ClientCertificateRef`](super::ClientCertificateRef) in a live object. To write one, start with [`client_certificate_ref()`](super::client_certificate_ref()).
 pub struct ClientCertificateRef(rt::Template);
-rt::reference! {
-    ClientCertificateRef, super::ClientCertificateRef
-}
+rt::reference!(ClientCertificateRef, super::ClientCertificateRef);
 impl ClientCertificateRef {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `Condition` in a live object.
+/// A reference to one [`Condition`](super::Condition) in a live object. To write one, start with [`condition()`](super::condition()).
 pub struct Condition(rt::Template);
-rt::reference! {
-    Condition, super::Condition
-}
+rt::reference!(Condition, super::Condition);
 impl Condition {
-    /// `lastTransitionTime`
     #[inline]
     pub fn last_transition_time(&self) -> rt::Expr<String> {
         rt::field(&self.0, "lastTransitionTime")
     }
-    /// `message`
     #[inline]
     pub fn message(&self) -> rt::Expr<String> {
         rt::field(&self.0, "message")
     }
-    /// `observedGeneration`
     #[inline]
     pub fn observed_generation(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "observedGeneration")
     }
-    /// `reason`
     #[inline]
     pub fn reason(&self) -> rt::Expr<String> {
         rt::field(&self.0, "reason")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> rt::Expr<super::ConditionStatus> {
         rt::field(&self.0, "status")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<String> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::ConditionStatus
-}
+rt::reference!(enum super::ConditionStatus);
 
-/// A reference to one `CookieConfig` in a live object.
+/// A reference to one [`CookieConfig`](super::CookieConfig) in a live object. To write one, start with [`cookie_config()`](super::cookie_config()).
 pub struct CookieConfig(rt::Template);
-rt::reference! {
-    CookieConfig, super::CookieConfig
-}
+rt::reference!(CookieConfig, super::CookieConfig);
 impl CookieConfig {
-    /// `lifetimeType`
     #[inline]
     pub fn lifetime_type(&self) -> rt::Expr<super::LifetimeType> {
         rt::field(&self.0, "lifetimeType")
     }
 }
 
-/// A reference to one `ExternalHostname` in a live object.
+/// A reference to one [`ExternalHostname`](super::ExternalHostname) in a live object. To write one, start with [`external_hostname()`](super::external_hostname()).
 pub struct ExternalHostname(rt::Template);
-rt::reference! {
-    ExternalHostname, super::ExternalHostname
-}
+rt::reference!(ExternalHostname, super::ExternalHostname);
 impl ExternalHostname {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
 }
 
-rt::reference! {
-    enum super::LifetimeType
-}
+rt::reference!(enum super::LifetimeType);
 
-/// A reference to one `MinRetryRate` in a live object.
+/// A reference to one [`MinRetryRate`](super::MinRetryRate) in a live object. To write one, start with [`min_retry_rate()`](super::min_retry_rate()).
 pub struct MinRetryRate(rt::Template);
-rt::reference! {
-    MinRetryRate, super::MinRetryRate
-}
+rt::reference!(MinRetryRate, super::MinRetryRate);
 impl MinRetryRate {
-    /// `count`
     #[inline]
     pub fn count(&self) -> rt::Expr<i64> {
         rt::field(&self.0, "count")
     }
-    /// `interval`
     #[inline]
     pub fn interval(&self) -> rt::Expr<String> {
         rt::field(&self.0, "interval")
     }
 }
 
-/// A reference to one `ParametersRef` in a live object.
+/// A reference to one [`ParametersRef`](super::ParametersRef) in a live object. To write one, start with [`parameters_ref()`](super::parameters_ref()).
 pub struct ParametersRef(rt::Template);
-rt::reference! {
-    ParametersRef, super::ParametersRef
-}
+rt::reference!(ParametersRef, super::ParametersRef);
 impl ParametersRef {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
 }
 
-/// A reference to one `Parent` in a live object.
+/// A reference to one [`Parent`](super::Parent) in a live object. To write one, start with [`parent()`](super::parent()).
 pub struct Parent(rt::Template);
-rt::reference! {
-    Parent, super::Parent
-}
+rt::reference!(Parent, super::Parent);
 impl Parent {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `controllerName`
     #[inline]
     pub fn controller_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "controllerName")
     }
-    /// `parentRef`
     #[inline]
     pub fn parent_ref(&self) -> ParentRef {
         rt::field(&self.0, "parentRef")
     }
 }
 
-/// A reference to one `ParentRef` in a live object.
+/// A reference to one [`ParentRef`](super::ParentRef) in a live object. To write one, start with [`parent_ref()`](super::parent_ref()).
 pub struct ParentRef(rt::Template);
-rt::reference! {
-    ParentRef, super::ParentRef
-}
+rt::reference!(ParentRef, super::ParentRef);
 impl ParentRef {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `namespace`
     #[inline]
     pub fn namespace(&self) -> rt::Expr<String> {
         rt::field(&self.0, "namespace")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
-    /// `sectionName`
     #[inline]
     pub fn section_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sectionName")
     }
 }
 
-/// A reference to one `Port` in a live object.
+/// A reference to one [`Port`](super::Port) in a live object. To write one, start with [`port()`](super::port()).
 pub struct Port(rt::Template);
-rt::reference! {
-    Port, super::Port
-}
+rt::reference!(Port, super::Port);
 impl Port {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> rt::Expr<i32> {
         rt::field(&self.0, "port")
     }
 }
 
-/// A reference to one `RetryConstraint` in a live object.
+/// A reference to one [`RetryConstraint`](super::RetryConstraint) in a live object. To write one, start with [`retry_constraint()`](super::retry_constraint()).
 pub struct RetryConstraint(rt::Template);
-rt::reference! {
-    RetryConstraint, super::RetryConstraint
-}
+rt::reference!(RetryConstraint, super::RetryConstraint);
 impl RetryConstraint {
-    /// `budget`
     #[inline]
     pub fn budget(&self) -> Budget {
         rt::field(&self.0, "budget")
     }
-    /// `minRetryRate`
     #[inline]
     pub fn min_retry_rate(&self) -> MinRetryRate {
         rt::field(&self.0, "minRetryRate")
     }
 }
 
-/// A reference to one `SessionPersistence` in a live object.
+/// A reference to one [`SessionPersistence`](super::SessionPersistence) in a live object. To write one, start with [`session_persistence()`](super::session_persistence()).
 pub struct SessionPersistence(rt::Template);
-rt::reference! {
-    SessionPersistence, super::SessionPersistence
-}
+rt::reference!(SessionPersistence, super::SessionPersistence);
 impl SessionPersistence {
-    /// `absoluteTimeout`
     #[inline]
     pub fn absolute_timeout(&self) -> rt::Expr<String> {
         rt::field(&self.0, "absoluteTimeout")
     }
-    /// `cookieConfig`
     #[inline]
     pub fn cookie_config(&self) -> CookieConfig {
         rt::field(&self.0, "cookieConfig")
     }
-    /// `sessionName`
     #[inline]
     pub fn session_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "sessionName")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::SessionPersistenceType> {
         rt::field(&self.0, "type")
     }
 }
 
-rt::reference! {
-    enum super::SessionPersistenceType
-}
+rt::reference!(enum super::SessionPersistenceType);
 
-/// A reference to one `SubjectAltName` in a live object.
+/// A reference to one [`SubjectAltName`](super::SubjectAltName) in a live object. To write one, start with [`subject_alt_name()`](super::subject_alt_name()).
 pub struct SubjectAltName(rt::Template);
-rt::reference! {
-    SubjectAltName, super::SubjectAltName
-}
+rt::reference!(SubjectAltName, super::SubjectAltName);
 impl SubjectAltName {
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::SubjectAltNameType> {
         rt::field(&self.0, "type")
     }
-    /// `uri`
     #[inline]
     pub fn uri(&self) -> rt::Expr<String> {
         rt::field(&self.0, "uri")
     }
 }
 
-rt::reference! {
-    enum super::SubjectAltNameType
-}
+rt::reference!(enum super::SubjectAltNameType);
 
-/// A reference to one `SupportedFeature` in a live object.
+/// A reference to one [`SupportedFeature`](super::SupportedFeature) in a live object. To write one, start with [`supported_feature()`](super::supported_feature()).
 pub struct SupportedFeature(rt::Template);
-rt::reference! {
-    SupportedFeature, super::SupportedFeature
-}
+rt::reference!(SupportedFeature, super::SupportedFeature);
 impl SupportedFeature {
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-/// A reference to one `TargetRef` in a live object.
+/// A reference to one [`TargetRef`](super::TargetRef) in a live object. To write one, start with [`target_ref()`](super::target_ref()).
 pub struct TargetRef(rt::Template);
-rt::reference! {
-    TargetRef, super::TargetRef
-}
+rt::reference!(TargetRef, super::TargetRef);
 impl TargetRef {
-    /// `group`
     #[inline]
     pub fn group(&self) -> rt::Expr<String> {
         rt::field(&self.0, "group")
     }
-    /// `kind`
     #[inline]
     pub fn kind(&self) -> rt::Expr<String> {
         rt::field(&self.0, "kind")
     }
-    /// `name`
     #[inline]
     pub fn name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "name")
     }
 }
 
-rt::reference! {
-    enum super::TlsMode
-}
+rt::reference!(enum super::TlsMode);
 
-/// A reference to one `Validation` in a live object.
+/// A reference to one [`Validation`](super::Validation) in a live object. To write one, start with [`validation()`](super::validation()).
 pub struct Validation(rt::Template);
-rt::reference! {
-    Validation, super::Validation
-}
+rt::reference!(Validation, super::Validation);
 impl Validation {
-    /// `caCertificateRefs`
     #[inline]
     pub fn ca_certificate_refs(&self) -> rt::Expr<Vec<super::TargetRef>> {
         rt::field(&self.0, "caCertificateRefs")
     }
-    /// `hostname`
     #[inline]
     pub fn hostname(&self) -> rt::Expr<String> {
         rt::field(&self.0, "hostname")
     }
-    /// `subjectAltNames`
     #[inline]
     pub fn subject_alt_names(&self) -> rt::Expr<Vec<super::SubjectAltName>> {
         rt::field(&self.0, "subjectAltNames")
     }
-    /// `wellKnownCACertificates`
     #[inline]
     pub fn well_known_ca_certificates(&self) -> rt::Expr<String> {
         rt::field(&self.0, "wellKnownCACertificates")
     }
 }
 
-/// A reference to one `XBackend` in a live object.
+/// A reference to one [`XBackend`](super::XBackend) in a live object. To write one, start with [`x_backend()`](super::x_backend()).
 pub struct XBackend(rt::Template);
-rt::reference! {
-    XBackend, super::XBackend
-}
+rt::reference!(XBackend, super::XBackend);
 impl XBackend {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> XBackendSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> XBackendStatus {
         rt::field(&self.0, "status")
     }
 }
 
-rt::reference! {
-    enum super::XBackendProtocol
-}
+rt::reference!(enum super::XBackendProtocol);
 
-/// A reference to one `XBackendSpec` in a live object.
+/// A reference to one [`XBackendSpec`](super::XBackendSpec) in a live object. To write one, start with [`x_backend_spec()`](super::x_backend_spec()).
 pub struct XBackendSpec(rt::Template);
-rt::reference! {
-    XBackendSpec, super::XBackendSpec
-}
+rt::reference!(XBackendSpec, super::XBackendSpec);
 impl XBackendSpec {
-    /// `externalHostname`
     #[inline]
     pub fn external_hostname(&self) -> ExternalHostname {
         rt::field(&self.0, "externalHostname")
     }
-    /// `port`
     #[inline]
     pub fn port(&self) -> Port {
         rt::field(&self.0, "port")
     }
-    /// `protocol`
     #[inline]
     pub fn protocol(&self) -> rt::Expr<super::XBackendProtocol> {
         rt::field(&self.0, "protocol")
     }
-    /// `tls`
     #[inline]
     pub fn tls(&self) -> XBackendTls {
         rt::field(&self.0, "tls")
     }
-    /// `type`
     #[inline]
     pub fn type_(&self) -> rt::Expr<super::XBackendType> {
         rt::field(&self.0, "type")
     }
 }
 
-/// A reference to one `XBackendStatus` in a live object.
+/// A reference to one [`XBackendStatus`](super::XBackendStatus) in a live object. To write one, start with [`x_backend_status()`](super::x_backend_status()).
 pub struct XBackendStatus(rt::Template);
-rt::reference! {
-    XBackendStatus, super::XBackendStatus
-}
+rt::reference!(XBackendStatus, super::XBackendStatus);
 impl XBackendStatus {
-    /// `parents`
     #[inline]
     pub fn parents(&self) -> rt::Expr<Vec<super::Parent>> {
         rt::field(&self.0, "parents")
     }
 }
 
-/// A reference to one `XBackendTls` in a live object.
+/// A reference to one [`XBackendTls`](super::XBackendTls) in a live object. To write one, start with [`x_backend_tls()`](super::x_backend_tls()).
 pub struct XBackendTls(rt::Template);
-rt::reference! {
-    XBackendTls, super::XBackendTls
-}
+rt::reference!(XBackendTls, super::XBackendTls);
 impl XBackendTls {
-    /// `clientCertificateRef`
     #[inline]
     pub fn client_certificate_ref(&self) -> ClientCertificateRef {
         rt::field(&self.0, "clientCertificateRef")
     }
-    /// `mode`
     #[inline]
     pub fn mode(&self) -> rt::Expr<super::TlsMode> {
         rt::field(&self.0, "mode")
     }
-    /// `validation`
     #[inline]
     pub fn validation(&self) -> Validation {
         rt::field(&self.0, "validation")
     }
 }
 
-/// A reference to one `XBackendTrafficPolicy` in a live object.
+/// A reference to one [`XBackendTrafficPolicy`](super::XBackendTrafficPolicy) in a live object. To write one, start with [`x_backend_traffic_policy()`](super::x_backend_traffic_policy()).
 pub struct XBackendTrafficPolicy(rt::Template);
-rt::reference! {
-    XBackendTrafficPolicy, super::XBackendTrafficPolicy
-}
+rt::reference!(XBackendTrafficPolicy, super::XBackendTrafficPolicy);
 impl XBackendTrafficPolicy {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> XBackendTrafficPolicySpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> XBackendTrafficPolicyStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `XBackendTrafficPolicySpec` in a live object.
+/// A reference to one [`XBackendTrafficPolicySpec`](super::XBackendTrafficPolicySpec) in a live object. To write one, start with [`x_backend_traffic_policy_spec()`](super::x_backend_traffic_policy_spec()).
 pub struct XBackendTrafficPolicySpec(rt::Template);
-rt::reference! {
-    XBackendTrafficPolicySpec, super::XBackendTrafficPolicySpec
-}
+rt::reference!(XBackendTrafficPolicySpec, super::XBackendTrafficPolicySpec);
 impl XBackendTrafficPolicySpec {
-    /// `retryConstraint`
     #[inline]
     pub fn retry_constraint(&self) -> RetryConstraint {
         rt::field(&self.0, "retryConstraint")
     }
-    /// `sessionPersistence`
     #[inline]
     pub fn session_persistence(&self) -> SessionPersistence {
         rt::field(&self.0, "sessionPersistence")
     }
-    /// `targetRefs`
     #[inline]
     pub fn target_refs(&self) -> rt::Expr<Vec<super::TargetRef>> {
         rt::field(&self.0, "targetRefs")
     }
 }
 
-/// A reference to one `XBackendTrafficPolicyStatus` in a live object.
+/// A reference to one [`XBackendTrafficPolicyStatus`](super::XBackendTrafficPolicyStatus) in a live object. To write one, start with [`x_backend_traffic_policy_status()`](super::x_backend_traffic_policy_status()).
 pub struct XBackendTrafficPolicyStatus(rt::Template);
-rt::reference! {
-    XBackendTrafficPolicyStatus, super::XBackendTrafficPolicyStatus
-}
+rt::reference!(XBackendTrafficPolicyStatus, super::XBackendTrafficPolicyStatus);
 impl XBackendTrafficPolicyStatus {
-    /// `ancestors`
     #[inline]
     pub fn ancestors(&self) -> rt::Expr<Vec<super::Ancestor>> {
         rt::field(&self.0, "ancestors")
     }
 }
 
-rt::reference! {
-    enum super::XBackendType
-}
+rt::reference!(enum super::XBackendType);
 
-/// A reference to one `XMesh` in a live object.
+/// A reference to one [`XMesh`](super::XMesh) in a live object. To write one, start with [`x_mesh()`](super::x_mesh()).
 pub struct XMesh(rt::Template);
-rt::reference! {
-    XMesh, super::XMesh
-}
+rt::reference!(XMesh, super::XMesh);
 impl XMesh {
-    /// `metadata`
     #[inline]
     pub fn metadata(&self) -> rt::MetadataRef {
         rt::field(&self.0, "metadata")
     }
-    /// `spec`
     #[inline]
     pub fn spec(&self) -> XMeshSpec {
         rt::field(&self.0, "spec")
     }
-    /// `status`
     #[inline]
     pub fn status(&self) -> XMeshStatus {
         rt::field(&self.0, "status")
     }
 }
 
-/// A reference to one `XMeshSpec` in a live object.
+/// A reference to one [`XMeshSpec`](super::XMeshSpec) in a live object. To write one, start with [`x_mesh_spec()`](super::x_mesh_spec()).
 pub struct XMeshSpec(rt::Template);
-rt::reference! {
-    XMeshSpec, super::XMeshSpec
-}
+rt::reference!(XMeshSpec, super::XMeshSpec);
 impl XMeshSpec {
-    /// `controllerName`
     #[inline]
     pub fn controller_name(&self) -> rt::Expr<String> {
         rt::field(&self.0, "controllerName")
     }
-    /// `description`
     #[inline]
     pub fn description(&self) -> rt::Expr<String> {
         rt::field(&self.0, "description")
     }
-    /// `parametersRef`
     #[inline]
     pub fn parameters_ref(&self) -> ParametersRef {
         rt::field(&self.0, "parametersRef")
     }
 }
 
-/// A reference to one `XMeshStatus` in a live object.
+/// A reference to one [`XMeshStatus`](super::XMeshStatus) in a live object. To write one, start with [`x_mesh_status()`](super::x_mesh_status()).
 pub struct XMeshStatus(rt::Template);
-rt::reference! {
-    XMeshStatus, super::XMeshStatus
-}
+rt::reference!(XMeshStatus, super::XMeshStatus);
 impl XMeshStatus {
-    /// `conditions`
     #[inline]
     pub fn conditions(&self) -> rt::Expr<Vec<super::Condition>> {
         rt::field(&self.0, "conditions")
     }
-    /// `supportedFeatures`
     #[inline]
     pub fn supported_features(&self) -> rt::Expr<Vec<super::SupportedFeature>> {
         rt::field(&self.0, "supportedFeatures")
