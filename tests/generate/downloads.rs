@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::thread;
 
-use crdsmith_testkit::ClosedPort;
+use crdsmith_testkit::{ClosedPort, WebServer};
 
 use crate::support::*;
 
@@ -68,4 +68,22 @@ mod cluster {
             &["http status: 40"],
         );
     }
+}
+
+#[test]
+fn githubs_token_goes_nowhere_else_and_listed_credentials_do() {
+    let server = WebServer::new(|_| WebServer::response("200 OK", crd_of("Lamp")));
+    let listed = server.url("private/").replace("://", "://me:hunter2@");
+    let cli = cli().without_env("CRDSMITH_MIRROR");
+    let cli = cli
+        .env("GITHUB_TOKEN", "hunter3")
+        .env("CRDSMITH_CREDENTIALS", listed);
+    for folder in ["public", "private"] {
+        let url = server.url(&format!("{folder}/lamps.yaml"));
+        cli.run(["add", "lamps", &url, "--sources", folder])
+            .exits(0);
+    }
+    let requests = server.requests();
+    assert!(!requests[0].to_lowercase().contains("authorization"));
+    assert_holds(&requests[1], &["Basic bWU6aHVudGVyMg=="]);
 }

@@ -5,9 +5,11 @@
     reason = "helpers fail a test by panicking"
 )]
 
+mod charts;
 mod cluster;
 mod command;
 mod downloads;
+mod interruptions;
 #[path = "../../sources/tests/sources/support.rs"]
 mod samples;
 mod sources;

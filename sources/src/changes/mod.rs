@@ -119,3 +119,80 @@ pub(crate) fn with_line_feeds(bytes: &[u8]) -> Vec<u8> {
     }
     converted
 }
+
+#[cfg(test)]
+mod tests {
+    #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+    use super::*;
+
+    /// Each file as `PATH=CONTENT`.
+    fn listing(folder: &Path) -> Vec<String> {
+        let mut files = Vec::new();
+        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+            let path = entry.unwrap().into_path();
+            if let Ok(content) = fs::read_to_string(&path) {
+                let path = path.strip_prefix(folder).unwrap().display();
+                files.push(format!("{path}={content}").replace('\\', "/"));
+            }
+        }
+        files
+    }
+
+    fn planned(folder: &Path) -> (Changes, Staging) {
+        for name in ["a", "z"] {
+            fs::write(folder.join(name), "old").unwrap();
+        }
+        let mut changes = Changes::in_folder(folder).unwrap();
+        for name in ["a", "b/c"] {
+            changes.write(folder.join(name), "new".into());
+        }
+        changes.remove(folder.join("z"), folder);
+        let staging = Staging::plan(changes.writes.keys(), &changes.removals);
+        (changes, staging)
+    }
+
+    #[test]
+    fn a_commit_that_is_killed_while_it_stages_is_taken_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let (changes, staging) = planned(folder.path());
+        Journal::open(folder.path())
+            .unwrap()
+            .begin(&staging)
+            .unwrap();
+        staging.write(changes.writes.values()).unwrap();
+
+        Changes::in_folder(folder.path()).unwrap();
+        assert_eq!(listing(folder.path()), ["a=old", "z=old"]);
+    }
+
+    #[test]
+    fn one_that_is_killed_later_is_completed_even_in_a_moved_folder() {
+        for steps_done in 0..=3 {
+            let parent = tempfile::tempdir().unwrap();
+            let [first, moved] = ["first", "moved"].map(|name| parent.path().join(name));
+            fs::create_dir(&first).unwrap();
+            let (changes, mut staging) = planned(&first);
+            changes.stage(&staging, &mut None).unwrap();
+            staging.steps.truncate(steps_done);
+            staging.finish().unwrap();
+            fs::rename(first, &moved).unwrap();
+
+            Changes::in_folder(&moved).unwrap();
+            assert_eq!(listing(&moved), ["a=new", "b/c=new"]);
+        }
+    }
+
+    #[test]
+    fn a_foreign_journal_touches_no_file_that_it_did_not_stage() {
+        let (project, other) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let file = other.path().join("a");
+        fs::write(&file, "mine").unwrap();
+        let record = serde_json::json!([1, [[file, 0], [file, null]]]);
+        let journal = project.path().join(".crdsmith-journal");
+        fs::write(journal, format!("{record}\ncommit\n")).unwrap();
+
+        Changes::in_folder(project.path()).unwrap();
+        assert_eq!(listing(other.path()), ["a=mine"]);
+    }
+}

@@ -106,3 +106,27 @@ fn an_edit_keeps_a_link_and_its_permissions() {
     assert_holds(&workspace.read("real.yaml"), &["lamps:"]);
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn an_edit_loses_no_byte_that_is_not_utf8() {
+    let workspace = Workspace::with_lamps(&simple_lamp());
+    workspace.publish("v2.0.0", &simple_lamp());
+    workspace.write(
+        SOURCES,
+        [workspace.read(SOURCES).as_bytes(), b"# Caf\xe9\n"].concat(),
+    );
+    assert_fails(workspace.update("v2.0.0"), &["save it as UTF-8"]);
+}
+
+#[test]
+fn a_commit_does_not_write_over_what_was_changed_meanwhile() {
+    let workspace = Workspace::with_lamps(&simple_lamp());
+    let url = workspace.publish("v2.0.0", &simple_lamp());
+    let mut slower = workspace.open().unwrap();
+    let updated = slower.update("lamps", Some("v2.0.0"), &workspace.downloader());
+    updated.unwrap();
+    workspace.add("more", &[url], None).unwrap();
+    let before = contents(&workspace.path("crd-sources"));
+    assert_fails(slower.changes.commit(), &["was changed while"]);
+    assert_eq!(contents(&workspace.path("crd-sources")), before);
+}

@@ -1,8 +1,11 @@
 //! Adding, pinning and updating sources, from a mirror and from servers on loopback.
 #![allow(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
 
+mod archives;
 mod downloads;
 mod editing;
+mod git;
 mod pinning;
 mod releases;
 mod support;
+mod versions;

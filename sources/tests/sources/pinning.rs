@@ -90,3 +90,24 @@ fn the_pins_are_read_alone_wherever_the_names_stand() {
         assert!(Lock::parse_pins(text, &path).unwrap().keys().eq(["lamps"]));
     }
 }
+
+#[test]
+fn a_template_is_refused_unless_the_lock_already_pins_it() {
+    let mut template = simple_lamp();
+    template["metadata"]["labels"] = json!({"app": "{{ .Release.Name }}"});
+    let workspace = Workspace::new();
+    let url = workspace.publish("v1.0.0", &template);
+    let added = workspace.add("lamps", std::slice::from_ref(&url), None);
+    assert_fails(added, &["looks like a Helm template"]);
+
+    let text = workspace.read("mirror/example.com/v1.0.0/lamps.yaml");
+    let hash = hmac_sha256::Hash::hash(text.as_bytes()).map(|byte| format!("{byte:02x}"));
+    let file = json!({"url": url, "sha256": hash.concat()});
+    let lock = json!({"format": 1, "sources": {"lamps": {"files": [file]}}});
+    workspace.write(LOCK, lock.to_string());
+    let sources = json!({"format": 1, "sources": {"lamps": {"urls": [url]}}});
+    workspace.write(SOURCES, sources.to_string());
+    workspace.pin().unwrap();
+    let kinds = workspace.open().unwrap().kinds("lamps").unwrap();
+    assert!(!kinds[0].to_crd().unwrap().to_string().contains("{{"));
+}

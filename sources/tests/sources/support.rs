@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crdsmith_sources::{Cache, Downloader, Error, Project, SourceSpec, Update};
+use crdsmith_sources::{Cache, Downloader, Error, Project, SourceSpec, TreeKind, TreeSpec, Update};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -40,6 +40,12 @@ pub(crate) fn simple_lamp() -> Value {
 /// The text of [`simple_lamp`], with one replacement.
 pub(crate) fn lamp_with(from: &str, to: &str) -> String {
     simple_lamp().to_string().replace(from, to)
+}
+
+/// The same CRD for another kind, as a YAML document.
+pub(crate) fn crd_of(kind: &str) -> String {
+    let text = lamp_with("lamps", &format!("{}s", kind.to_lowercase()));
+    format!("---\n{}\n", text.replace("Lamp", kind))
 }
 
 /// Every file below a folder, hidden ones too.
@@ -143,6 +149,26 @@ impl Workspace {
     ) -> Result<(), Error> {
         let source = SourceSpec::from_urls(urls, version.map(str::to_owned));
         self.change(|project| project.add(name, source, &self.downloader()))
+    }
+
+    /// Adds a repository or an archive as the source `lamps`.
+    pub(crate) fn add_tree(
+        &self,
+        kind: TreeKind,
+        url: &str,
+        paths: &[&str],
+        version: Option<&str>,
+    ) -> Result<(), Error> {
+        let mut spec = TreeSpec::new(url);
+        spec.paths.extend(paths.iter().map(|path| path.to_string()));
+        let source = SourceSpec::from_tree(kind, spec, version.map(str::to_owned));
+        self.change(|project| project.add("lamps", source, &self.downloader()))
+    }
+
+    /// The names of the kinds that the source `lamps` has.
+    pub(crate) fn kinds(&self) -> Vec<String> {
+        let kinds = self.open().unwrap().kinds_with_dropped("lamps").unwrap();
+        kinds.into_iter().map(|kind| kind.name).collect()
     }
 
     pub(crate) fn pin(&self) -> Result<(), Error> {

@@ -69,6 +69,24 @@ impl Cli {
         self.env("CRDSMITH_MIRROR", path.as_ref())
     }
 
+    /// Puts the control plane's helm first on `PATH`.
+    pub fn with_helm(self) -> Self {
+        let helm = crate::or_panic(crate::programs::find("helm"));
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = helm.parent().map(Path::to_owned).into_iter();
+        let path = env::join_paths(folders.chain(env::split_paths(&path))).unwrap();
+        self.env("PATH", path)
+    }
+
+    /// Runs helm as the command's user would, and asserts that it succeeds.
+    #[track_caller]
+    pub fn helm(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        let mut helm = Command::new("helm");
+        helm.env_clear().envs(&self.variables);
+        let output = helm.current_dir(self.folder()).args(arguments).output();
+        Outcome::from(output.unwrap()).exits(0);
+    }
+
     /// The working folder of every run, which starts empty.
     pub fn folder(&self) -> PathBuf {
         self.root.path().join("work")

@@ -15,8 +15,8 @@
 //! ```
 //!
 //! Whatever is missing or fails panics, and so fails the test. A test that uses a [`ControlPlane`],
-//! [`upstream()`] or [`corpus()`] is marked `#[ignore]`, and sits in a module called `cluster`,
-//! `upstream` or `corpus`: `scripts/test` selects tests by those names.
+//! [`upstream()`], [`corpus()`] or a [`Registry`] is marked `#[ignore]`, and sits in a module called
+//! `cluster`, `upstream`, `corpus` or `registry`: `scripts/test` selects tests by those names.
 //!
 //! | Variable | Meaning |
 //! |---|---|
@@ -39,6 +39,7 @@ mod control_plane;
 mod corpus;
 mod crds;
 mod folder;
+mod git;
 mod measure;
 mod node;
 mod objects;
@@ -48,6 +49,7 @@ mod programs;
 mod rbac;
 mod rest;
 mod upstream;
+mod web;
 pub mod world;
 
 use std::hash::{BuildHasher, RandomState};
@@ -58,12 +60,14 @@ pub use consumer::{Consumer, checkout};
 pub use control_plane::{ControlPlane, Traefik};
 pub use corpus::{corpus, crd_catalog, projects};
 pub use folder::Folder;
+pub use git::GitRepository;
 pub use measure::{Median, Usage, measure, medians};
 pub use node::Containers;
 pub use objects::{Fill, Generator};
 pub use port::ClosedPort;
 pub use rest::Rest;
 pub use upstream::{Project, upstream};
+pub use web::{Registry, WebServer};
 
 /// What a [`Rest`] request, or a stand-in for a container, comes to.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -90,6 +94,8 @@ pub enum Need {
     Upstream,
     /// The corpora.
     Corpus,
+    /// An OCI registry.
+    Registry,
 }
 
 impl Need {
@@ -101,6 +107,7 @@ impl Need {
                 .try_for_each(|name| programs::find(name).map(drop)),
             Self::Upstream => upstream::prepare().map(drop),
             Self::Corpus => corpus::prepare(),
+            Self::Registry => programs::find(programs::REGISTRY).map(drop),
         };
         prepared.map_err(|error| error.to_string())
     }

@@ -15,6 +15,9 @@ pub(crate) const ALL: [&str; 6] = [
     "traefik",
 ];
 
+/// Debian has it, and conda-forge does not.
+pub(crate) const REGISTRY: &str = "docker-registry";
+
 const PACKAGES: [&str; 5] = [
     "kubernetes-server=1.34.3",
     "kubernetes-client=1.34.3",
@@ -32,6 +35,7 @@ pub(crate) fn find(name: &str) -> Result<PathBuf> {
     };
     match search(assets.into_iter().chain(beside_server), name) {
         Some(program) => Ok(program),
+        None if name == REGISTRY => Err(format!("{name} is not on PATH; Debian has a package of that name").into()),
         None => install().map(|prefix| prefix.join("bin").join(name)).map_err(|error| {
             format!("{name} is not in KUBEBUILDER_ASSETS or on PATH, and could not be installed: {error}").into()
         }),
