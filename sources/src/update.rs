@@ -3,6 +3,8 @@
 use crate::source::parse_sources;
 use crate::{Downloader, Error, Project, SourceSpec, Standing, edit};
 
+const UNLISTED: &str = "has URLs that do not show where its releases are listed";
+
 /// What [`Project::update`] found.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -40,11 +42,15 @@ impl Project {
         let downloader = &downloader.with_credentials_in(source.all_urls());
         let mut source = source.without_credentials();
         if source.version.is_none() && source.remote().is_some_and(|from| from.follows_version()) {
-            let releases = source.newer_releases(downloader)?;
-            source.version = releases.unwrap_or_default().pop();
+            let cause = match source.newer_releases(downloader)? {
+                Some(mut releases) => {
+                    source.version = releases.pop();
+                    "has no stable release"
+                }
+                None => UNLISTED,
+            };
             if source.version.is_none() {
-                let message = format!("no stable release of {name} was found");
-                return Err(Error::new(message, "name a version"));
+                return Err(Error::new(format!("{name} {cause}"), "name a version"));
             }
         }
         let text = edit::add_source(&self.text, name, &source).unwrap_or_default();
@@ -103,7 +109,7 @@ impl Project {
             Standing::Release(mut newer) => return Ok(newer.pop().unwrap_or(current)),
             Standing::Branch | Standing::Unversioned => return Ok(current),
             Standing::Commit => "is at a commit, so no release is known to be newer",
-            Standing::Unlisted => "has URLs that do not show where its releases are listed",
+            Standing::Unlisted => UNLISTED,
         };
         Err(Error::new(format!("{name} {cause}"), "name a version"))
     }

@@ -50,7 +50,7 @@ fn what_cannot_be_added_is_named() {
         (
             "lamps",
             "https://example.com/{version}",
-            "there is no version",
+            "do not show where",
         ),
         ("lamps", &url, "its layout cannot be edited"),
     ] {

@@ -176,7 +176,7 @@ fn a_source_of_urls_can_move_to_git() {
     let text = format!("format: 1\nsources:\n  lamps: {{version: v1.0.0, git: {{url: '{URL}'}}}}");
     workspace.write(SOURCES, text);
     let update = workspace.update("v2.0.0").unwrap();
-    assert_eq!(update.before.kinds("lamps").unwrap()[0].name, "Lamp");
+    assert_eq!(update.before.sources["lamps"].urls.len(), 1);
     assert_eq!(workspace.kinds(), ["Fan"]);
     assert!(!workspace.path("crd-sources/lamps/lamps.yaml").exists());
 }
