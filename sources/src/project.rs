@@ -129,8 +129,10 @@ impl Project {
         let nothing = Pin::default();
         let selected = remote.select(self.lock.sources.get(source).unwrap_or(&nothing));
         let files = selected.map_err(|error| error.in_file(&self.file()))?;
-        let read = |file: &&PinnedFile| without_templated_metadata(self.read(source, file)?);
-        files.iter().map(read).collect()
+        files
+            .iter()
+            .map(|file| self.read_crds(source, file))
+            .collect()
     }
 
     /// The kinds that a source defines at its version.
@@ -171,7 +173,7 @@ impl Project {
         file: &PinnedFile,
         current: &[Kind],
     ) -> Result<Vec<Kind>, Error> {
-        let mut kinds = without_templated_metadata(self.read(source, file)?)?.kinds()?;
+        let mut kinds = self.read_crds(source, file)?.kinds()?;
         for kind in &mut kinds {
             // This keeps `crd()` away: installing it would turn off the versions served now.
             kind.text_withheld = true;
@@ -193,6 +195,14 @@ impl Project {
 
     pub(crate) fn saved_path(&self, source: &str, file: &PinnedFile) -> Option<PathBuf> {
         Some(self.folder.join(source).join(file.saved.as_ref()?))
+    }
+
+    fn read_crds(&self, source: &str, file: &PinnedFile) -> Result<Source, Error> {
+        let text = self.read(source, file)?;
+        match file.crd {
+            Some(_) => Ok(text),
+            None => without_templated_metadata(text),
+        }
     }
 
     /// Reads a pinned file from its saved copy, or from the cache if it has none.

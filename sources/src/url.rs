@@ -30,7 +30,7 @@ pub(crate) fn host_and_path(url: &str) -> String {
 }
 
 /// A URL as it may be stored and shown: without its user, its password, and the parameters that
-/// look like a token. The user of an SSH URL is no secret, and stays.
+/// are named like a token. The user of an SSH URL is no secret, and stays.
 pub fn without_credentials(url: &str) -> String {
     Split::new(url).url
 }
@@ -81,9 +81,10 @@ pub(crate) fn add_parameter(url: &mut String, parameter: &str) {
 }
 
 fn is_secret(parameter: &str) -> bool {
-    let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
-    let name = name.to_ascii_lowercase();
-    // Forges take a file's path and its revision as parameters, and those are long too.
-    let names_a_file = ["at", "ref", "path", "version"].contains(&name.as_str());
-    SECRET_WORDS.iter().any(|word| name.contains(word)) || (value.len() >= 20 && !names_a_file)
+    let name = parameter
+        .split('=')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    SECRET_WORDS.iter().any(|word| name.contains(word))
 }

@@ -24,6 +24,16 @@ pub enum Project {
     HelmController,
     /// Flux's source-controller v1.9.1.
     SourceController,
+    /// Flux's kustomize-controller v1.9.4.
+    KustomizeController,
+    /// Flux's notification-controller v1.9.3.
+    NotificationController,
+    /// Flux's image-reflector-controller v1.2.0.
+    ImageReflectorController,
+    /// Flux's image-automation-controller v1.2.1.
+    ImageAutomationController,
+    /// Flux's source-watcher v2.2.1.
+    SourceWatcher,
     /// hyperspike's valkey-operator v0.0.61, with `config/samples/v1_valkey.yaml`; also v0.0.50.
     Valkey,
     /// kro v0.9.3.
@@ -49,6 +59,11 @@ const RELEASES: &[(Project, &str, &[&str])] = &[
     (Project::HelmController, "v1.6.3", &[]),
     (Project::HelmController, "v1.0.1", &[]),
     (Project::SourceController, "v1.9.1", &[]),
+    (Project::KustomizeController, "v1.9.4", &[]),
+    (Project::NotificationController, "v1.9.3", &[]),
+    (Project::ImageReflectorController, "v1.2.0", &[]),
+    (Project::ImageAutomationController, "v1.2.1", &[]),
+    (Project::SourceWatcher, "v2.2.1", &[]),
     (
         Project::Valkey,
         "v0.0.61",
@@ -107,6 +122,11 @@ impl Project {
             Self::GatewayApi => "kubernetes-sigs/gateway-api",
             Self::HelmController => "fluxcd/helm-controller",
             Self::SourceController => "fluxcd/source-controller",
+            Self::KustomizeController => "fluxcd/kustomize-controller",
+            Self::NotificationController => "fluxcd/notification-controller",
+            Self::ImageReflectorController => "fluxcd/image-reflector-controller",
+            Self::ImageAutomationController => "fluxcd/image-automation-controller",
+            Self::SourceWatcher => "fluxcd/source-watcher",
             Self::Valkey => "hyperspike/valkey-operator",
             Self::Kro => "kubernetes-sigs/kro",
             Self::Kubernetes => "kubernetes-sigs/kubectl-validate",
@@ -116,9 +136,9 @@ impl Project {
     fn schemas(self) -> &'static str {
         match self {
             Self::GatewayApi => "config/crd/standard",
-            Self::HelmController | Self::SourceController | Self::Valkey => "config/crd/bases",
             Self::Kro => "helm/crds",
             Self::Kubernetes => "pkg/openapiclient/builtins/1.35",
+            _ => "config/crd/bases",
         }
     }
 }

@@ -3,6 +3,8 @@
 #[cfg(feature = "fetch")]
 mod template;
 
+use std::collections::BTreeMap;
+
 #[cfg(feature = "fetch")]
 pub(super) use template::versions;
 
@@ -23,7 +25,16 @@ impl Urls<'_> {
 
 impl Remote for Urls<'_> {
     fn check(&self) -> Result<(), Error> {
-        self.0.urls.iter().try_for_each(|url| self.0.check_url(url))
+        let mut seen = BTreeMap::new();
+        for (url, pinned) in self.0.urls.iter().zip(self.expanded()) {
+            self.0.check_url(url)?;
+            let url = self.0.expand(url);
+            if *seen.entry(pinned).or_insert_with(|| url.clone()) != url {
+                let message = "has URLs that differ only in their credentials";
+                return Err(Error::new(message, "make a source for each"));
+            }
+        }
+        Ok(())
     }
 
     fn select<'a>(&self, pin: &'a Pin) -> Result<Vec<&'a PinnedFile>, Error> {

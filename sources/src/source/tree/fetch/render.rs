@@ -70,6 +70,8 @@ impl<'a> Chart<'a> {
             let message = format!("{} has no folder {folder}", origin.name());
             return Err(Error::new(message, "check `chart`"));
         }
+        // This may demand values that no CRD needs, and lead helm to other hosts.
+        files.retain(|path, _| !path.ends_with("values.schema.json"));
         // Some projects write this file only when they pack the chart.
         files.entry("Chart.yaml".to_owned()).or_insert_with(|| {
             let name = folder.rsplit('/').next();
