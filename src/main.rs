@@ -6,6 +6,7 @@ mod commands;
 mod deploying;
 mod kinds;
 mod output;
+mod review;
 mod rules;
 mod sources;
 

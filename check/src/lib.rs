@@ -2,12 +2,16 @@
 
 #[cfg(feature = "cel")]
 mod cel_schema;
+#[cfg(feature = "diff")]
+mod diff;
 mod readiness;
 #[cfg(feature = "cel")]
 mod validate;
 
 #[cfg(feature = "cel")]
 pub use cel_schema::CelSchema;
+#[cfg(feature = "diff")]
+pub use diff::diff;
 #[cfg(feature = "cel")]
 pub use readiness::RuleSet;
 pub use readiness::{

@@ -46,4 +46,4 @@ pub use output::{BreakingChange, Generated, GeneratedKind};
 #[cfg(feature = "package")]
 pub use package::{Package, Runtime};
 #[cfg(feature = "package")]
-pub use project::{generate_project, inherit_names, record_names};
+pub use project::{SelectedChanges, generate_project, inherit_names, record_names, select_changes};

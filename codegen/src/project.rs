@@ -1,13 +1,16 @@
-//! Generates all of a project's sources, and keeps the names in its lock.
+//! Generates all of a project's sources, keeps the names in its lock, and tells which changes
+//! concern it.
 
 use std::collections::{BTreeSet, HashSet};
 
-use crdsmith_sources::{CrateSpec, Project};
+use crdsmith_schema::Change;
+use crdsmith_sources::{CrateSpec, Project, SourceSpec};
 
 use crate::emit::ModuleTree;
 use crate::input::Inputs;
 use crate::options::Options;
-use crate::{Error, Generated, Package, Runtime, engine};
+use crate::selector::{SchemaPath, Selector};
+use crate::{BreakingChange, Error, Generated, Package, Rules, Runtime, engine};
 
 /// Generates each crate that a project names, and adds its files and the lock to the project's
 /// changes. `runtime` serves the crates that choose none.
@@ -59,6 +62,85 @@ pub fn inherit_names(project: &mut Project, mut before: Project) {
     // Overrides that were written for the new version may not fit the old one.
     if record_names(&mut before).is_ok() {
         project.lock.types = before.lock.types;
+    }
+}
+
+/// Changes, parted by whether their source includes their kind.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct SelectedChanges {
+    /// Those of the kinds that are generated, or that belong to no source.
+    pub included: Vec<Change>,
+    /// The others.
+    pub left_out: Vec<Change>,
+}
+
+/// Applies each source's settings to the changes of its kinds: `include`, `exclude`, `keep-dropped`
+/// and `readiness`.
+pub fn select_changes<'a>(
+    changes: Vec<Change>,
+    source_of: impl Fn(&Change) -> Option<&'a SourceSpec>,
+) -> Result<SelectedChanges, Error> {
+    let mut selected = SelectedChanges::default();
+    for mut change in changes {
+        let Some(source) = source_of(&change) else {
+            selected.included.push(change);
+            continue;
+        };
+        // The user's rules take the place of inference.
+        let has_rules = Rules::find(&source.readiness, &change.group, &change.kind).is_some();
+        if change.changes_readiness && has_rules {
+            continue;
+        }
+        if source.keep_dropped && matches!(change.change, "kind-removed" | "version-removed") {
+            change.breaks_code = false;
+        }
+        if is_included(source, &change)? {
+            selected.included.push(change);
+        } else {
+            selected.left_out.push(change);
+        }
+    }
+    Ok(selected)
+}
+
+fn is_included(source: &SourceSpec, change: &Change) -> Result<bool, Error> {
+    let path = SchemaPath {
+        group: &change.group,
+        version: &change.version,
+        head: &change.kind,
+        steps: Vec::new(),
+    };
+    // A CRD that the server refuses takes all its versions with it.
+    let concerns_each_version = change.change == "stored-version-removed";
+    let mut is_included = source.include.is_empty();
+    for text in &source.include {
+        let selector = Selector::parse(text)?;
+        is_included |= selector.matches(&path)
+            || (concerns_each_version && selector.matches_some_version_of(&path));
+    }
+    for text in &source.exclude {
+        let selector = Selector::parse(text)?;
+        let other_version = SchemaPath {
+            version: "",
+            ..path.clone()
+        };
+        is_included &= !selector.matches(if concerns_each_version {
+            &other_version
+        } else {
+            &path
+        });
+    }
+    Ok(is_included)
+}
+
+impl From<&BreakingChange> for Change {
+    fn from(of_code: &BreakingChange) -> Self {
+        let (group, kind, version) = (&of_code.group, &of_code.kind, &of_code.version);
+        let mut change = Self::new(group, kind, version, of_code.change, &of_code.message);
+        change.path.clone_from(&of_code.path);
+        change.breaks_code = true;
+        change
     }
 }
 

@@ -120,6 +120,17 @@ impl Selector {
         qualifies && (self.head == "*" || self.head == path.head) && self.matches_steps(&path.steps)
     }
 
+    /// Whether it would match if `path` had another version.
+    #[cfg(feature = "package")]
+    pub(crate) fn matches_some_version_of(&self, path: &SchemaPath<'_>) -> bool {
+        // A qualifier with a dot is a group.
+        let version = self.qualifiers.last().filter(|last| !last.contains('.'));
+        self.matches(&SchemaPath {
+            version: version.map_or(path.version, String::as_str),
+            ..path.clone()
+        })
+    }
+
     /// Follows every way through the `**`s at once, so that many of them cost no more than one.
     fn matches_steps(&self, steps: &[Step<'_>]) -> bool {
         let mut reached = vec![false; steps.len() + 1];

@@ -23,6 +23,7 @@ mod checker;
 mod definitions;
 mod file;
 mod kinds;
+pub mod review;
 mod secrets;
 
 pub use checker::{CheckedPart, Checker, Quoting};

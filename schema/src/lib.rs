@@ -9,13 +9,13 @@
 //! # Ok::<(), crdsmith_schema::Error>(())
 //! ```
 
-#[cfg(feature = "read")]
+#[cfg(feature = "diff")]
 mod diff;
 #[cfg(feature = "read")]
 mod read;
 
 pub use crdsmith_schema_model::*;
-#[cfg(feature = "read")]
-pub use diff::{Change, diff};
+#[cfg(feature = "diff")]
+pub use diff::{Change, Claim, Prover, diff, diff_with};
 #[cfg(feature = "read")]
 pub use read::{Document, Input, LazyKinds, Objects, Parsed, Part, Source, files, manifest_files};

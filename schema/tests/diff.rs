@@ -43,6 +43,7 @@ fn summary(change: &Change) -> String {
     let breaks = [
         change.breaks_manifests.then_some("manifests"),
         change.breaks_code.then_some("code"),
+        change.breaks_cluster.then_some("cluster"),
         change.breaks_struct_fields.then_some("struct-fields"),
     ];
     let breaks: Vec<_> = breaks.into_iter().flatten().collect();
@@ -198,7 +199,11 @@ fn kinds_and_versions_come_and_go() {
         |from, to| serde_json::from_str::<Value>(&old.to_string().replace(from, to)).unwrap();
     assert_eq!(
         changes(&old, &edited("\"v1\"", "\"v2\"")),
-        ["version-removed [manifests,code]", "version-added []"]
+        [
+            "version-removed [manifests,code]",
+            "version-added []",
+            "stored-version-removed [cluster]"
+        ]
     );
     assert_eq!(
         changes(&old, &edited("Lamp", "Torch")),
@@ -206,7 +211,7 @@ fn kinds_and_versions_come_and_go() {
     );
     assert_eq!(
         changes(&old, &edited("Namespaced", "Cluster")),
-        ["scope-changed [manifests,code]"]
+        ["scope-changed [manifests,code,cluster]"]
     );
     assert_eq!(
         changes(

@@ -1,12 +1,17 @@
 //! `crdsmith update`.
 
-use crdsmith_schema::diff;
+use crdsmith_codegen::Generated;
+use crdsmith_manifests::review::Release;
+use crdsmith_schema::Change;
+use crdsmith_sources::Project;
 
-use super::diff::{Line, print};
-use super::generate::{regenerate, report};
-use crate::Answer;
-use crate::output::OutputArgs;
+use super::generate::regenerate;
+use crate::review::ReviewArgs;
 use crate::sources::{ProjectArgs, downloader};
+use crate::{Answer, output};
+
+/// More would bury the review.
+const MAX_WARNINGS: usize = 2;
 
 /// Move a source to another version, regenerate, and print what changed. On any error nothing is
 /// changed
@@ -16,36 +21,72 @@ pub(crate) struct Args {
     name: String,
     /// A tag, a commit or a chart's version. Without one, the newest stable release
     version: Option<String>,
+    /// Print the review, and change nothing in the project
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     project: ProjectArgs,
     #[command(flatten)]
-    output: OutputArgs,
+    review: ReviewArgs,
 }
 
 impl Args {
     pub(crate) fn run(self) -> anyhow::Result<Answer> {
         let mut project = self.project.open()?;
         let update = project.update(&self.name, self.version.as_deref(), &downloader())?;
-        let mut changes = Vec::new();
+        let mut releases = Vec::new();
         for name in &update.moved {
-            let source = project.sources.get(name);
-            let keeps_dropped = source.is_some_and(|source| source.keep_dropped);
-            for mut change in diff(&update.before.kinds(name)?, &project.kinds(name)?) {
-                if keeps_dropped && matches!(change.change, "kind-removed" | "version-removed") {
-                    change.breaks_code = false;
-                }
-                changes.push(change);
-            }
+            let old = Release::of_source(&update.before, name)?;
+            releases.push([old, Release::of_source(&project, name)?]);
         }
+        let mut review = self.review.review(releases)?;
+        let [from, to] = [&update.before, &project].map(|side| self.version_in(side));
+        review.title = Some(format!("{} from {from} to {to}", self.name));
+
         crdsmith_codegen::inherit_names(&mut project, update.before);
         let outputs = regenerate(&mut project)?;
-        project.changes.commit()?;
-        report::print_warnings(&outputs);
-        let mut lines: Vec<_> = changes.iter().map(Line::from).collect();
         for output in &outputs {
-            lines.extend(output.breaking_changes.iter().map(Line::from));
+            review
+                .changes
+                .extend(output.breaking_changes.iter().map(Change::from));
         }
-        print(&lines, self.output.format)?;
+        if !self.dry_run {
+            project.changes.commit()?;
+        }
+        self.print_warnings(&outputs);
+        self.review.print(&review)?;
+        if self.dry_run {
+            output::note("This was a dry run, so nothing has changed.");
+        }
         Ok(Answer::Yes)
+    }
+
+    fn version_in<'a>(&self, project: &'a Project) -> &'a str {
+        let source = project.sources.get(&self.name);
+        source
+            .and_then(|it| it.version.as_deref())
+            .unwrap_or("no version")
+    }
+
+    fn print_warnings(&self, outputs: &[Generated]) {
+        let mut warnings = Vec::new();
+        for output in outputs {
+            // The generator also warns of each of these, which the review has folded.
+            let in_review = &output.breaking_changes;
+            let is_repeat = |text: &str| in_review.iter().any(|it| text.ends_with(&it.message));
+            warnings.extend(output.warnings.iter().filter(|text| !is_repeat(text)));
+        }
+        let most = if self.review.all {
+            warnings.len()
+        } else {
+            MAX_WARNINGS
+        };
+        for warning in warnings.iter().take(most) {
+            output::note(format_args!("warning: {warning}"));
+        }
+        if warnings.len() > most {
+            let more = warnings.len() - most;
+            output::note(format_args!("warning: and {more} more, which --all prints"));
+        }
     }
 }

@@ -166,7 +166,10 @@ fn diff_exits_1_if_a_change_can_break_something() {
     let text = cli.run(words("diff old.json new.json")).exits(1).stdout;
     assert_holds(
         &text,
-        &["manifests, code  spec.watts: is gone", "Changes: 2."],
+        &[
+            "Can break manifests and Rust code\n  Lamp: spec.watts: is gone",
+            "Changes: 2.",
+        ],
     );
     let lines = cli
         .run(words("diff old.json new.json -o json"))

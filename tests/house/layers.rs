@@ -28,7 +28,7 @@ fn allowed(name: &str) -> Vec<&'static str> {
         "schema-model" | "cel-writer" | "runtime-derive" => vec![],
         "schema" => vec!["schema-model"],
         "cel" => vec!["cel-writer"],
-        "check" => vec!["schema-model", "cel", "cel-writer"],
+        "check" => vec!["schema", "schema-model", "cel", "cel-writer"],
         "sources" => vec!["schema", "check"],
         "codegen" => vec!["schema", "check", "sources"],
         "runtime-core" => vec!["schema", "check"],

@@ -4,61 +4,84 @@ use std::collections::BTreeSet;
 
 use serde_json::Number;
 
-use super::fields::takes_unknown;
-use super::{Breaks, Log};
-use crate::{ListType, Schema, Type};
+use super::forms::of_type;
+use super::log::{Breaks, Log};
+use crate::{ListType, Rule, Schema, Type};
 
 pub(super) fn compare(old: &Schema, new: &Schema, log: &mut Log<'_>) {
-    for ((keyword, from), (_, to)) in bounds(old).into_iter().zip(bounds(new)) {
-        if from.strictness != to.strictness {
-            let message = format!("{keyword} was {}, and is {}", from.text, to.text);
-            if to.strictness > from.strictness {
-                log.add("bound-tightened", Breaks::MANIFESTS, message);
-            } else {
-                log.add("bound-loosened", Breaks::NOTHING, message);
-            }
-        }
+    compare_bounds(old, new, log);
+    if old.pattern != new.pattern {
+        let may_refuse = new.pattern.is_some()
+            && log.may_fail(old, new, |demand| demand.pattern.clone_from(&new.pattern));
+        let patterns = [old, new].map(|one| one.pattern.clone());
+        changed("pattern-changed", "the pattern", patterns, may_refuse, log);
     }
-    for ((change, keyword), (from, to)) in DEMANDS
-        .into_iter()
-        .zip(demands(old).into_iter().zip(demands(new)))
-    {
-        if from != to {
-            let breaks = Breaks::new(to.is_some(), false);
-            let [from, to] = [from, to].map(|demand| match demand {
-                Some(text) => format!("`{text}`"),
-                None => "unset".to_owned(),
-            });
-            log.add(change, breaks, format!("{keyword} was {from}, and is {to}"));
-        }
+    compare_formats(old, new, log);
+    if old.multiple_of != new.multiple_of {
+        let factors = [old, new].map(|one| one.multiple_of.as_ref().map(Number::to_string));
+        let may_refuse = !keeps_multiples(old, new);
+        changed("multiple-changed", "multipleOf", factors, may_refuse, log);
     }
-    let is_open = takes_unknown(new);
-    if takes_unknown(old) != is_open {
-        let tense = if is_open { "now" } else { "no longer" };
-        let (breaks, message) = (
-            Breaks::new(!is_open, false),
-            format!("{tense} takes undeclared fields"),
-        );
-        log.add("unknown-fields-changed", breaks, message);
-    }
-    if old.embedded_resource != new.embedded_resource {
-        let breaks = Breaks::new(new.embedded_resource || !is_open, false);
-        let messages = ["must now be a whole object", "is no longer a whole object"];
-        log.flipped("embedding-changed", breaks, new.embedded_resource, messages);
-    }
-    if alternatives(old) != alternatives(new) && !(old.int_or_string && new.int_or_string) {
-        let breaks = Breaks::new(!alternatives(new).is_empty(), false);
+    compare_uniqueness(old, new, log);
+    compare_required_keys(old, new, log);
+    let choices = alternatives(new);
+    if alternatives(old) != choices {
+        let may_refuse =
+            *choices != Schema::default() && log.may_fail(old, new, |demand| *demand = *choices);
         let message = "allOf, anyOf, oneOf or not has changed";
-        log.add("alternatives-changed", breaks, message);
+        log.add(
+            "alternatives-changed",
+            Breaks::new(may_refuse, false),
+            message,
+        );
     }
-    let (before, after) = (rules(old), rules(new));
-    for rule in after.difference(&before) {
-        log.add("rule-added", Breaks::MANIFESTS, format!("must meet {rule}"));
+    compare_rules(old, new, log);
+}
+
+fn changed(
+    change: &'static str,
+    keyword: &str,
+    values: [Option<String>; 2],
+    may_refuse: bool,
+    log: &mut Log<'_>,
+) {
+    let [from, to] = values.map(|value| match value {
+        Some(text) => format!("`{text}`"),
+        None => "unset".to_owned(),
+    });
+    let message = format!("{keyword} was {from}, and is {to}");
+    log.add(change, Breaks::new(may_refuse, false), message);
+}
+
+fn compare_bounds(old: &Schema, new: &Schema, log: &mut Log<'_>) {
+    for ((keyword, from), (_, to)) in bounds(old).into_iter().zip(bounds(new)) {
+        if from.strictness == to.strictness {
+            continue;
+        }
+        let message = format!("{keyword} was {}, and is {}", from.text, to.text);
+        let is_unmeetable = has_unfit_limit(new) && !has_unfit_limit(old);
+        if to.strictness > from.strictness {
+            let may_refuse = log.may_fail(old, new, |demand| copy_bound(keyword, new, demand));
+            let breaks = Breaks::new(may_refuse || is_unmeetable, false);
+            log.add("bound-tightened", breaks, message);
+        } else {
+            log.add("bound-loosened", Breaks::new(is_unmeetable, false), message);
+        }
     }
-    for rule in before.difference(&after) {
-        let message = format!("need no longer meet {rule}");
-        log.add("rule-removed", Breaks::NOTHING, message);
-    }
+}
+
+/// From Kubernetes 1.36 on, no integer meets a limit that its format cannot hold.
+fn has_unfit_limit(schema: &Schema) -> bool {
+    let bits = if is_int32(schema) { 31 } else { 63 };
+    let range = -(2f64.powi(bits))..2f64.powi(bits);
+    let limits = [&schema.minimum, &schema.maximum, &schema.multiple_of];
+    let mut limits = limits.into_iter().flatten().filter_map(Number::as_f64);
+    schema.value_type == Some(Type::Integer)
+        && limits.any(|limit| limit.fract() != 0.0 || !range.contains(&limit))
+}
+
+fn is_int32(schema: &Schema) -> bool {
+    schema.value_type == Some(Type::Integer) && schema.format.as_deref() == Some("int32")
 }
 
 struct Bound {
@@ -97,65 +120,182 @@ fn bounds(schema: &Schema) -> [(&'static str, Bound); 8] {
     ]
 }
 
-/// The change and the name of each of the [`demands`].
-const DEMANDS: [(&str, &str); 5] = [
-    ("pattern-changed", "the pattern"),
-    ("format-changed", "the format"),
-    ("multiple-changed", "multipleOf"),
-    ("uniqueness-changed", "uniqueness"),
-    ("required-keys-changed", "the required keys"),
-];
-
-/// Demands of which no two can be ranked, so that any new one may refuse something.
-fn demands(schema: &Schema) -> [Option<String>; 5] {
-    let format = match schema.value_type {
-        Some(Type::String) => schema.format.clone(),
-        _ => None,
-    };
-    let multiple = schema.multiple_of.as_ref().map(ToString::to_string);
-    let uniqueness = match schema.list_type {
-        Some(ListType::Map) => Some(format!("by {}", schema.list_map_keys.join(", "))),
-        Some(ListType::Set) => Some("by item".to_owned()),
-        _ => schema.unique_items.then(|| "by item".to_owned()),
-    };
-    let mut undeclared = schema.required.clone();
-    undeclared.retain(|name| !schema.properties.contains_key(name));
-    let keys = (!undeclared.is_empty()).then(|| undeclared.join(", "));
-    [schema.pattern.clone(), format, multiple, uniqueness, keys]
+/// Copies one of the [`bounds`].
+fn copy_bound(keyword: &str, from: &Schema, to: &mut Schema) {
+    match keyword {
+        "minimum" => {
+            (to.minimum, to.exclusive_minimum) = (from.minimum.clone(), from.exclusive_minimum)
+        }
+        "maximum" => {
+            (to.maximum, to.exclusive_maximum) = (from.maximum.clone(), from.exclusive_maximum)
+        }
+        "minLength" => to.min_length = from.min_length,
+        "maxLength" => to.max_length = from.max_length,
+        "minItems" => to.min_items = from.min_items,
+        "maxItems" => to.max_items = from.max_items,
+        "minProperties" => to.min_properties = from.min_properties,
+        _ => to.max_properties = from.max_properties,
+    }
 }
 
-fn alternatives(schema: &Schema) -> Vec<(&'static str, Schema)> {
-    let not = schema.not.as_deref().map_or(&[][..], std::slice::from_ref);
-    let lists = [
-        ("allOf", &schema.all_of[..]),
-        ("anyOf", &schema.any_of),
-        ("oneOf", &schema.one_of),
-        ("not", not),
-    ];
-    let mut found = Vec::new();
-    for (keyword, list) in lists {
-        for mut one in list.iter().cloned() {
-            let mut only_enum = Schema::default();
-            only_enum.enum_values.clone_from(&one.enum_values);
-            // An enum inside `allOf` is compared as an enum.
-            if keyword != "allOf" || one != only_enum {
-                one.strip_text();
-                found.push((keyword, one));
-            }
-        }
+fn compare_formats(old: &Schema, new: &Schema, log: &mut Log<'_>) {
+    if old.format == new.format {
+        return;
     }
-    found
+    let formats = [old, new].map(|one| one.format.clone());
+    // From Kubernetes 1.36 on, a number must fit its format.
+    let limits = match (new.value_type, new.format.as_deref()) {
+        (Some(Type::Integer), Some("int32")) => (i32::MIN.into(), i32::MAX.into()),
+        (Some(Type::Number), Some("float")) => (i64::MIN.into(), i64::MAX.into()),
+        (Some(Type::String) | None, _) => {
+            let may_refuse = new.format.is_some()
+                && log.may_fail(old, new, |demand| demand.format.clone_from(&new.format));
+            changed("format-changed", "the format", formats, may_refuse, log);
+            return log.shift(false);
+        }
+        _ => return,
+    };
+    let is_too_wide = |log: &Log<'_>| {
+        log.may_fail(old, new, |demand| {
+            (demand.minimum, demand.maximum) = (Some(limits.0), Some(limits.1));
+        })
+    };
+    let may_refuse = has_unfit_limit(new) || is_too_wide(log);
+    if may_refuse {
+        changed("format-changed", "the format", formats, true, log);
+    }
 }
 
-fn rules(schema: &Schema) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    for rule in &schema.rules {
-        let words: Vec<_> = rule.rule.split_whitespace().collect();
-        let mut text = format!("`{}`", words.join(" "));
-        if rule.optional_old_self {
-            text += ", also when it is created";
-        }
-        found.insert(text);
+fn keeps_multiples(old: &Schema, new: &Schema) -> bool {
+    let Some(factor) = &new.multiple_of else {
+        return true;
+    };
+    let step = match &old.multiple_of {
+        Some(step) => step.as_u64(),
+        None => Some(1),
+    };
+    let remainder = step
+        .zip(factor.as_u64())
+        .and_then(|(step, factor)| step.checked_rem(factor));
+    old.value_type == Some(Type::Integer) && remainder == Some(0)
+}
+
+/// The keys that no two items may share, or none if whole items must differ.
+fn unique_by(schema: &Schema) -> Option<BTreeSet<&str>> {
+    match schema.list_type {
+        Some(ListType::Map) => Some(schema.list_map_keys.iter().map(String::as_str).collect()),
+        Some(ListType::Set) => Some(BTreeSet::new()),
+        _ => schema.unique_items.then(BTreeSet::new),
     }
-    found
+}
+
+fn compare_uniqueness(old: &Schema, new: &Schema, log: &mut Log<'_>) {
+    let (before, after) = (unique_by(old), unique_by(new));
+    if before == after {
+        return;
+    }
+    let is_implied = match (&before, &after) {
+        (_, None) => true,
+        (None, _) => false,
+        // Items that differ in a key differ in more keys, and as a whole.
+        (Some(before), Some(after)) => {
+            !before.is_empty() && (after.is_empty() || before.is_subset(after))
+        }
+    };
+    let may_refuse = !is_implied && log.may_fail(old, new, |demand| demand.max_items = Some(1));
+    let describe = |keys: BTreeSet<&str>| match Vec::from_iter(keys).join(", ").as_str() {
+        "" => "by item".to_owned(),
+        keys => format!("by {keys}"),
+    };
+    let texts = [before, after].map(|keys| keys.map(describe));
+    changed("uniqueness-changed", "uniqueness", texts, may_refuse, log);
+    // CEL compares sets and map lists without regard to order.
+    log.shift(false);
+}
+
+fn compare_required_keys(old: &Schema, new: &Schema, log: &mut Log<'_>) {
+    let [before, after] = [old, new].map(|schema| {
+        let mut undeclared = schema.required.clone();
+        undeclared.retain(|name| !schema.properties.contains_key(name));
+        undeclared.sort();
+        undeclared
+    });
+    if before != after {
+        let may_refuse =
+            !after.is_empty() && log.may_fail(old, new, |demand| demand.required = after.clone());
+        let keys = [before, after].map(|keys| (!keys.is_empty()).then(|| keys.join(", ")));
+        let change = "required-keys-changed";
+        changed(change, "the required keys", keys, may_refuse, log);
+    }
+}
+
+/// A schema with only the `allOf`, `anyOf`, `oneOf` and `not` that no other comparison covers.
+pub(super) fn alternatives(schema: &Schema) -> Box<Schema> {
+    let mut only = Box::<Schema>::default();
+    only.all_of.clone_from(&schema.all_of);
+    only.any_of.clone_from(&schema.any_of);
+    only.one_of.clone_from(&schema.one_of);
+    only.not.clone_from(&schema.not);
+    only.strip_text();
+    let mut listed = Schema::default();
+    listed.enum_values = schema.listed_values().to_vec();
+    only.all_of.retain(|one| *one != listed);
+    if schema.int_or_string {
+        // Generators spell the same type out in these two ways.
+        let any_of = [Type::Integer, Type::String].map(of_type);
+        let mut spelt_out = Schema::default();
+        spelt_out.any_of = any_of.to_vec();
+        only.all_of.retain(|one| *one != spelt_out);
+        if only.any_of == any_of {
+            only.any_of.clear();
+        }
+    }
+    only
+}
+
+fn compare_rules(old: &Schema, new: &Schema, log: &mut Log<'_>) {
+    for rule in only_in(&new.rules, &old.rules) {
+        let may_refuse = log.may_fail(old, new, |demand| demand.rules = vec![rule.clone()]);
+        let message = format!("must meet {}", describe(rule));
+        log.add("rule-added", Breaks::new(may_refuse, false), message);
+        if let Some(change) = log.changes.last_mut() {
+            change.rule_message.clone_from(&rule.message);
+        }
+    }
+    for rule in only_in(&old.rules, &new.rules) {
+        let message = format!("need no longer meet {}", describe(rule));
+        log.add("rule-removed", Breaks::NOTHING, message);
+    }
+}
+
+fn only_in<'a>(rules: &'a [Rule], others: &[Rule]) -> Vec<&'a Rule> {
+    let mut seen: BTreeSet<_> = others.iter().map(identity).collect();
+    let only = rules.iter().filter(|rule| seen.insert(identity(rule)));
+    only.collect()
+}
+
+pub(super) fn is_same_rule(one: &Rule, other: &Rule) -> bool {
+    identity(one) == identity(other)
+}
+
+/// Spaces count where they may be inside a string or end a comment.
+fn identity(rule: &Rule) -> (String, bool) {
+    let text = if rule.rule.contains(['"', '\'', '/']) {
+        rule.rule.trim().to_owned()
+    } else {
+        one_line(rule)
+    };
+    (text, rule.optional_old_self)
+}
+
+pub(super) fn one_line(rule: &Rule) -> String {
+    rule.rule.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn describe(rule: &Rule) -> String {
+    let mut text = format!("`{}`", one_line(rule));
+    if rule.optional_old_self {
+        text += ", also when it is created";
+    }
+    text
 }

@@ -1,12 +1,14 @@
-//! Compares the structure of two schemas: fields, types, enums and defaults.
+//! Walks two schemas side by side, and compares which fields they have and require.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::mem;
 use std::sync::LazyLock;
 
-use serde_json::Value;
-
-use super::{Breaks, Log, constraints};
-use crate::{Additional, Definitions, FieldPath, Form, Kind, Schema, Type, Version};
+use super::defaults::{self, DefaultCounts};
+use super::forms::{self, Openness, Rest};
+use super::log::{Breaks, Log};
+use super::{constraints, side_effects};
+use crate::{Definitions, FieldPath, Kind, Schema, Type, Version};
 
 /// References can lead deeper than any document nests, so what lies below this many levels waits
 /// for an empty stack.
@@ -15,91 +17,65 @@ const MAX_RECURSION: usize = 100;
 /// Changes below a path of this length count as one, since each change holds a copy of its path.
 const MAX_PATH_BYTES: usize = 4096;
 
-/// How many fields have each name and default.
-pub(super) type Defaults<'a> = HashMap<(&'a str, &'a Value), usize>;
-
 /// What the server takes a root's `metadata` and its `name` for, when the schema leaves them out.
-static UNDECLARED: LazyLock<[Schema; 2]> = LazyLock::new(|| {
-    [Type::Object, Type::String].map(|known| {
-        let mut schema = Schema::default();
-        schema.value_type = Some(known);
-        schema
-    })
-});
-
-pub(super) fn defaults<'a>(
-    versions: impl Iterator<Item = (&'a Kind, &'a Version)>,
-) -> Defaults<'a> {
-    let mut found = Defaults::new();
-    for (_, version) in versions {
-        version.schema.walk(&mut |schema| {
-            for (name, field) in &schema.properties {
-                if let Some(default) = &field.default {
-                    *found.entry((name, default)).or_default() += 1;
-                }
-            }
-        });
-    }
-    found
-}
+static UNDECLARED: LazyLock<[Schema; 2]> =
+    LazyLock::new(|| [Type::Object, Type::String].map(forms::of_type));
 
 pub(super) fn compare<'a>(
     old_kind: &'a Kind,
     old: &'a Version,
-    defaults: &'a [Defaults<'a>; 2],
+    defaults: &'a DefaultCounts<'a>,
     log: Log<'a>,
 ) {
-    let waiting = VecDeque::from([(String::new(), &old.schema, &log.version.schema)]);
+    let new = &log.version.schema;
     let mut comparison = Comparison {
         old_definitions: &old_kind.definitions,
         defaults,
         seen: HashSet::new(),
-        depth: 0,
-        waiting,
+        waiting: VecDeque::new(),
         log,
     };
+    comparison.schemas(&old.schema, new);
     while let Some((path, old, new)) = comparison.waiting.pop_front() {
+        let first_shift = comparison.log.shifts.len();
         comparison.log.path = path;
         comparison.schemas(old, new);
+        // The schemas around it are no longer at hand.
+        side_effects::assume_the_worst(first_shift, &mut comparison.log);
     }
 }
 
 struct Comparison<'a> {
     old_definitions: &'a Definitions,
-    /// The old and the new.
-    defaults: &'a [Defaults<'a>; 2],
+    defaults: &'a DefaultCounts<'a>,
     /// A named definition is compared once, at the first path that leads to it.
     seen: HashSet<(&'a str, &'a str)>,
-    depth: usize,
     /// Paths that are yet to be compared, each with its old and its new schema.
     waiting: VecDeque<(String, &'a Schema, &'a Schema)>,
     log: Log<'a>,
 }
 
 impl<'a> Comparison<'a> {
-    fn within(&mut self, step: &str, compare: impl FnOnce(&mut Self)) {
+    fn within(&mut self, step: &str, is_in_open_list: bool, compare: impl FnOnce(&mut Self)) {
         let length = self.log.path.len();
         if length > 0 && !step.starts_with('[') {
             self.log.path.push('.');
         }
         self.log.path.push_str(step);
-        self.depth += 1;
+        self.log.depth += 1;
+        let was_in_open_list = mem::replace(&mut self.log.is_in_open_list, is_in_open_list);
         compare(self);
-        self.depth -= 1;
+        self.log.is_in_open_list = was_in_open_list;
+        self.log.depth -= 1;
         self.log.path.truncate(length);
     }
 
     fn schemas(&mut self, old: &'a Schema, new: &'a Schema) {
-        if self.depth >= MAX_RECURSION {
+        if self.log.depth >= MAX_RECURSION {
             self.waiting.push_back((self.log.path.clone(), old, new));
             return;
         }
-        if old.nullable != new.nullable {
-            let breaks = Breaks::new(old.nullable, true);
-            let messages = ["may now be null", "may no longer be null"];
-            self.log
-                .flipped("nullable-changed", breaks, new.nullable, messages);
-        }
+        forms::compare_nullable(old, new, &mut self.log);
         let names = old.reference.as_deref().zip(new.reference.as_deref());
         if names.is_some_and(|names| !self.seen.insert(names)) {
             return;
@@ -113,137 +89,77 @@ impl<'a> Comparison<'a> {
             }
             return;
         }
-        if !compare_forms(old, new, &mut self.log) {
+        let first_shift = self.log.shifts.len();
+        let rest = forms::compare_types(old, new, &mut self.log);
+        if rest == Rest::Nothing {
             return;
         }
-        compare_enums(old, new, &mut self.log);
+        forms::compare_enums(old, new, &mut self.log);
         constraints::compare(old, new, &mut self.log);
+        forms::compare_openness(old, new, &mut self.log);
+        if rest == Rest::All {
+            self.children(old, new);
+        }
+        side_effects::check(old, new, first_shift, &mut self.log);
+    }
+
+    fn children(&mut self, old: &'a Schema, new: &'a Schema) {
         for name in BTreeSet::from_iter(old.properties.keys().chain(new.properties.keys())) {
             self.property(name, old, new);
         }
-        if let (Some(old), Some(new)) = (&old.items, &new.items) {
-            self.within("[]", |this| this.schemas(old, new));
-        }
-        if let (Some(old), Some(new)) = (old.map_values(), new.map_values()) {
-            self.within("[]", |this| this.schemas(old, new));
+        let is_open_list = old.preserve_unknown_fields || self.log.is_in_open_list;
+        let elements = [
+            (old.items.as_deref().zip(new.items.as_deref()), is_open_list),
+            (old.map_values().zip(new.map_values()), false),
+        ];
+        for (pair, is_in_open_list) in elements {
+            let Some((old, new)) = pair else { continue };
+            self.within("[]", is_in_open_list, |this| {
+                defaults::compare(None, old, new, this.defaults, &mut this.log);
+                this.schemas(old, new);
+            });
         }
     }
 
     fn property(&mut self, name: &'a str, old: &'a Schema, new: &'a Schema) {
         let location = (self.log.path.as_str(), name);
-        if let ("", "apiVersion" | "kind" | "metadata") | ("metadata", "name" | "generateName") =
-            location
+        let is_resource_field = matches!(name, "apiVersion" | "kind" | "metadata");
+        if (is_resource_field && self.log.path.is_empty())
+            || matches!(location, ("metadata", "name" | "generateName"))
         {
             let undeclared = &UNDECLARED[usize::from(name != "metadata")];
             let [old, new] = [old, new].map(|all| all.properties.get(name).unwrap_or(undeclared));
-            return self.within(name, |this| this.schemas(old, new));
+            return self.within(name, false, |this| this.schemas(old, new));
         }
         let field = Field {
             name,
             old_parent: old,
             new_parent: new,
+            was_kept: forms::takes_unknown(old)
+                || self.log.is_in_open_list
+                || (is_resource_field && old.embedded_resource),
             // The status and the fields directly under it are optional in Rust whatever the schema
             // says.
             follows_required: !matches!(location, ("status", _) | ("", "status")),
         };
+        let may_be_missing = field.is_newly_required()
+            && self.log.may_fail(old, new, |demand| {
+                demand.required = vec![name.to_owned()];
+            });
         let step = FieldPath::from_iter([name]).to_string();
-        self.within(&step, |this| {
+        self.within(&step, false, |this| {
             match (old.properties.get(name), new.properties.get(name)) {
                 (Some(old), Some(new)) => {
-                    field.compare_required(&mut this.log);
-                    this.compare_defaults(&field, &old.default, &new.default);
+                    field.compare_required(may_be_missing, &mut this.log);
+                    defaults::compare(Some(name), old, new, this.defaults, &mut this.log);
                     this.schemas(old, new);
                 }
                 (None, Some(new)) => field.log_added(new, &mut this.log),
-                (_, None) => {
-                    let breaks = Breaks::new(!takes_unknown(new), true);
-                    this.log.add("field-removed", breaks, "is gone");
-                }
+                (Some(old), None) => field.log_removed(old, &mut this.log),
+                (None, None) => {}
             }
         });
     }
-
-    fn compare_defaults(&mut self, field: &Field<'_>, old: &Option<Value>, new: &Option<Value>) {
-        match (old, new) {
-            (None, Some(to)) => {
-                let breaks = Breaks::new(field.parent_sees_default(), false);
-                self.log
-                    .add("default-added", breaks, format!("defaults to {to}"));
-            }
-            (Some(from), None) => {
-                let message = format!("no longer defaults to {from}");
-                self.log.add("default-removed", Breaks::CODE, message);
-            }
-            (Some(from), Some(to)) if from != to => {
-                // A type that serves two paths has a getter only while their defaults agree.
-                let before = self.defaults[0].get(&(field.name, from));
-                let after = self.defaults[1].get(&(field.name, to));
-                let breaks = Breaks::new(field.parent_sees_default(), after < before);
-                let message = format!("defaulted to {from}, and defaults to {to}");
-                self.log.add("default-changed", breaks, message);
-            }
-            _ => {}
-        }
-    }
-}
-
-/// Tells whether the two are still alike enough to compare further.
-fn compare_forms(old: &Schema, new: &Schema, log: &mut Log<'_>) -> bool {
-    use Form::*;
-
-    let (from, to) = (old.form(), new.form());
-    if from == to && old.value_type != new.value_type && matches!(to, FreeForm | Untyped) {
-        let breaks = Breaks::new(new.value_type.is_some(), false);
-        let [from, to] = [old, new].map(|one| one.value_type.map_or("any JSON", Type::as_str));
-        log.add("type-changed", breaks, format!("was {from}, and is {to}"));
-    }
-    // A root and its metadata have their types whatever they declare.
-    if from == to || log.path.is_empty() || log.path.split('.').next() == Some("metadata") {
-        return true;
-    }
-    let is_alike = old.value_type == new.value_type
-        && old.value_type.is_some()
-        && old.int_or_string == new.int_or_string;
-    let takes_all = match (from, to) {
-        (Int32 | Int64, Number) | (Int32 | Int64 | Text | Choice, IntOrString | Quantity) => true,
-        (_, FreeForm | Untyped) => new.value_type.is_none() || is_alike,
-        (FreeForm | Map, _) | (_, Map) => false,
-        _ => is_alike,
-    };
-    let message = format!("was {}, and is {}", name(from), name(to));
-    log.add("type-changed", Breaks::new(!takes_all, true), message);
-    is_alike && !matches!(to, FreeForm | Map | Object)
-}
-
-fn compare_enums(old: &Schema, new: &Schema, log: &mut Log<'_>) {
-    let (before, after) = (old.listed_values(), new.listed_values());
-    let (added, removed) = (only_in(after, before), only_in(before, after));
-    if before.is_empty() && !after.is_empty() {
-        return log.add(
-            "enum-added",
-            Breaks::MANIFESTS,
-            format!("takes only {added}"),
-        );
-    }
-    if after.is_empty() && !before.is_empty() {
-        return log.add("enum-removed", Breaks::NOTHING, "takes any value");
-    }
-    if !added.is_empty() {
-        let message = format!("also takes {added}");
-        log.add("enum-value-added", Breaks::NOTHING, message);
-    }
-    if !removed.is_empty() {
-        let breaks = Breaks::new(true, new.form() == Form::Choice);
-        let message = format!("no longer takes {removed}");
-        log.add("enum-value-removed", breaks, message);
-    }
-}
-
-/// Lists the `values` that are not among the `others`.
-fn only_in(values: &[Value], others: &[Value]) -> String {
-    let others: HashSet<&Value> = others.iter().collect();
-    let only = values.iter().filter(|value| !others.contains(value));
-    only.map(Value::to_string).collect::<Vec<_>>().join(", ")
 }
 
 /// A property that the old or the new schema declares.
@@ -251,6 +167,8 @@ struct Field<'a> {
     name: &'a str,
     old_parent: &'a Schema,
     new_parent: &'a Schema,
+    /// Whether the old schema would take it without declaring it.
+    was_kept: bool,
     /// Whether being required shows in its Rust type.
     follows_required: bool,
 }
@@ -261,29 +179,41 @@ impl Field<'_> {
         parent.requires(self.name) && field.is_some_and(|field| field.default.is_none())
     }
 
+    fn is_newly_required(&self) -> bool {
+        self.must_be_set(self.new_parent) && !self.must_be_set(self.old_parent)
+    }
+
     fn log_added(&self, new: &Schema, log: &mut Log<'_>) {
         let (breaks, how) = if self.must_be_set(self.new_parent) {
             (Breaks::new(true, self.follows_required), "and required")
-        } else if takes_unknown(self.old_parent) {
+        } else if self.was_kept {
             (Breaks::MANIFESTS, "where any value was kept before")
-        } else if new.default.is_some() && self.parent_sees_default() {
-            (
-                Breaks::MANIFESTS,
-                "with a default that its parent's rules see",
-            )
+        } else if defaults::refuses_its_default(new, log) {
+            (Breaks::MANIFESTS, "with a default that is not valid")
         } else {
             (Breaks::NOTHING, "and optional")
         };
+        let breaks = breaks.and_unknown_fields(self.was_kept);
         log.add("field-added", breaks, format!("is new, {how}"));
+        if new.default.is_some() {
+            log.shift(true);
+        }
     }
 
-    fn compare_required(&self, log: &mut Log<'_>) {
-        let was_required = self.must_be_set(self.old_parent);
-        let is_required = self.must_be_set(self.new_parent);
-        if is_required && !was_required {
-            let breaks = Breaks::new(true, self.follows_required);
+    fn log_removed(&self, old: &Schema, log: &mut Log<'_>) {
+        let is_kept = Openness::of(self.new_parent) == Openness::Any;
+        let breaks = Breaks::CODE.and_unknown_fields(!is_kept);
+        log.add("field-removed", breaks, "is gone");
+        if is_kept || old.default.is_some() {
+            log.shift(true);
+        }
+    }
+
+    fn compare_required(&self, may_be_missing: bool, log: &mut Log<'_>) {
+        if self.is_newly_required() {
+            let breaks = Breaks::new(may_be_missing, self.follows_required);
             log.add("field-required", breaks, "is now required");
-        } else if was_required && !is_required {
+        } else if self.must_be_set(self.old_parent) && !self.must_be_set(self.new_parent) {
             let mut message = "is now optional".to_owned();
             if self.follows_required {
                 message += "; factories stay as they are, but code that uses the struct's field gets an Option";
@@ -293,39 +223,5 @@ impl Field<'_> {
                 change.breaks_struct_fields = self.follows_required;
             }
         }
-    }
-
-    /// Whether a demand that the parent already made depends on the field's presence, so that a
-    /// default can trip it.
-    fn parent_sees_default(&self) -> bool {
-        let (name, old, new) = (self.name, self.old_parent, self.new_parent);
-        let mut alternatives = new.one_of.iter().chain(new.not.as_deref());
-        let mut rules = new.rules.iter();
-        new.max_properties.is_some()
-            || alternatives.any(|one| one.requires(name))
-            || rules.any(|rule| rule.rule.contains(name) && old.rules.contains(rule))
-    }
-}
-
-pub(super) fn takes_unknown(schema: &Schema) -> bool {
-    schema.preserve_unknown_fields
-        || schema.map_values().is_some()
-        || schema.additional_properties == Some(Additional::Allowed(true))
-}
-
-fn name(form: Form) -> &'static str {
-    match form {
-        Form::Boolean => "a boolean",
-        Form::Int32 => "a 32-bit integer",
-        Form::Int64 => "a 64-bit integer",
-        Form::Number => "a number",
-        Form::Text => "a string",
-        Form::Choice => "an enum",
-        Form::IntOrString => "an integer or a string",
-        Form::Quantity => "a number or a string",
-        Form::List => "a list",
-        Form::Map => "a map",
-        Form::Object => "an object",
-        Form::FreeForm | Form::Untyped => "any JSON",
     }
 }

@@ -22,6 +22,7 @@ pages! {
     generating "docs/generating.md"
     kro "docs/kro.md"
     readiness "docs/readiness.md"
+    reviewing "docs/reviewing.md"
     sources "docs/sources.md"
     updating "docs/updating.md"
     validating "docs/validating.md"
