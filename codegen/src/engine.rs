@@ -12,7 +12,10 @@ use crate::model::{Module, Root, Unit};
 use crate::overrides::Settings;
 use crate::record::Records;
 use crate::selector::SchemaPath;
-use crate::{Error, Generated, Part, compatibility, cycles, embedded, ident, lower, merge, naming};
+use crate::{
+    Error, Generated, Part, compatibility, cycles, descriptions, embedded, ident, lower, merge,
+    naming,
+};
 
 /// What the lock calls the kinds of OpenAPI documents, whatever their groups.
 const BUILT_IN: &str = "built-in kinds";
@@ -262,6 +265,7 @@ impl Engine<'_> {
             ));
         }
         if self.emits {
+            descriptions::settle(&mut types);
             emit::emit(&unit, &types, &names, self.tree, &mut generated.kinds)?;
         }
 

@@ -19,6 +19,7 @@ mod compatibility;
 mod config;
 mod core_types;
 mod cycles;
+mod descriptions;
 mod embedded;
 mod emit;
 mod engine;

@@ -110,6 +110,8 @@ pub(crate) struct Field<'k> {
     pub(crate) presence: Presence,
     /// Its schema at each path of the type that has it.
     pub(crate) schemas: Vec<&'k Schema>,
+    /// True at each of those paths.
+    pub(crate) description: Option<String>,
     pub(crate) rename: Option<&'k str>,
     /// It closes a cycle, so it needs a box.
     pub(crate) boxed: bool,
@@ -140,9 +142,8 @@ impl<'k> Field<'k> {
         agree.then_some(first)
     }
 
-    pub(crate) fn description(&self) -> Option<&'k String> {
-        let mut schemas = self.schemas.iter();
-        schemas.find_map(|schema| schema.description.as_ref())
+    pub(crate) fn description(&self) -> Option<&String> {
+        self.description.as_ref()
     }
 
     /// A nullable field is optional even when required, since one `Option` would write null as
@@ -200,6 +201,8 @@ pub(crate) struct Type<'k> {
     pub(crate) sites: Vec<Site<'k>>,
     /// The full name of its OpenAPI definition.
     pub(crate) definition: Option<&'k str>,
+    /// The name that it asks for first, which is true at each of its paths. Merging chooses it.
+    pub(crate) stem: String,
     pub(crate) rename: Option<&'k str>,
     /// Its entry among the lock's records.
     pub(crate) record: Option<usize>,

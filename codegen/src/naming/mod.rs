@@ -1,7 +1,10 @@
 //! Gives every type its name in each module that uses it. This pass sees all names at once.
 
 mod candidates;
+pub(crate) mod families;
 pub(crate) mod members;
+mod shapes;
+mod words;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -121,6 +124,28 @@ fn key(name: &str) -> String {
     ident::snake(name)
 }
 
+/// For each type, the struct that holds it, if only one does.
+fn sole_holders(types: &[Type<'_>]) -> Vec<Option<TypeId>> {
+    let mut holders = vec![Vec::new(); types.len()];
+    for (id, ty) in types.iter().enumerate() {
+        for child in ty.children() {
+            if holders[child].last() != Some(&id) {
+                holders[child].push(id);
+            }
+        }
+    }
+    let sole = |all: &Vec<TypeId>| all.first().copied().filter(|_| all.len() == 1);
+    holders.iter().map(sole).collect()
+}
+
+/// A name that a type asks for.
+struct Request<'a> {
+    id: TypeId,
+    name: &'a str,
+    /// The type has another candidate after this one.
+    has_more: bool,
+}
+
 struct Namer<'a, 'k> {
     unit: &'a Unit<'k>,
     types: &'a [Type<'k>],
@@ -229,10 +254,9 @@ impl Namer<'_, '_> {
         for (id, ty) in self.types.iter().enumerate() {
             for site in &ty.sites {
                 if ty.origin == Origin::Inline
-                    && let Some(section) = candidates::section(site)
+                    && let Some(alias) = words::section_name(site)
                 {
                     let module = self.unit.roots[site.root].module;
-                    let alias = ident::kind(site.path.head) + section;
                     if self.claim(&[module], &alias, id) {
                         aliases[module].insert(alias, id);
                     }
@@ -243,7 +267,7 @@ impl Namer<'_, '_> {
     }
 
     /// In each round every type asks for its next candidate. Those that get none take any that is
-    /// still free, or a number.
+    /// still free, or a last resort.
     fn name_the_rest(&mut self) {
         let mut waiting = Vec::new();
         for (id, ty) in self.types.iter().enumerate() {
@@ -253,44 +277,71 @@ impl Namer<'_, '_> {
         }
         let rounds = waiting.iter().map(|(_, names)| names.len()).max();
         for round in 0..rounds.unwrap_or(0) {
-            let requests: Vec<_> = waiting
-                .iter()
-                .filter_map(|(id, names)| Some((*id, names.get(round)?)))
-                .collect();
+            let mut requests = Vec::new();
+            for (id, names) in &waiting {
+                if let Some(name) = names.get(round) {
+                    let has_more = round + 1 < names.len();
+                    requests.push(Request {
+                        id: *id,
+                        name,
+                        has_more,
+                    });
+                }
+            }
             self.grant(&requests);
             waiting.retain(|(id, _)| self.names[*id].is_none());
         }
+        let holders = sole_holders(self.types);
         for (id, names) in waiting {
-            if !names[1..].iter().any(|name| self.try_name(id, name)) {
-                let stem = names.get(1).unwrap_or(&names[0]);
-                self.names[id] = Some(self.claim_numbered(&self.users[id], stem, id));
+            let mut names_then_first = names[1..].iter().chain(&names[..1]);
+            if !names_then_first.any(|name| self.try_name(id, name)) {
+                self.name_as_last_resort(id, &names, holders[id]);
             }
         }
     }
 
-    /// Where several types ask for one name, it goes only to one that is less deep than all the
-    /// others. So `HTTPRouteRule` and `GRPCRouteRule` are named alike, and neither is `Rule`.
-    fn grant(&mut self, requests: &[(TypeId, &String)]) {
+    /// By the struct that holds the type, by how it differs from its namesake, or with a number.
+    fn name_as_last_resort(&mut self, id: TypeId, taken: &[String], holder: Option<TypeId>) {
+        let mut modules = self.users[id].iter();
+        let rival = modules.find_map(|&module| self.holder(module, &taken[0]));
+        let names = candidates::last_resorts(
+            &self.types[id],
+            holder.and_then(|holder| self.names[holder].as_deref()),
+            &taken[0],
+            &self.types[rival.unwrap_or(id)],
+        );
+        if !names.iter().any(|name| self.try_name(id, name)) {
+            let stem = taken.get(1).unwrap_or(&taken[0]);
+            self.names[id] = Some(self.claim_numbered(&self.users[id], stem, id));
+        }
+    }
+
+    /// Where several types ask for one name, it goes only to one that has no other to ask for, or
+    /// that is less deep than all the others. So `HTTPRouteRule` and `GRPCRouteRule` are named
+    /// alike, and neither is `Rule`.
+    fn grant(&mut self, requests: &[Request<'_>]) {
         let types = self.types;
-        let depth = |id: TypeId| {
-            let (ty, site) = (&types[id], types[id].site());
+        let rank = |request: &Request<'_>| {
+            let ty = &types[request.id];
             (
                 ty.origin != Origin::Definition,
-                site.is_in_status(),
-                site.route.len(),
+                request.has_more,
+                ty.site().is_in_status(),
+                ty.site().route.len(),
             )
         };
-        let mut rivals = HashMap::<(ModuleId, String), Vec<TypeId>>::new();
-        for &(id, name) in requests {
-            for &module in &self.users[id] {
-                rivals.entry((module, key(name))).or_default().push(id);
+        let mut rivals = HashMap::<(ModuleId, String), Vec<&Request<'_>>>::new();
+        for request in requests {
+            for &module in &self.users[request.id] {
+                let slot = (module, key(request.name));
+                rivals.entry(slot).or_default().push(request);
             }
         }
-        for &(id, name) in requests {
-            let modules = self.users[id].iter();
-            let mut others = modules.flat_map(|&module| &rivals[&(module, key(name))]);
-            if others.all(|&other| other == id || depth(id) < depth(other)) {
-                self.try_name(id, name);
+        for request in requests {
+            let modules = self.users[request.id].iter();
+            let mut others = modules.flat_map(|&module| &rivals[&(module, key(request.name))]);
+            if others.all(|other| other.id == request.id || rank(request) < rank(other)) {
+                self.try_name(request.id, request.name);
             }
         }
     }

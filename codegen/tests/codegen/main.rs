@@ -8,7 +8,9 @@
 mod build_script;
 mod built_in;
 mod core_types;
+mod descriptions;
 mod docs;
+mod names;
 mod output;
 mod overrides;
 mod round_trip;

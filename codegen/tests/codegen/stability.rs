@@ -12,10 +12,10 @@ use crds::example_com::v1::*;
 use crdsmith_runtime::prelude::*;
 
 fn main() {
-    let shared: Back = back("warm").tone(Tone::Warm).build().unwrap();
+    let shared: Light = light("warm").tone(Tone::Warm).build().unwrap();
     let cord: Cord = cord().length(2).build().unwrap();
     let socket: Socket = socket().build().unwrap();
-    let lamp = lamp("desk", "ceramic", 40).back(&shared).front(&shared).cord(cord).socket(socket).node_ip("a");
+    let lamp = lamp("desk", "ceramic", 40).back_light(&shared).front_light(&shared).cord(cord).socket(socket).node_ip("a");
     assert_eq!(shared.size_or_default(), 3);
     assert_eq!(lamp.set("spec.other", 1).with_label("a", "b").build().unwrap().spec.unwrap().node_ip.unwrap(), "a");
 }
@@ -31,8 +31,8 @@ fn before() -> Value {
         "base": {"type": "string"},
         "watts": {"type": "integer"},
         "nodeIp": {"type": "string"},
-        "front": bulb(),
-        "back": bulb(),
+        "frontLight": bulb(),
+        "backLight": bulb(),
         "cord": object(json!({"length": {"type": "integer"}})),
         "socket": {"type": "object"},
     });
@@ -44,14 +44,14 @@ fn after() -> Value {
     let mut spec = before();
     spec["required"] = json!(["watts"]);
     let fields = &mut spec["properties"];
-    fields["front"]["properties"]["dimmable"] = json!({"type": "boolean"});
-    fields["front"]["properties"]["tone"]["enum"] = json!(["Warm", "warm"]);
-    fields["back"]["required"] = json!([]);
+    fields["frontLight"]["properties"]["dimmable"] = json!({"type": "boolean"});
+    fields["frontLight"]["properties"]["tone"]["enum"] = json!(["Warm", "warm"]);
+    fields["backLight"]["required"] = json!([]);
     fields["socket"] = fields["cord"].clone();
     fields["cords"] =
         json!({"type": "array", "items": object(json!({"colour": {"type": "string"}}))});
-    fields["aside"] = bulb();
-    fields["aside"]["properties"]["size"]["default"] = json!(9);
+    fields["sideLight"] = bulb();
+    fields["sideLight"]["properties"]["size"]["default"] = json!(9);
     for name in ["node_ip", "set", "build", "withLabel"] {
         fields[name] = json!({"type": "boolean"});
     }
@@ -83,11 +83,11 @@ fn a_compatible_update_breaks_no_code() {
 }
 
 impl Workspace {
-    /// Updates to `before()` with a field `extra` in `front` and in `back`, and gives the changes
+    /// Updates to `before()` with a field `extra` in both lights, and gives the changes
     /// that can break code.
     fn add_extra(&self, front: &Value, back: &Value) -> Vec<String> {
         let mut spec = before();
-        for (side, field) in [("front", front), ("back", back)] {
+        for (side, field) in [("frontLight", front), ("backLight", back)] {
             if !field.is_null() {
                 spec["properties"][side]["properties"]["extra"] = field.clone();
             }
@@ -116,7 +116,10 @@ fn a_new_field_with_two_types_is_json_for_good() {
             NONE
         );
     }
-    let expected = ["pub front: Option<Back>", "pub extra: Option<rt::Value>"];
+    let expected = [
+        "pub front_light: Option<Light>",
+        "pub extra: Option<rt::Value>",
+    ];
     assert_holds(&workspace.module(), &expected);
     assert!(!workspace.read(LOCK).contains("depth"));
     workspace.add_extra(&nested, &nested);
@@ -129,8 +132,11 @@ fn a_split_that_cannot_be_avoided_is_reported() {
     let text = json!({"type": "string"});
     assert_eq!(workspace.add_extra(&text, &Value::Null), NONE);
     let breaks = workspace.add_extra(&text, &json!({"type": "integer"}));
-    assert_eq!(breaks, ["v1/Lamp.spec.front type-split"]);
-    let expected = ["pub front: Option<Front>", "pub back: Option<Back>"];
+    assert_eq!(breaks, ["v1/Lamp.spec.frontLight type-split"]);
+    let expected = [
+        "pub front_light: Option<FrontLight>",
+        "pub back_light: Option<Light>",
+    ];
     assert_holds(&workspace.module(), &expected);
 }
 
@@ -145,8 +151,8 @@ fn a_getter_stays_unless_it_has_no_answer() {
     assert_eq!(kept.add_extra(&one, &number(Value::Null)), NONE);
     assert_holds(&kept.module(), &["fn extra_or_default"]);
     let expected = [
-        "v1/Lamp.spec.back getter-removed",
-        "v1/Lamp.spec.front getter-removed",
+        "v1/Lamp.spec.backLight getter-removed",
+        "v1/Lamp.spec.frontLight getter-removed",
     ];
     assert_eq!(lost.add_extra(&one, &number(json!(2))), expected);
 }

@@ -21,6 +21,7 @@ pages! {
     from_kopium "docs/from-kopium.md"
     generating "docs/generating.md"
     kro "docs/kro.md"
+    names "docs/names.md"
     readiness "docs/readiness.md"
     reviewing "docs/reviewing.md"
     sources "docs/sources.md"

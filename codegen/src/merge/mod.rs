@@ -1,5 +1,7 @@
 //! Makes one type of many: first those that the lock has together, then those of equal shape.
 
+mod equal;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crdsmith_sources::TypeRecord;
@@ -24,7 +26,7 @@ pub(crate) fn merge<'k>(
         types,
     };
     merger.reunite_recorded(records);
-    merger.merge_equal();
+    merger.merge_equal(records);
     merger.compact()
 }
 
@@ -32,25 +34,6 @@ pub(crate) fn merge<'k>(
 struct Merger<'k> {
     types: Vec<Type<'k>>,
     merged_into: Vec<TypeId>,
-}
-
-/// What two types must share to be one. Docs, bounds and defaults are not part of it, but for the
-/// default of a required field, whose getter is promised.
-#[derive(PartialEq, Eq, Hash)]
-enum Signature<'k> {
-    Struct(Vec<FieldSignature<'k>>),
-    /// Structs with no fields say nothing by their shape, so they go by the field that holds them.
-    Empty(Option<&'k str>),
-    Enum(Vec<&'k str>, bool),
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct FieldSignature<'k> {
-    name: &'k str,
-    shape: Shape,
-    presence: Presence,
-    default: Option<String>,
-    rename: Option<&'k str>,
 }
 
 impl<'k> Merger<'k> {
@@ -189,6 +172,9 @@ impl<'k> Merger<'k> {
         into.sites.append(&mut from.sites);
         into.derives.append(&mut from.derives);
         into.attributes.append(&mut from.attributes);
+        if into.stem.is_empty() {
+            into.stem = std::mem::take(&mut from.stem);
+        }
         into.rename = into.rename.or(from.rename);
         into.record = into.record.or(from.record);
         let other = std::mem::replace(&mut from.body, Body::Struct(BTreeMap::new()));
@@ -236,73 +222,6 @@ impl<'k> Merger<'k> {
         heights[id]
     }
 
-    /// Works from the leaves up, so that a signature can name its children by their ids.
-    fn merge_equal(&mut self) {
-        let (heights, reachable) = (self.heights(), self.reachable());
-        let mut inline: Vec<TypeId> = (0..self.types.len())
-            .filter(|&id| reachable[id] && self.types[id].origin == Origin::Inline)
-            .collect();
-        // Those with a name go first, so that the others can join them.
-        inline.sort_by_key(|&id| {
-            let ty = &self.types[id];
-            (heights[id], ty.record.is_none(), ty.rename.is_none())
-        });
-        let mut buckets = HashMap::<_, Vec<TypeId>>::new();
-        for id in inline {
-            let equals = buckets
-                .entry((heights[id], self.signature(id)))
-                .or_default();
-            match self.merge_target(equals, &self.types[id]) {
-                Some(target) => self.unite(target, id),
-                None => equals.push(id),
-            }
-        }
-    }
-
-    /// Which of the equal types `new` joins: by preference one under a field of the same name.
-    fn merge_target(&self, equals: &[TypeId], new: &Type<'k>) -> Option<TypeId> {
-        let mut targets = equals.to_vec();
-        targets.retain(|&id| can_join(new, &self.types[id]));
-        if let [only] = targets[..] {
-            return Some(only);
-        }
-        let field = new.site().path.field();
-        let namesake = targets.iter().find(|&&id| {
-            let mut sites = self.types[id].sites.iter();
-            sites.any(|site| site.path.field() == field)
-        });
-        namesake.or(targets.first()).copied()
-    }
-
-    fn signature(&self, id: TypeId) -> Signature<'k> {
-        let ty = &self.types[id];
-        if let Body::Enum { values, open } = &ty.body {
-            let mut values = values.clone();
-            values.sort_unstable();
-            return Signature::Enum(values, *open);
-        }
-        let mut fields = Vec::new();
-        for (name, field) in ty.fields() {
-            let mut shape = field.shape.clone();
-            shape.map_named(&|child| self.find(child));
-            let default = match field.presence {
-                Presence::Defaulted => field.default().map(ToString::to_string),
-                Presence::Required | Presence::Optional => None,
-            };
-            fields.push(FieldSignature {
-                name,
-                shape,
-                presence: field.presence,
-                default,
-                rename: field.rename,
-            });
-        }
-        if fields.is_empty() {
-            return Signature::Empty(ty.site().path.field());
-        }
-        Signature::Struct(fields)
-    }
-
     /// Drops the types that were folded into others, and numbers the rest in the order of their
     /// first path.
     fn compact(self) -> Vec<Type<'k>> {
@@ -320,7 +239,7 @@ impl<'k> Merger<'k> {
             }
         }
         for ty in &mut kept {
-            // The first site gives a type its name and its docs.
+            // The first site leads the docs, and ranks the type among those that want its name.
             ty.sites.sort_by_cached_key(|site| {
                 let path = site.path.to_string();
                 (site.is_in_status(), site.route.len(), site.root, path)
@@ -331,16 +250,6 @@ impl<'k> Merger<'k> {
         }
         kept
     }
-}
-
-/// A type may not lose its name by joining another, nor cost a recorded one a getter.
-fn can_join(new: &Type<'_>, target: &Type<'_>) -> bool {
-    let keeps_getter = |(name, field): (&str, &Field<'_>)| {
-        field.default().is_none() || field.default() == new.field(name).and_then(Field::default)
-    };
-    new.record.is_none()
-        && (new.rename.is_none() || new.rename == target.rename)
-        && (target.record.is_none() || target.fields().all(keeps_getter))
 }
 
 fn agree<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
