@@ -99,10 +99,15 @@ struct Match {
     /// The same as a share of all their fields, in percent.
     likeness: usize,
     is_named: bool,
+    /// Its fields are those of many unrelated types.
+    is_vague: bool,
 }
 
 fn matches(ty: &Type<'_>, types: &[Type<'_>]) -> Vec<Match> {
     let fields: Vec<&str> = ty.fields().map(|(name, _)| name).collect();
+    let has_free_spec = ty
+        .field("spec")
+        .is_some_and(|spec| spec.shape.named().is_none());
     let mut matches = Vec::new();
     for (core, shared) in core_types::sharing(&fields) {
         let likeness = 100 * shared / (fields.len() + core.field_count() - shared);
@@ -114,6 +119,7 @@ fn matches(ty: &Type<'_>, types: &[Type<'_>]) -> Vec<Match> {
                 shared,
                 likeness,
                 is_named: is_named_after(ty, core),
+                is_vague: has_free_spec || core.name == "SecretReference",
             });
         }
     }
@@ -129,10 +135,9 @@ fn choose_common(matches: &[Match]) -> Vec<&'static CoreType> {
         let is_outdone = matches
             .iter()
             .any(|other| other.likeness > one.likeness && one.core.name.ends_with(other.core.name));
-        // Any template has just `metadata` and `spec`.
-        let is_exact = one.likeness == 100 && !one.core.has("spec");
         let is_close = one.shared > 2 && one.likeness >= 60 && Some(one.likeness) == best;
-        if (one.is_named && !is_outdone) || is_exact || is_close {
+        let fields_tell = !one.is_vague && (one.likeness == 100 || is_close);
+        if fields_tell || (one.is_named && !is_outdone) {
             chosen.push(one.core);
         }
     }

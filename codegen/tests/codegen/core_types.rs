@@ -87,6 +87,8 @@ fn a_copy_is_known_by_its_fields_and_by_the_name_of_its_field() {
         ("issuerRef", "group kind name", &[]),
         ("podMetadata", "annotations labels", &["ObjectMeta"]),
         ("emptyDir", "medium sizeLimit", &["EmptyDirVolumeSource"]),
+        ("secretRef", "name namespace", &["SecretReference"]),
+        ("classRef", "name namespace", &[]),
         ("destination", "name namespace server", &[]),
     ] {
         assert_eq!(embedded(field, texts(fields)), expected, "{field}");
