@@ -125,8 +125,14 @@ fn edit_rules(rng: &mut Rng, schema: &mut Value) {
     let rule = match (rules.last().and_then(|it| it["rule"].as_str()), rng.u8(..5)) {
         (Some(old), 0) => format!("{fresh} || ({old})"),
         (Some(old), 1) => format!("({old}) && {fresh}"),
-        (Some(old), 2) => old.replacen(pick(rng, ["||", "&&"]), pick(rng, ["||", "&&"]), 1),
-        (Some(old), 3) => old.replace(&rng.u8(..4).to_string(), &rng.u8(..4).to_string()),
+        (Some(old), 2) => {
+            let [from, to] = [(); 2].map(|()| pick(rng, ["||", "&&"]));
+            old.replacen(from, to, 1)
+        }
+        (Some(old), 3) => {
+            let [from, to] = [(); 2].map(|()| rng.u8(..4).to_string());
+            old.replace(&from, &to)
+        }
         _ => fresh,
     };
     if rng.u8(..4) > 0 {

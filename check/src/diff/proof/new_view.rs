@@ -221,10 +221,10 @@ impl<'a> View<'a> {
     fn call(&mut self, term: &Term, function: &Function, arguments: &[Term]) -> Term {
         let call = |arguments| Term::Call(function.clone(), arguments);
         match (function, arguments) {
-            (Function::Size | Function::Count, [value]) => {
-                if self.pair(value).count_may_change() == (false, false) {
-                    return call(vec![self.outside(value)]);
-                }
+            (Function::Size | Function::Count, [value])
+                if self.pair(value).count_may_change() == (false, false) =>
+            {
+                return call(vec![self.outside(value)]);
             }
             // An object that can only gain fields has too few only if it had.
             (Function::Less, [Term::Call(Function::Count, value), Term::Constant(_)]) => {

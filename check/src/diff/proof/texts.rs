@@ -10,6 +10,9 @@ use regex_automata::{Anchored, Input, MatchKind};
 
 /// Past this many states a question stays undecided.
 const MAX_STATES: usize = 30_000;
+/// Each character that is counted multiplies the states. Asking for fewer only lets more strings
+/// through.
+const MAX_COUNTED: usize = 320;
 const MAX_AUTOMATON_BYTES: usize = 8 << 20;
 
 /// What a string is asked to be.
@@ -90,6 +93,7 @@ fn exists(wanted: &Wanted) -> Option<bool> {
         classes.insert(each.collect::<Vec<_>>())
     });
 
+    let min_length = wanted.min_length.min(MAX_COUNTED);
     let input = Input::new("").anchored(Anchored::Yes);
     let starts = automata
         .iter_mut()
@@ -97,15 +101,13 @@ fn exists(wanted: &Wanted) -> Option<bool> {
     let mut pending = VecDeque::from([(starts.collect::<Option<Vec<_>>>()?, 0)]);
     let mut seen = HashSet::new();
     while let Some((states, length)) = pending.pop_front() {
-        if length > wanted.max_length
-            || !seen.insert((states.clone(), wanted.min_length.min(length)))
-        {
+        if length > wanted.max_length || !seen.insert((states.clone(), min_length.min(length))) {
             continue;
         }
         if seen.len() > MAX_STATES {
             return None;
         }
-        let mut is_wanted = length >= wanted.min_length;
+        let mut is_wanted = length >= min_length;
         for (it, &state) in automata.iter_mut().zip(&states) {
             let end = it.dfa.next_eoi_state(&mut it.cache, state).ok()?;
             is_wanted &= end.is_match() == it.must_match;
