@@ -2,7 +2,7 @@
 
 use crdsmith_runtime_graph::kro;
 use crdsmith_schema::json::text;
-use crdsmith_schema::{Kind, Part, holds_secret, is_crd};
+use crdsmith_schema::{Document, Kind, Part, holds_secret, is_crd};
 use serde_json::Value;
 
 use crate::file::FileState;
@@ -15,7 +15,7 @@ pub fn may_define_kinds(text: &str) -> bool {
 /// The kinds of some manifests' sound CRDs and definitions. Finding them is a pass of its own,
 /// since a CRD may come after its objects. What is broken is passed over, for the next pass to
 /// report.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct DefinedKinds {
     pub(crate) kinds: Vec<Kind>,
     /// The names of those whose definition writes a Secret.
@@ -31,19 +31,23 @@ impl DefinedKinds {
             .filter(|part| may_define_kinds(part.text()));
         let parsed = parts.flat_map(|part| file.parse(&part));
         for document in parsed.flat_map(|parsed| parsed.documents) {
-            let object = &document.value;
-            if is_crd(text(&object["apiVersion"]), text(&object["kind"])) {
-                found.kinds.extend(document.kinds().unwrap_or_default());
-            } else if kro::is_definition(object)
-                && let Some(kind) = instance_kind(object)
-            {
-                if holds_secret(object) {
-                    found.secret_kinds.push(kind.name.clone());
-                }
-                found.kinds.push(kind);
-            }
+            found.add(&document);
         }
         found
+    }
+
+    pub(crate) fn add(&mut self, document: &Document) {
+        let object = &document.value;
+        if is_crd(text(&object["apiVersion"]), text(&object["kind"])) {
+            self.kinds.extend(document.kinds().unwrap_or_default());
+        } else if kro::is_definition(object)
+            && let Some(kind) = instance_kind(object)
+        {
+            if holds_secret(object) {
+                self.secret_kinds.push(kind.name.clone());
+            }
+            self.kinds.push(kind);
+        }
     }
 }
 

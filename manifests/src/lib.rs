@@ -25,8 +25,10 @@ mod file;
 mod kinds;
 pub mod review;
 mod secrets;
+mod used;
 
 pub use checker::{CheckedPart, Checker, Quoting};
 pub use definitions::{DefinedKinds, may_define_kinds};
 pub use file::FileState;
 pub use kinds::{KnownKinds, read_kinds};
+pub use used::{UsedKinds, custom_kinds};

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use crate::SourceSpec;
 
-fn parse(text: &str) -> Option<Document> {
+pub(crate) fn parse(text: &str) -> Option<Document> {
     Source::new("", text).ok()?.documents().next()?.ok()
 }
 
 /// Text is quoted unless every YAML reader takes it as it is.
-fn scalar(value: &Value) -> String {
+pub(crate) fn scalar(value: &Value) -> String {
     let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./:{}+%=?&@".contains(c);
     if let Some(text) = value.as_str()
         && text.starts_with(|c: char| c.is_ascii_alphabetic())

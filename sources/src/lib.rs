@@ -22,6 +22,8 @@ mod download;
 mod edit;
 mod error;
 mod format;
+#[cfg(feature = "fetch")]
+mod index;
 mod lock;
 #[cfg(feature = "fetch")]
 mod pinning;
@@ -40,6 +42,8 @@ pub use changes::Changes;
 #[cfg(feature = "fetch")]
 pub use download::Downloader;
 pub use error::Error;
+#[cfg(feature = "fetch")]
+pub use index::{Family, GroupKind, Index, IndexEntry, Shortfall, Supply};
 pub use lock::{Lock, TypeRecord, UnitRecord};
 pub use project::{Project, read_kinds};
 #[cfg(feature = "fetch")]

@@ -154,7 +154,7 @@ impl Project {
         Ok(())
     }
 
-    fn cannot_edit(&self, what: &str) -> Error {
+    pub(crate) fn cannot_edit(&self, what: &str) -> Error {
         let help = format!("{what} by hand, and run `crdsmith sync`");
         Error::new("its layout cannot be edited", help).in_file(&self.file())
     }

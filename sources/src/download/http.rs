@@ -74,11 +74,14 @@ fn refusal(url: &str, response: &Response<Body>) -> Failure {
         }
         _ => CHECK_URL,
     };
+    let message = format!("cannot download {url}: http status: {status}");
+    let mut error = Error::new(message, help);
+    if status == StatusCode::NOT_FOUND {
+        // The same cause as for a file that the mirror lacks.
+        error = error.with_source(io::Error::from(ErrorKind::NotFound));
+    }
     Failure {
-        error: Error::new(
-            format!("cannot download {url}: http status: {status}"),
-            help,
-        ),
+        error,
         retry_after: is_temporary.then(|| Duration::from_secs(seconds.unwrap_or(0))),
     }
 }

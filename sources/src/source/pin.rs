@@ -96,7 +96,7 @@ impl PinnedFile {
 #[cfg(feature = "fetch")]
 impl PinnedFile {
     /// Pins some content, and caches it.
-    pub(super) fn new(bytes: Vec<u8>, cache: &Cache) -> Result<Self, Error> {
+    pub(crate) fn new(bytes: Vec<u8>, cache: &Cache) -> Result<Self, Error> {
         let sha256 = sha256(&bytes);
         cache.insert(&sha256, bytes)?;
         Ok(Self {

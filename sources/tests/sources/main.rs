@@ -5,6 +5,7 @@ mod archives;
 mod downloads;
 mod editing;
 mod git;
+mod index;
 mod pinning;
 mod releases;
 mod support;

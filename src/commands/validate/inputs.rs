@@ -1,11 +1,12 @@
 //! The files to check, cut into batches that can be checked in parallel.
 
 use std::iter;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crdsmith_manifests::FileState;
 use crdsmith_schema::{Error, Part, Source, manifest_files};
+use crdsmith_sources::Project;
 
 /// Enough text to make handing it to a thread worth while.
 const BATCH_BYTES: usize = 32 << 10;
@@ -81,11 +82,17 @@ fn next_batch(parts: &mut impl Iterator<Item = Part>) -> Option<Batch> {
     (!batch.is_empty()).then_some(Batch::Parts(batch))
 }
 
+/// A repository's own `sources.yaml` often lies below the folder that is checked.
+fn is_project(file: &Path) -> bool {
+    file.ends_with(Project::SOURCES) && matches!(Project::at(file), Ok(Some(_)))
+}
+
 impl Inputs {
     pub(super) fn list(paths: &[PathBuf]) -> Self {
         let mut inputs = Vec::new();
         for named in paths {
             let mut found = manifest_files(named);
+            found.retain(|file| !matches!(file, Ok(file) if file != named && is_project(file)));
             if found.is_empty() {
                 let error = Error::new("holds no manifest")
                     .with_remedy("only .yaml, .yml and .json files are read");

@@ -1,11 +1,13 @@
 //! `crdsmith validate`.
 
+mod hint;
 mod inputs;
 mod ordered;
 mod report;
 mod snippet;
 mod verdict;
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::path::PathBuf;
 
@@ -13,6 +15,7 @@ use anyhow::bail;
 use crdsmith_check::StoredObjects;
 use crdsmith_manifests::{Checker, DefinedKinds, KnownKinds, may_define_kinds};
 use crdsmith_schema::{Error, KubernetesVersion, Position, Source, manifest_files};
+use crdsmith_sources::GroupKind;
 
 use self::inputs::{Batch, Input, Inputs};
 use self::report::{Entry, Format, Printer, Style};
@@ -67,8 +70,11 @@ impl Args {
 
         let style = Style::new(self.format, self.allow_unchecked, self.deny_warnings);
         let mut printer = Printer::start(style)?;
-        check_all(&inputs, &checker, style, &mut printer)?;
+        let without_schema = check_all(&inputs, &checker, style, &mut printer)?;
         let counts = printer.finish()?;
+        if let Some(hint) = hint::hint(&without_schema, &self.paths) {
+            output::note(hint);
+        }
         if counts.unreadable > 0 {
             bail!("not all of the input could be read");
         }
@@ -119,20 +125,24 @@ struct CheckedBatch<'a> {
     /// False if it has only comments and empty documents.
     has_content: bool,
     ends_input: bool,
+    without_schema: Vec<GroupKind>,
 }
 
+/// Returns the kinds of the objects that lacked a schema.
 fn check_all(
     inputs: &Inputs,
     checker: &Checker,
     style: Style,
     printer: &mut Printer,
-) -> anyhow::Result<()> {
+) -> anyhow::Result<BTreeSet<GroupKind>> {
+    let mut without_schema = BTreeSet::new();
     let (mut has_entries, mut has_content) = (false, false);
     let check = |(input, batch)| check_batch(input, batch, checker, style);
     ordered::map(inputs.batches(|_| true), check, |checked| {
         let checked = checked?;
         let input = checked.input;
         has_content |= checked.has_content;
+        without_schema.extend(checked.without_schema);
         for (position, entry) in checked.entries {
             // Another thread may have checked a document before the limit ahead of it was found.
             if position.is_none_or(|position| input.state.reaches(&position)) {
@@ -153,8 +163,9 @@ fn check_all(
         if checked.ends_input {
             (has_entries, has_content) = (false, false);
         }
-        Ok(())
-    })
+        anyhow::Ok(())
+    })?;
+    Ok(without_schema)
 }
 
 fn check_batch<'a>(
@@ -164,6 +175,7 @@ fn check_batch<'a>(
     style: Style,
 ) -> anyhow::Result<CheckedBatch<'a>> {
     let (mut entries, mut has_content) = (Vec::new(), false);
+    let mut without_schema = Vec::new();
     let ends_input = matches!(batch, Batch::End);
     match batch {
         Batch::Parts(parts) => {
@@ -179,6 +191,7 @@ fn check_batch<'a>(
                 match checked.objects {
                     Ok(objects) => {
                         for (document, report) in objects {
+                            without_schema.extend(hint::kinds_without_schema(&document, &report));
                             entries.push(entry(Verdict::new(&document, text, &report)));
                         }
                     }
@@ -196,5 +209,6 @@ fn check_batch<'a>(
         entries,
         has_content,
         ends_input,
+        without_schema,
     })
 }

@@ -12,6 +12,7 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
+    adding "docs/adding.md"
     architecture "docs/architecture.md"
     benchmarks "docs/benchmarks.md"
     cli "docs/cli.md"
