@@ -147,7 +147,7 @@ fn choose_common(matches: &[Match]) -> Vec<&'static CoreType> {
 fn choose_rare(matches: &[Match]) -> Option<&'static CoreType> {
     let likely = matches
         .iter()
-        .filter(|one| one.likeness >= 75 && (one.shared > 3 || (one.is_named && one.shared > 1)));
+        .filter(|one| one.likeness >= 75 && (one.is_named || one.shared > 3));
     let best = likely.max_by_key(|one| (one.likeness, one.is_named));
     best.map(|one| one.core)
 }

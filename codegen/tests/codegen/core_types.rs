@@ -88,6 +88,7 @@ fn a_copy_is_known_by_its_fields_and_by_the_name_of_its_field() {
         ("podMetadata", "annotations labels", &["ObjectMeta"]),
         ("emptyDir", "medium sizeLimit", &["EmptyDirVolumeSource"]),
         ("secretRef", "name namespace", &["SecretReference"]),
+        ("exec", "command", &["ExecAction"]),
         ("classRef", "name namespace", &[]),
         ("destination", "name namespace server", &[]),
     ] {
