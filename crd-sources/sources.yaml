@@ -126,7 +126,7 @@ sources:
       name: crdsmith-flux
       path: ../generated/flux
       runtime: ../runtime
-      package: {description: "Types, factories and readiness for Flux's HelmRelease and sources", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
+      package: {description: "Types, factories and readiness for all of Flux's kinds", license: Apache-2.0, rust-version: "1.95", readme: ../../README.md}
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {helm.toolkit.fluxcd.io: helm}
     rename:
@@ -180,6 +180,79 @@ sources:
       "OCIRepository.spec.layerSelector.operation": OCILayerOperation
       "OCIRepository.spec.verify": OCIRepositoryVerification
       "OCIRepository.spec.verify.matchOIDCIdentity[]": OIDCIdentityMatch
+
+  kustomize-controller:
+    version: v1.9.4
+    urls:
+      - https://raw.githubusercontent.com/fluxcd/kustomize-controller/{version}/config/crd/bases/kustomize.toolkit.fluxcd.io_kustomizations.yaml
+    save: false
+    upstream-text: false
+    keep-dropped: true
+    reference: https://fluxcd.io/flux/components/kustomize/
+    crate:
+      name: crdsmith-flux
+      path: ../generated/flux
+    attributes: {"*.**": ["#[non_exhaustive]"]}
+    modules: {kustomize.toolkit.fluxcd.io: kustomize}
+
+  notification-controller:
+    version: v1.9.3
+    urls:
+      - https://raw.githubusercontent.com/fluxcd/notification-controller/{version}/config/crd/bases/notification.toolkit.fluxcd.io_alerts.yaml
+      - https://raw.githubusercontent.com/fluxcd/notification-controller/{version}/config/crd/bases/notification.toolkit.fluxcd.io_providers.yaml
+      - https://raw.githubusercontent.com/fluxcd/notification-controller/{version}/config/crd/bases/notification.toolkit.fluxcd.io_receivers.yaml
+    save: false
+    upstream-text: false
+    keep-dropped: true
+    reference: https://fluxcd.io/flux/components/notification/
+    crate:
+      name: crdsmith-flux
+      path: ../generated/flux
+    attributes: {"*.**": ["#[non_exhaustive]"]}
+    modules: {notification.toolkit.fluxcd.io: notification}
+
+  image-reflector-controller:
+    version: v1.2.0
+    urls:
+      - https://raw.githubusercontent.com/fluxcd/image-reflector-controller/{version}/config/crd/bases/image.toolkit.fluxcd.io_imagepolicies.yaml
+      - https://raw.githubusercontent.com/fluxcd/image-reflector-controller/{version}/config/crd/bases/image.toolkit.fluxcd.io_imagerepositories.yaml
+    save: false
+    upstream-text: false
+    keep-dropped: true
+    reference: https://fluxcd.io/flux/components/image/
+    crate:
+      name: crdsmith-flux
+      path: ../generated/flux
+    attributes: {"*.**": ["#[non_exhaustive]"]}
+    modules: {image.toolkit.fluxcd.io: image}
+
+  image-automation-controller:
+    version: v1.2.1
+    urls:
+      - https://raw.githubusercontent.com/fluxcd/image-automation-controller/{version}/config/crd/bases/image.toolkit.fluxcd.io_imageupdateautomations.yaml
+    save: false
+    upstream-text: false
+    keep-dropped: true
+    reference: https://fluxcd.io/flux/components/image/
+    crate:
+      name: crdsmith-flux
+      path: ../generated/flux
+    attributes: {"*.**": ["#[non_exhaustive]"]}
+    modules: {image.toolkit.fluxcd.io: image}
+
+  source-watcher:
+    version: v2.2.1
+    urls:
+      - https://raw.githubusercontent.com/fluxcd/source-watcher/{version}/config/crd/bases/source.extensions.fluxcd.io_artifactgenerators.yaml
+    save: false
+    upstream-text: false
+    keep-dropped: true
+    reference: https://fluxcd.io/flux/components/source/artifactgenerators/
+    crate:
+      name: crdsmith-flux
+      path: ../generated/flux
+    attributes: {"*.**": ["#[non_exhaustive]"]}
+    modules: {source.extensions.fluxcd.io: source_extensions}
 
   valkey-operator:
     version: v0.0.61

@@ -7,7 +7,7 @@ use crdsmith_sources::Project;
 
 use super::generate::regenerate;
 use crate::review::ReviewArgs;
-use crate::sources::{ProjectArgs, downloader};
+use crate::sources::{ProjectArgs, commit, downloader};
 use crate::{Answer, output};
 
 /// More would bury the review.
@@ -51,7 +51,7 @@ impl Args {
                 .extend(output.breaking_changes.iter().map(Change::from));
         }
         if !self.dry_run {
-            project.changes.commit()?;
+            commit(project.changes)?;
         }
         self.print_warnings(&outputs);
         self.review.print(&review)?;

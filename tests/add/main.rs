@@ -8,3 +8,4 @@ mod hint;
 #[path = "../../sources/tests/sources/support.rs"]
 mod samples;
 mod support;
+mod upgrades;
