@@ -1,4 +1,4 @@
-//! Gives each field a description that is true at every path of its type.
+//! Gives each type and field a description that is true at every path of the type.
 
 use std::collections::HashSet;
 
@@ -8,8 +8,10 @@ use crate::model::{Body, Site, Type};
 const MAX_SHOWN: usize = 4;
 
 pub(crate) fn settle(types: &mut [Type<'_>]) {
-    for Type { body, sites, .. } in types {
-        if let Body::Struct(fields) = body {
+    for ty in types {
+        let sites = &ty.sites;
+        ty.description = of_type(sites);
+        if let Body::Struct(fields) = &mut ty.body {
             for (name, field) in fields {
                 field.description = of_field(name, sites);
             }
@@ -21,6 +23,19 @@ pub(crate) fn settle(types: &mut [Type<'_>]) {
 struct Variant<'a> {
     text: &'a str,
     site: &'a Site<'a>,
+}
+
+/// Only what all the paths say. The rest is on the fields that hold the type.
+fn of_type(sites: &[Site<'_>]) -> Option<String> {
+    let described = sites
+        .iter()
+        .map(|site| (site, site.schema.description.as_deref()));
+    let (variants, is_everywhere) = variants(described);
+    let text = match &variants[..] {
+        [only] => only.text,
+        _ => shared_sentences(&variants),
+    };
+    (is_everywhere && !text.is_empty()).then(|| text.to_owned())
 }
 
 /// What the paths say of a field. Where they differ, each wording follows its path.

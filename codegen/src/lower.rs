@@ -79,6 +79,7 @@ impl<'k> Lowering<'_, 'k> {
             origin,
             sites: vec![site.clone()],
             definition,
+            description: None,
             stem: String::new(),
             rename: None,
             record: None,

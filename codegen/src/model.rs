@@ -201,6 +201,8 @@ pub(crate) struct Type<'k> {
     pub(crate) sites: Vec<Site<'k>>,
     /// The full name of its OpenAPI definition.
     pub(crate) definition: Option<&'k str>,
+    /// True at each of its paths.
+    pub(crate) description: Option<String>,
     /// The name that it asks for first, which is true at each of its paths. Merging chooses it.
     pub(crate) stem: String,
     pub(crate) rename: Option<&'k str>,

@@ -89,7 +89,7 @@ fn description(scope: &Scope<'_>, text: Option<&String>) -> Docs {
 
 fn type_docs(scope: &Scope<'_>, id: TypeId, evaluator: Option<&Evaluator>) -> Docs {
     let ty = &scope.types[id];
-    let mut docs = description(scope, ty.site().schema.description.as_ref());
+    let mut docs = description(scope, ty.description.as_ref());
     if ty.origin == Origin::Root {
         roots::describe(scope.root_of(id), &mut docs);
     } else {

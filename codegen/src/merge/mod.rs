@@ -239,7 +239,7 @@ impl<'k> Merger<'k> {
             }
         }
         for ty in &mut kept {
-            // The first site leads the docs, and ranks the type among those that want its name.
+            // The first site leads the paths in its docs, and ranks the type among those that want its name.
             ty.sites.sort_by_cached_key(|site| {
                 let path = site.path.to_string();
                 (site.is_in_status(), site.route.len(), site.root, path)

@@ -62,3 +62,25 @@ fn one_path_does_not_speak_for_a_silent_one() {
         assert_holds(&file, &["At `Lamp.spec.timeQuota`: In seconds."]);
     }
 }
+
+#[test]
+fn a_type_keeps_only_what_all_its_paths_say() {
+    let quota = |description: &str| {
+        let mut quota = object(json!({"limit": {"type": "string"}}));
+        quota["description"] = json!(description);
+        quota
+    };
+    let mode =
+        |description: &str| json!({"type": "string", "enum": ["a"], "description": description});
+    let fields = json!({
+        "timeQuota": quota("A bound. Of time."),
+        "diskQuota": quota("A bound. Of disk."),
+        "dayColour": mode("By day."),
+        "nightColour": mode("By night."),
+    });
+    let module = &generate(lamp(object(fields))).files["example_com/v1/mod.rs"];
+    assert_holds(module, &["pub enum Colour ", "\n/// A bound.\n"]);
+    for own in ["Of time.", "Of disk.", "By day.", "By night."] {
+        assert_eq!(module.matches(own).count(), 1, "{own} in {module}");
+    }
+}
