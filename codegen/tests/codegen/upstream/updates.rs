@@ -48,7 +48,15 @@ fn uses_of(record: &TypeRecord, at: &str, paths: &[&String]) -> Vec<Use> {
             .replace("HTTPURL", "HttpUrl")
             .replace("HTTPCORS", "HttpCors");
         let constructor = heck::AsSnakeCase(words);
-        add(format!("let _ = {at}::{constructor}({arguments});"), "");
+        let inner = if record.yields_name {
+            "::factories"
+        } else {
+            ""
+        };
+        add(
+            format!("let _ = {at}{inner}::{constructor}({arguments});"),
+            "",
+        );
     }
     uses
 }
