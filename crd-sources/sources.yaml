@@ -194,6 +194,10 @@ sources:
       path: ../generated/flux
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {kustomize.toolkit.fluxcd.io: kustomize}
+    rename:
+      "Kustomization.spec.dependsOn[]": DependencyReference
+      "Kustomization.spec.ignore[]": IgnoreRule
+      "Kustomization.status.history[]": Snapshot
 
   notification-controller:
     version: v1.9.3
@@ -210,6 +214,8 @@ sources:
       path: ../generated/flux
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {notification.toolkit.fluxcd.io: notification}
+    rename:
+      "Receiver.spec.resources[]": ReceiverResource
 
   image-reflector-controller:
     version: v1.2.0
@@ -253,6 +259,8 @@ sources:
       path: ../generated/flux
     attributes: {"*.**": ["#[non_exhaustive]"]}
     modules: {source.extensions.fluxcd.io: source_extensions}
+    rename:
+      "ArtifactGenerator.status.inventory[]": InventoryEntry
 
   valkey-operator:
     version: v0.0.61
