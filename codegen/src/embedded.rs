@@ -25,7 +25,10 @@ pub(crate) fn record(
     recorded: &[TypeRecord],
     records: &mut [TypeRecord],
 ) {
-    for ((ty, record), found) in types.iter().zip(records).zip(copies(types)) {
+    let copies = copies(types);
+    let mut copied = copies.iter().flatten();
+    let has_workloads = copied.any(|name| matches!(*name, "Container" | "EnvVar"));
+    for ((ty, record), found) in types.iter().zip(records).zip(copies) {
         let old = ty.record.map(|index| &recorded[index]);
         let mut embeds: BTreeSet<&str> = found;
         let in_every_release = embeds.iter().filter(|name| core_types::is_common(name));
@@ -37,9 +40,10 @@ pub(crate) fn record(
         embeds.extend(old.iter().flat_map(|old| &old.embeds).map(String::as_str));
         record.embeds = embeds.into_iter().map(str::to_owned).collect();
 
-        // Without a lock, nothing tells whether a program already calls the constructor.
+        // Without a lock, nothing tells whether a program already calls the constructor. It is
+        // then moved only in groups that are used beside the core workloads.
         let has_lock = unit.roots[ty.site().root].settings.source.is_some();
-        let may_yield = old.map_or(has_lock, |old| old.yields_name);
+        let may_yield = old.map_or(has_lock || has_workloads, |old| old.yields_name);
         record.yields_name = may_yield && has_core_name(ty, record);
     }
 }

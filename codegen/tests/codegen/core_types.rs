@@ -125,8 +125,16 @@ fn a_constructor_that_programs_may_call_stays_in_its_module() {
     let config = Config::new().input(workspace.path("crd-sources"));
     let without = config.without(Part::CoreNames).generate().unwrap();
     assert!(!exports_env_var(&without));
+}
 
-    assert!(exports_env_var(&generate(lamp_with_env(""))));
+#[test]
+fn without_a_lock_only_a_group_with_workloads_yields_its_names() {
+    assert!(!exports_env_var(&generate(lamp_with_env(""))));
+
+    let resources = object(json!({"resources": texts("limits requests")}));
+    let module = &generate(lamp(resources)).files["example_com/v1/mod.rs"];
+    let exports = module.split_once("pub use self::factories::").unwrap().1;
+    assert_holds(exports.split_once(';').unwrap().0, &["resource"]);
 }
 
 #[test]
