@@ -78,4 +78,5 @@ pub use pattern::Pattern;
 pub use program::Program;
 pub use references::{Reference, Step};
 pub use schema::{MaxSize, Schema, Shape};
+pub use syntax::{Entry, Expression, Form, Identifier, Literal};
 pub use types::Type;

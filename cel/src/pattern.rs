@@ -43,13 +43,22 @@ impl Pattern {
     /// # Errors
     /// As [`new`](Self::new).
     pub fn check(pattern: &str) -> Result<(), Error> {
-        let (translated, _) =
-            translate(pattern).map_err(|cause| invalid(ErrorKind::Syntax, cause))?;
+        let translated = Self::translate(pattern)?;
         // Only the `regex` crate knows the names of Unicode's classes.
         if translated.contains(r"\p") || translated.contains(r"\P") {
             Self::new(pattern)?;
         }
         Ok(())
+    }
+
+    /// A pattern in the syntax of the `regex` crate, with the meaning that it has in Go.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn translate(pattern: &str) -> Result<String, Error> {
+        let (translated, _) =
+            translate(pattern).map_err(|cause| invalid(ErrorKind::Syntax, cause))?;
+        Ok(translated)
     }
 
     /// Whether the pattern matches anywhere in the text.

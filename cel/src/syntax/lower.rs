@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use super::parser::{Entry, Expression, Form, Identifier, parse};
+use super::expression::{Entry, Expression, Form, Identifier, Literal};
+use super::parser::parse;
 use super::tree::{Access, Call, Field, Item, Message, Mode, Name, Node, Selector, Tree};
 use crate::budget::Budget;
 use crate::dialect::Dialect;
@@ -86,7 +87,7 @@ pub(super) struct Lowering<'s> {
 impl<'s> Lowering<'s> {
     pub(super) fn lower(&mut self, expression: &Expression<'s>) -> Result<Node> {
         match &expression.form {
-            Form::Literal(value) => Ok(Node::Constant(value.clone())),
+            Form::Literal(literal) => Ok(Node::Constant(literal.0.clone())),
             Form::Name(identifier) => self.name(identifier),
             Form::Select(operand, field, optional) => match qualified_type(expression, field) {
                 Some(name) => Ok(Node::Constant(Value::Type(name))),
@@ -217,7 +218,8 @@ impl<'s> Lowering<'s> {
         };
         let mut fields = Vec::new();
         for entry in entries {
-            if let Some(Form::Literal(Value::String(key))) = entry.key.as_ref().map(|key| &key.form)
+            if let Some(Form::Literal(Literal(Value::String(key)))) =
+                entry.key.as_ref().map(|key| &key.form)
             {
                 let (node, optional) = (self.lower(&entry.value)?, entry.optional);
                 fields.push((key.to_string(), Item { node, optional }));

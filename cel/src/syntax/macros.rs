@@ -1,7 +1,7 @@
 //! Macros become loops and bindings of their own, which run faster than their expansions would.
 
+use super::expression::{Expression, Form};
 use super::lower::Lowering;
-use super::parser::{Expression, Form};
 use super::tree::{Binder, Fold, Loop, Mode, Node};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};

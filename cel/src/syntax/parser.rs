@@ -3,8 +3,7 @@
 //! It recurses only at brackets, and refuses a tree that is too tall for the later walks to recurse
 //! through.
 
-use std::ops::Range;
-
+use super::expression::{Entry, Expression, Form, Identifier, Literal};
 use super::lexer::{Token, TokenKind, error_at, tokens};
 use crate::error::{Error, Result};
 use crate::value::Value;
@@ -13,46 +12,6 @@ use crdsmith_cel_writer::RESERVED;
 const MAX_CHARACTERS: usize = 100_000;
 const MAX_BRACKETS: usize = 64;
 const MAX_HEIGHT: usize = 250;
-
-pub(crate) struct Expression<'s> {
-    pub(super) form: Form<'s>,
-    height: usize,
-}
-
-pub(super) enum Form<'s> {
-    Literal(Value<'static>),
-    Name(Identifier<'s>),
-    /// `operand.field`, or with true `operand.?field`.
-    Select(Box<Expression<'s>>, &'s str, bool),
-    /// `operand[index]`, or with true `operand[?index]`.
-    Index(Box<[Expression<'s>; 2]>, bool),
-    List(Vec<Entry<'s>>),
-    Map(Vec<Entry<'s>>),
-    /// `Name{field: value}`, in which each key is a literal string.
-    Message(String, Vec<Entry<'s>>),
-    Unary(&'s str, Box<Expression<'s>>),
-    Binary(&'s str, Box<[Expression<'s>; 2]>),
-    /// A whole run of `&&`, or of `||`.
-    Logic(&'s str, Vec<Expression<'s>>),
-    Conditional(Box<[Expression<'s>; 3]>),
-    /// The receiver if there is one, the function, and the other arguments.
-    Call(Option<Box<Expression<'s>>>, &'s str, Vec<Expression<'s>>),
-}
-
-pub(super) struct Identifier<'s> {
-    pub(super) name: &'s str,
-    /// It has a leading dot, so it is never a macro's variable.
-    pub(super) is_absolute: bool,
-    /// With that dot.
-    pub(super) span: Range<usize>,
-}
-
-/// An entry of a map, or with no key an item of a list.
-pub(super) struct Entry<'s> {
-    pub(super) key: Option<Expression<'s>>,
-    pub(super) value: Expression<'s>,
-    pub(super) optional: bool,
-}
 
 /// Parses an expression. It also gives the names in it that are neither fields nor functions.
 pub(crate) fn parse(source: &str) -> Result<(Expression<'_>, Vec<&str>)> {
@@ -233,7 +192,7 @@ impl<'s> Parser<'s, '_> {
             _ => return Err(self.expected("an expression")),
         };
         self.advance();
-        node(Form::Literal(value))
+        node(Form::Literal(Literal(value)))
     }
 
     fn name_or_call(&mut self) -> Result<Expression<'s>> {
@@ -304,7 +263,7 @@ impl<'s> Parser<'s, '_> {
     }
 
     fn field_name(&mut self) -> Result<Expression<'s>> {
-        node(Form::Literal(Value::string(self.word()?)))
+        node(Form::Literal(Literal(Value::string(self.word()?))))
     }
 
     /// A list, a map or a message, from its opening bracket on.
@@ -334,17 +293,6 @@ impl<'s> Parser<'s, '_> {
         }
         self.expect(closing)?;
         Ok(entries)
-    }
-}
-
-impl Expression<'_> {
-    /// The text of a name with only plain selections, such as `google.protobuf.Duration`.
-    pub(super) fn qualified_name(&self) -> Option<String> {
-        match &self.form {
-            Form::Name(identifier) => Some(identifier.name.to_owned()),
-            Form::Select(operand, field, false) => Some(operand.qualified_name()? + "." + field),
-            _ => None,
-        }
     }
 }
 

@@ -56,7 +56,7 @@ struct Automaton {
 
 impl Automaton {
     fn new(pattern: &str, must_match: bool) -> Option<Self> {
-        Pattern::check(pattern).ok()?;
+        let pattern = Pattern::translate(pattern).ok()?;
         // Clearing the cache would make the states that are waiting meaningless.
         let config = DFA::config()
             .match_kind(MatchKind::All)
@@ -65,7 +65,7 @@ impl Automaton {
         let dfa = DFA::builder()
             .configure(config)
             .thompson(thompson::Config::new().nfa_size_limit(Some(MAX_AUTOMATON_BYTES)))
-            .build(&format!(r"(?s:.*)(?:{})(?s:.*)\z", from_go(pattern)?))
+            .build(&format!(r"(?s:.*)(?:{pattern})(?s:.*)\z"))
             .ok()?;
         let cache = dfa.create_cache();
         Some(Self {
@@ -134,68 +134,4 @@ fn exists(wanted: &Wanted) -> Option<bool> {
         }
     }
     Some(false)
-}
-
-/// A pattern of Go's in the syntax of `regex-automata`, unless it has something rare.
-fn from_go(pattern: &str) -> Option<String> {
-    let (mut out, mut rest) = (String::new(), pattern);
-    // Where the members of the open class start in `out`.
-    let mut class: Option<usize> = None;
-    while let Some(first) = rest.chars().next() {
-        let through = |end: &str| rest.find(end).map(|index| index + end.len());
-        let mut length = first.len_utf8();
-        match (first, class) {
-            ('\\', _) => {
-                let second = rest[1..].chars().next().filter(char::is_ascii)?;
-                length = 2;
-                match second {
-                    'd' => out += "[0-9]",
-                    'D' => out += "[^0-9]",
-                    'w' => out += "[0-9A-Za-z_]",
-                    'W' => out += "[^0-9A-Za-z_]",
-                    's' => out += r"[\t\n\f\r ]",
-                    'S' => out += r"[^\t\n\f\r ]",
-                    'p' | 'P' | 'x' if rest[2..].starts_with('{') => {
-                        length = through("}")?;
-                        out += &rest[..length];
-                    }
-                    'p' | 'P' | 'x' | 'a' | 'f' | 'n' | 'r' | 't' | 'v' | 'A' | 'z' => {
-                        out += &rest[..2]
-                    }
-                    _ if second.is_ascii_alphanumeric() => return None,
-                    _ => out += &literal(&rest[1..2]),
-                }
-            }
-            ('[', None) => {
-                length = if rest.starts_with("[^") { 2 } else { 1 };
-                out += &rest[..length];
-                class = Some(out.len());
-            }
-            ('[', Some(_)) if rest.starts_with("[:") => {
-                length = through(":]")?;
-                let name = rest.get(2..length - 2)?;
-                name.chars()
-                    .all(|c| c.is_ascii_lowercase())
-                    .then(|| out += &rest[..length])?;
-            }
-            (']', Some(start)) if out.len() > start => {
-                out.push(']');
-                class = None;
-            }
-            ('-', Some(_)) if rest.starts_with("--") => return None,
-            ('[' | ']' | '&' | '~' | ':', Some(_)) => out += &literal(&rest[..1]),
-            ('{', None) => {
-                length = through("}")?;
-                let mut counts = rest[1..length - 1].split(',');
-                let is_count =
-                    |text: &str| text.parse::<u32>().is_ok_and(|n| n.to_string() == text);
-                let is_repetition = counts.next().is_some_and(is_count)
-                    && counts.all(|most| most.is_empty() || is_count(most));
-                is_repetition.then(|| out += &rest[..length])?;
-            }
-            _ => out.push(first),
-        }
-        rest = &rest[length..];
-    }
-    Some(out)
 }
