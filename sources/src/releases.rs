@@ -3,6 +3,8 @@
 use crate::source::{is_commit, is_version, newer_releases};
 use crate::{Downloader, Error, Project, SourceSpec};
 
+pub(crate) const UNLISTED: &str = "has URLs that do not show where its releases are listed";
+
 /// How a source's version stands to its upstream's releases.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -10,6 +12,8 @@ pub enum Standing {
     Release(Vec<String>),
     /// It follows a branch.
     Branch,
+    /// It is at a tag that is no version, such as a date.
+    Tag,
     /// It is at a commit, which cannot be compared with releases.
     Commit,
     /// Its URLs do not show where its releases are listed.
@@ -30,34 +34,40 @@ impl Project {
     /// Asks a source's upstream for newer releases.
     pub fn standing(&self, name: &str, downloader: &Downloader) -> Result<Standing, Error> {
         let source = self.source(name)?;
-        let is_movable = source.remote().is_some_and(|from| from.follows_version());
-        let Some(version) = source.version.as_deref().filter(|_| is_movable) else {
+        let remote = source.remote().filter(|remote| remote.follows_version());
+        let (Some(remote), Some(version)) = (remote, &source.version) else {
             return Ok(Standing::Unversioned);
         };
         if is_commit(version) {
             return Ok(Standing::Commit);
         }
-        if !is_version(version) {
-            return Ok(Standing::Branch);
-        }
-        let newer = source.newer_releases(&downloader.with_credentials_in(source.all_urls()));
-        let newer = newer.map_err(|error| error.in_source(&self.file(), name))?;
-        Ok(newer.map_or(Standing::Unlisted, Standing::Release))
+        let in_source = |error: Error| error.in_source(&self.file(), name);
+        let downloader = downloader.with_credentials_in(source.all_urls());
+        Ok(match remote.versions(&downloader).map_err(in_source)? {
+            None if is_version(version) => Standing::Unlisted,
+            None => Standing::Branch,
+            // helm lists only the newest.
+            Some(tags) if source.chart.is_none() && !tags.contains(version) => Standing::Branch,
+            Some(_) if !is_version(version) => Standing::Tag,
+            Some(tags) => {
+                let newer = newer_releases(&tags, Some(version), source.releases.as_deref());
+                Standing::Release(newer.map_err(in_source)?)
+            }
+        })
     }
 }
 
 impl SourceSpec {
-    /// The stable releases after its version, or all of them if it has none.
-    pub(crate) fn newer_releases(
-        &self,
-        downloader: &Downloader,
-    ) -> Result<Option<Vec<String>>, Error> {
-        let Some(remote) = self.remote() else {
-            return Ok(None);
+    /// The newest stable release of a source that has no version yet.
+    pub(crate) fn newest(&self, name: &str, downloader: &Downloader) -> Result<String, Error> {
+        let tags = self.remote().map(|remote| remote.versions(downloader));
+        let cause = match tags.transpose()?.flatten() {
+            Some(tags) => match newer_releases(&tags, None, self.releases.as_deref())?.pop() {
+                Some(newest) => return Ok(newest),
+                None => "has no stable release",
+            },
+            None => UNLISTED,
         };
-        let Some(tags) = remote.versions(downloader)? else {
-            return Ok(None);
-        };
-        newer_releases(&tags, self.version.as_deref(), self.releases.as_deref()).map(Some)
+        Err(Error::new(format!("{name} {cause}"), "name a version"))
     }
 }

@@ -1,9 +1,8 @@
 //! Adds a source to a project, or moves one to another version.
 
+use crate::releases::UNLISTED;
 use crate::source::parse_sources;
 use crate::{Downloader, Error, Project, SourceSpec, Standing, edit};
-
-const UNLISTED: &str = "has URLs that do not show where its releases are listed";
 
 /// What [`Project::update`] found.
 #[derive(Debug)]
@@ -33,6 +32,10 @@ impl Project {
             let help = "use `crdsmith update`, or edit the source and run `crdsmith sync`";
             return Err(Error::new(message, help));
         }
+        if [Self::SOURCES, Self::LOCK].contains(&name.to_lowercase().as_str()) {
+            let message = format!("a source's folder cannot be called {name}");
+            return Err(Error::new(message, "choose another name"));
+        }
         // Checked alone first, so that a bad name or URL is not blamed on the file's layout.
         let mut with_version = source.clone();
         with_version.version.get_or_insert_with(|| "v1".to_owned());
@@ -42,16 +45,7 @@ impl Project {
         let downloader = &downloader.with_credentials_in(source.all_urls());
         let mut source = source.without_credentials();
         if source.version.is_none() && source.remote().is_some_and(|from| from.follows_version()) {
-            let cause = match source.newer_releases(downloader)? {
-                Some(mut releases) => {
-                    source.version = releases.pop();
-                    "has no stable release"
-                }
-                None => UNLISTED,
-            };
-            if source.version.is_none() {
-                return Err(Error::new(format!("{name} {cause}"), "name a version"));
-            }
+            source.version = Some(source.newest(name, downloader)?);
         }
         let text = edit::add_source(&self.text, name, &source).unwrap_or_default();
         self.sources.insert(name.to_owned(), source);
@@ -75,8 +69,14 @@ impl Project {
         self.check_updatable(name)?;
         let downloader = &self.authorized(downloader);
         let version = match version {
-            Some(version) => version.to_owned(),
-            None => self.newest(name, downloader)?,
+            Some(version) => Some(version.to_owned()),
+            None => self.next_version(name, downloader)?,
+        };
+        // Only a request for that version takes a tag that has moved.
+        let Some(version) = version else {
+            self.pin(downloader)?;
+            let (moved, before) = (vec![name.to_owned()], self.clone());
+            return Ok(Update { moved, before });
         };
         let mut before = self.clone();
         self.set_version(name, &version)?;
@@ -103,11 +103,14 @@ impl Project {
         Ok(Update { moved, before })
     }
 
-    fn newest(&self, name: &str, downloader: &Downloader) -> Result<String, Error> {
-        let current = self.version(name).unwrap_or_default().to_owned();
+    /// What to fetch, or `None` if the source is at its newest release.
+    fn next_version(&self, name: &str, downloader: &Downloader) -> Result<Option<String>, Error> {
         let cause = match self.standing(name, downloader)? {
-            Standing::Release(mut newer) => return Ok(newer.pop().unwrap_or(current)),
-            Standing::Branch | Standing::Unversioned => return Ok(current),
+            Standing::Release(mut newer) => return Ok(newer.pop()),
+            Standing::Branch | Standing::Unversioned => {
+                return Ok(self.version(name).map(str::to_owned));
+            }
+            Standing::Tag => "is at a tag that is no version, so no release is known to be newer",
             Standing::Commit => "is at a commit, so no release is known to be newer",
             Standing::Unlisted => UNLISTED,
         };

@@ -15,7 +15,18 @@ pub(crate) fn is_url(text: &str) -> bool {
 
 pub(crate) fn is_plain(text: &str) -> bool {
     let is_safe = |c: char| c.is_ascii_graphic() && !"<>\"\\".contains(c);
-    text.chars().all(is_safe)
+    text.chars().all(is_safe) && has_sound_port(text)
+}
+
+/// A password with a bare `/` or `?` ends the host early, and is then not seen as a password.
+fn has_sound_port(url: &str) -> bool {
+    let Some((_, rest)) = url.split_once("://") else {
+        return true;
+    };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let host = authority.rsplit(['@', ']']).next().unwrap_or_default();
+    host.split_once(':')
+        .is_none_or(|(_, port)| port.parse::<u16>().is_ok())
 }
 
 /// The host, with its port if it has one, and the path.

@@ -39,6 +39,9 @@ impl Args {
         if self.names.is_empty() {
             self.names.extend(project.sources.keys().cloned());
         }
+        for name in &mut self.names {
+            *name = project.source_name(name);
+        }
         let downloader = downloader();
         let names = self.names.par_iter();
         let standings: Vec<_> = names
@@ -73,6 +76,7 @@ impl<'a> Line<'a> {
             Standing::Release(newer) if newer.is_empty() => ("current", newer),
             Standing::Release(newer) => ("outdated", newer),
             Standing::Branch => ("branch", Vec::new()),
+            Standing::Tag => ("tag", Vec::new()),
             Standing::Commit => ("commit", Vec::new()),
             Standing::Unlisted => ("unlisted", Vec::new()),
             Standing::Unversioned => return None,

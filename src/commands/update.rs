@@ -31,8 +31,9 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self) -> anyhow::Result<Answer> {
+    pub(crate) fn run(mut self) -> anyhow::Result<Answer> {
         let mut project = self.project.open()?;
+        self.name = project.source_name(&self.name);
         let update = project.update(&self.name, self.version.as_deref(), &downloader())?;
         let mut releases = Vec::new();
         for name in &update.moved {
@@ -40,8 +41,7 @@ impl Args {
             releases.push([old, Release::of_source(&project, name)?]);
         }
         let mut review = self.review.review(releases)?;
-        let [from, to] = [&update.before, &project].map(|side| self.version_in(side));
-        review.title = Some(format!("{} from {from} to {to}", self.name));
+        review.title = Some(self.title(&update.before, &project));
 
         crdsmith_codegen::inherit_names(&mut project, update.before);
         let outputs = regenerate(&mut project)?;
@@ -61,11 +61,19 @@ impl Args {
         Ok(Answer::Yes)
     }
 
-    fn version_in<'a>(&self, project: &'a Project) -> &'a str {
-        let source = project.sources.get(&self.name);
-        source
-            .and_then(|it| it.version.as_deref())
-            .unwrap_or("no version")
+    fn title(&self, before: &Project, after: &Project) -> String {
+        let name = &self.name;
+        let pins = [before, after].map(|project| project.lock.sources.get(name));
+        let [from, to] = pins.map(|pin| pin?.version.as_deref());
+        let [old, new] = pins.map(|pin| Some(&pin?.origin.as_ref()?.revision));
+        let [from, to] = [from, to].map(|version| version.unwrap_or("no version"));
+        match (old, new) {
+            _ if from != to => format!("{name} from {from} to {to}"),
+            (Some(old), Some(new)) if old != new => {
+                format!("{name} at {to}, which has moved from {old:.19} to {new:.19}")
+            }
+            _ => format!("{name} stays at {to}"),
+        }
     }
 
     fn print_warnings(&self, outputs: &[Generated]) {

@@ -24,13 +24,14 @@ mod cluster {
     fn write_chart(cli: &Cli, version: &str, templated: &[&str]) {
         let write = |path: &str, text: &str| cli.write(format!("tree/lamps/{path}"), text);
         let shared = "[{name: shared, version: 1.0.0, repository: 'file://../shared'}]";
-        let chart =
-            format!("{{apiVersion: v2, name: lamps, version: {version}, dependencies: {shared}}}");
+        let chart = format!(
+            "{{apiVersion: v2, name: lamps, version: {version}, kubeVersion: <1.0.0, dependencies: {shared}}}"
+        );
         write("Chart.yaml", &chart);
         write("values.yaml", "crds: {enabled: false}\nunit: watts\n");
         write(
             "../shared/Chart.yaml",
-            "{apiVersion: v2, name: shared, version: 1.0.0}",
+            "{apiVersion: v2, name: shared, version: 1.0.0, type: library}",
         );
         let unit = r#"{{ define "unit" }}{{ .Values.unit }}{{ end }}"#;
         write("../shared/templates/_unit.tpl", unit);
@@ -143,19 +144,20 @@ mod cluster {
     #[ignore = "needs helm"]
     fn a_chart_in_git_is_rendered_whole_or_in_part() {
         for (path, expected) in [
-            ("lamps", &["Fan", "Kettle"][..]),
-            (
-                "lamps --set crds.enabled=true",
-                &["Fan", "Kettle", "Lamp", "Torch"],
-            ),
+            ("lamps --set crds.enabled=false", &["Fan", "Kettle"][..]),
+            (".", &["Fan", "Kettle", "Lamp", "Torch"]),
             ("lamps/templates/Lamp.yaml", &["Lamp"]),
         ] {
             let cli = cli().with_helm();
             write_chart(&cli, "1.0.0", &["Lamp", "Torch"]);
             cli.write("tree/lamps/crds/fans.yaml", crd_of("Fan"));
             cli.write("tree/lamps/files/kettles.yaml", crd_of("Kettle"));
-            let loader = r#"{{ .Files.Get "files/kettles.yaml" }}"#;
-            cli.write("tree/lamps/templates/more.yaml", loader);
+            let loader = r#"{{ define "more" }}{{ .Files.Get "files/kettles.yaml" }}{{ end }}"#;
+            cli.write("tree/lamps/templates/_more.tpl", loader);
+            cli.write(
+                "tree/lamps/templates/more.yaml",
+                r#"{{ include "more" . }}"#,
+            );
             let repository = GitRepository::new(cli.folder().join("mirror/example.com/lamps"));
             repository.release("v1.0.0", &cli.folder().join("tree"));
             let add = format!("add lamps --git https://example.com/lamps --path {path}");

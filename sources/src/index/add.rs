@@ -36,6 +36,18 @@ impl Project {
         Ok(added)
     }
 
+    /// The name of the source that `name` stands for, which may be another name in the index.
+    pub fn source_name(&self, name: &str) -> String {
+        if !self.sources.contains_key(name)
+            && let Ok(index) = Index::load()
+            && let Ok([entry]) = index.named(name).as_deref()
+            && self.sources.contains_key(&entry.name)
+        {
+            return entry.name.clone();
+        }
+        name.to_owned()
+    }
+
     pub(super) fn add_entry(
         &mut self,
         entry: &IndexEntry,

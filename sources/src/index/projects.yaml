@@ -400,7 +400,7 @@ projects:
     source:
       git:
         url: https://github.com/kyverno/kyverno
-        paths: ["config/crds/*/*kyverno.io_*.yaml"]
+        paths: ["config/crds/**/*kyverno.io_*.yaml"]
 
   - name: linkerd
     aliases: [linkerd2, linkerd-crds]

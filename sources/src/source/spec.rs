@@ -196,8 +196,7 @@ impl SourceSpec {
         if is_url(&self.expand(url)) {
             return Ok(());
         }
-        let help =
-            "start it with https://, and percent-encode spaces; local files go under `paths`";
+        let help = "start it with https://, and percent-encode spaces and passwords; local files go under `paths`";
         Err(Error::new("has a URL that is not one", help))
     }
 }

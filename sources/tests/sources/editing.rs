@@ -44,6 +44,7 @@ fn what_cannot_be_added_is_named() {
     let url = workspace.publish("v1", &simple_lamp());
     for (name, url, expected) in [
         ("own", url.as_str(), "already has a source"),
+        ("Sources.lock", &url, "cannot be called"),
         ("../up", &url, "the name is also a folder's"),
         ("lamps", "lamps.yaml", "has a URL that is not one"),
         ("lamps", "https:///lamps.yaml", "has a URL that is not one"),

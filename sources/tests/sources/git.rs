@@ -117,7 +117,9 @@ fn links_are_followed_within_the_repository() {
     let link = |target: &std::path::Path, name| {
         std::os::unix::fs::symlink(target, folder.path().join(name)).unwrap();
     };
-    link("../config".as_ref(), "helm/crds");
+    link("../later".as_ref(), "helm/crds");
+    link("config".as_ref(), "later");
+    link("..".as_ref(), "helm/all");
     link(&outside, "helm/fans.yaml");
     repository.release("v1.1.0", folder.path());
     add(&workspace, &["helm"]).unwrap();
@@ -137,6 +139,9 @@ fn the_pinned_commit_outlasts_a_moved_tag() {
     workspace.pin().unwrap();
     assert_eq!(workspace.kinds(), ["Lamp"]);
 
+    let newest = workspace.change(|project| project.update("lamps", None, &workspace.downloader()));
+    newest.unwrap();
+    assert_eq!(workspace.kinds(), ["Lamp"]);
     workspace.update("v1.0.0").unwrap();
     assert_eq!(workspace.kinds(), ["Fan"]);
 }
@@ -211,6 +216,12 @@ fn each_mistake_is_named_and_adds_nothing() {
         ),
         ("git@example.com:../../x", "crds", "v1", "out of the mirror"),
         ("--upload-pack=false", "crds", "v1", "URL that is not one"),
+        (
+            "https://me:pa/ss@example.com/a",
+            "crds",
+            "v1",
+            "URL that is not one",
+        ),
         ("ext::false", "crds", "v1", "URL that is not one"),
     ] {
         let added = workspace.add_tree(TreeKind::Git, url, &[path], Some(version));
@@ -236,4 +247,31 @@ fn git_gets_a_password_and_is_run_again_after_a_busy_answer() {
     let requests = server.requests();
     assert_eq!(requests.len(), 2);
     assert_holds(&requests[1], &["Authorization: Basic bWU6aHVudGVyMg=="]);
+}
+
+#[test]
+fn git_takes_no_password_to_another_host() {
+    let other = WebServer::new(|_| WebServer::response("404 Not Found", ""));
+    let moved = format!("301 Moved\r\nLocation: {}", other.url("lamps/info/refs"));
+    let server = WebServer::new(move |_| WebServer::response(&moved, ""));
+    let mut workspace = Workspace::new();
+    workspace.mirror = None;
+    let url = server.url("lamps").replace("://", "://me:hunter2@");
+    assert_fails(workspace.add_tree(TreeKind::Git, &url, &[], None), &["301"]);
+    assert!(other.requests().is_empty());
+}
+
+#[test]
+fn a_path_follows_the_version() {
+    let old = ("releases/op-1.0.0.yaml", &*crd_of("Lamp"));
+    let (workspace, repository) = released(&[old]);
+    let added = workspace.add_tree(TreeKind::Git, URL, &[old.0], Some("v1.0.0"));
+    added.unwrap();
+    let both = [old, ("releases/op-1.1.0.yaml", &crd_of("Fan"))];
+    repository.release("v1.1.0", tree(&both).path());
+    workspace.update("v1.1.0").unwrap();
+    assert_eq!(workspace.kinds(), ["Fan"]);
+
+    workspace.replace(SOURCES, "{number}", "1.1.0");
+    assert_fails(workspace.update("v1.0.0"), &["would still hold"]);
 }

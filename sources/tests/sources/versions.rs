@@ -52,7 +52,7 @@ fn the_releases_behind_a_forges_urls_are_its_tags() {
     let workspace = Workspace::new();
     for place in ["github.com/acme/op", "git.example.com/a/b/op.git"] {
         let repository = GitRepository::new(workspace.path(&format!("mirror/{place}")));
-        for tag in ["v1.0.0", "v1.1.0"] {
+        for tag in ["v1.0.0", "v1.1.0", "20240101"] {
             repository.release(tag, Folder::default().path());
         }
     }
@@ -61,6 +61,8 @@ fn the_releases_behind_a_forges_urls_are_its_tags() {
     for (url, version, expected) in [
         (raw, "v1.0.0", newer("v1.1.0")),
         (raw, "main", Standing::Branch),
+        (raw, "v1.0", Standing::Branch),
+        (raw, "20240101", Standing::Tag),
         (raw, &"a1".repeat(20), Standing::Commit),
         (
             "github.com/acme/op/releases/download/v{version}/a.yaml",

@@ -150,6 +150,9 @@ fn check_in_index(name: &str) -> anyhow::Result<()> {
 /// As with `helm --set`, only booleans, whole numbers and null are not text.
 fn chart_value(setting: &str) -> Result<(String, Value), &'static str> {
     let (key, text) = setting.split_once('=').ok_or("write it as KEY=VALUE")?;
+    if text.starts_with('{') || (text.contains(',') && text.contains('=')) {
+        return Err("give one value to each --set, and write a list in sources.yaml");
+    }
     let value = match serde_json::from_str::<Value>(text) {
         Ok(value) if value.is_boolean() || value.is_i64() || value.is_null() => value,
         _ => text.into(),

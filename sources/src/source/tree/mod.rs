@@ -180,7 +180,7 @@ fn check_git_url(url: &str) -> Result<(), Error> {
     if is_repository {
         return Ok(());
     }
-    let help = "write one such as https://github.com/OWNER/NAME or git@github.com:OWNER/NAME";
+    let help = "write one such as https://github.com/OWNER/NAME or git@github.com:OWNER/NAME, and percent-encode a password";
     Err(Error::new("has a git URL that is not one", help))
 }
 

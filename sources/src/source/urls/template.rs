@@ -42,6 +42,11 @@ impl SourceSpec {
             version = version.or_else(|| archive_version(&spec.url));
             spec.url = with_placeholders(&spec.url, version.as_deref().unwrap_or_default());
         }
+        for path in &mut spec.paths {
+            if let Some(version) = version.as_deref().filter(|version| is_version(version)) {
+                *path = with_placeholders(path, version);
+            }
+        }
         let mut source = Self {
             version,
             ..Self::default()
@@ -50,12 +55,14 @@ impl SourceSpec {
         source
     }
 
-    /// Fails if a URL spells out `old`, which the source is being moved away from.
+    /// Fails if a URL or a path spells out `old`, which the source is being moved away from.
     pub(crate) fn check_moved_from(&self, old: &str) -> Result<(), Error> {
-        if !is_version(old) || self.git.is_some() || self.chart.is_some() {
+        if !is_version(old) {
             return Ok(());
         }
-        for url in self.all_urls() {
+        let archive = self.archive.iter().map(|spec| &spec.url);
+        let paths = self.trees().flat_map(|(_, spec)| &spec.paths);
+        for url in self.urls.iter().chain(archive).chain(paths) {
             let url = without_credentials(url);
             if !occurrences(&url, number(old)).is_empty() {
                 let message = format!("{url} would still hold the old version, {old}");
@@ -67,7 +74,11 @@ impl SourceSpec {
     }
 }
 
+/// A plain path is all path.
 fn start_of_path(url: &str) -> usize {
+    if !url.contains("://") {
+        return 0;
+    }
     let slash = url.match_indices('/').nth(2);
     slash.map_or(url.len(), |(start, _)| start)
 }

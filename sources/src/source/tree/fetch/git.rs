@@ -31,6 +31,7 @@ const REPOSITORY_VARIABLES: [&str; 7] = [
 
 /// Links to folders can multiply the paths of a small repository.
 const MAX_PATHS: usize = 2_000_000;
+const MAX_LINKS_IN_A_ROW: usize = 8;
 
 /// An empty repository of our own, whose origin is the source's.
 struct Git {
@@ -90,6 +91,8 @@ impl Git {
         // Any user can read a program's arguments.
         if let Some(authorization) = &self.authorization {
             command.env("CRDSMITH_HEADER", format!("Authorization: {authorization}"));
+            // git would send the header to wherever it is redirected.
+            command.args(["-c", "http.followRedirects=false"]);
             let url = &self.url;
             command.arg(format!(
                 "--config-env=http.{url}.extraHeader=CRDSMITH_HEADER"
@@ -193,25 +196,42 @@ impl Repository {
             };
         }
         // Charts often link to their project's folder of CRDs.
-        let mut linked = Vec::new();
+        let mut targets = Vec::new();
         for (link, target) in self.contents(links.iter().collect())? {
-            let Some(target) = resolve(parent(&link), &String::from_utf8_lossy(&target)) else {
-                continue;
-            };
-            let after = self.blobs.range(target.clone()..);
-            for (path, id) in after.take_while(|(path, _)| path.starts_with(&target)) {
-                if *path == target {
-                    linked.push((link.clone(), id.clone()));
-                } else if let Some(rest) = below(path, &target) {
-                    linked.push((format!("{link}/{rest}"), id.clone()));
-                }
+            if let Some(target) = resolve(parent(&link), &String::from_utf8_lossy(&target))
+                && below(&link, &target).is_none()
+            {
+                targets.push((link, target));
             }
-            if linked.len() > MAX_PATHS {
-                let message = format!("{}: its links give too many paths", self.git.url);
-                return Err(Error::new(message, "add its files by their URLs"));
+        }
+        for _ in 0..MAX_LINKS_IN_A_ROW {
+            let count = self.blobs.len();
+            for (link, target) in &targets {
+                self.follow(link, target)?;
+            }
+            if self.blobs.len() == count {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the files at or below `target` their paths through `link` too.
+    fn follow(&mut self, link: &str, target: &str) -> Result<(), Error> {
+        let mut linked = Vec::new();
+        let after = self.blobs.range(target.to_owned()..);
+        for (path, id) in after.take_while(|(path, _)| path.starts_with(target)) {
+            if path == target {
+                linked.push((link.to_owned(), id.clone()));
+            } else if let Some(rest) = below(path, target) {
+                linked.push((format!("{link}/{rest}"), id.clone()));
             }
         }
         self.blobs.extend(linked);
+        if self.blobs.len() > MAX_PATHS {
+            let message = format!("{}: its links give too many paths", self.git.url);
+            return Err(Error::new(message, "add its files by their URLs"));
+        }
         Ok(())
     }
 

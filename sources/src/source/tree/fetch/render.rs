@@ -31,6 +31,7 @@ const MAX_SUBCHARTS: usize = 100;
 pub(super) struct Chart<'a> {
     origin: &'a Origin,
     name: String,
+    is_library: bool,
     files: Files,
 }
 
@@ -57,13 +58,19 @@ impl<'a> Chart<'a> {
                 let is_packed = |path: &String| {
                     path.starts_with(&format!("{inner}-")) && path.ends_with(".tgz")
                 };
-                if let Some(relative) = text(&dependency["repository"]).strip_prefix("file://")
-                    && let Some(folder) = resolve(&folder, relative)
-                    && !files.contains_key(&format!("{inner}/Chart.yaml"))
-                    && !files.keys().any(is_packed)
+                if files.contains_key(&format!("{inner}/Chart.yaml")) || files.keys().any(is_packed)
                 {
-                    waiting.push((folder, format!("{inner}/")));
+                    continue;
                 }
+                let relative = text(&dependency["repository"]).strip_prefix("file://");
+                let Some(folder) = relative.and_then(|relative| resolve(&folder, relative)) else {
+                    let (name, other) = (origin.name(), text(&dependency["name"]));
+                    let message =
+                        format!("a chart in {name} needs the chart {other} from elsewhere");
+                    let help = "add the published chart, or name only the folder of its plain CRDs";
+                    return Err(Error::new(message, help));
+                };
+                waiting.push((folder, format!("{inner}/")));
             }
         }
         if files.is_empty() {
@@ -72,23 +79,34 @@ impl<'a> Chart<'a> {
         }
         // This may demand values that no CRD needs, and lead helm to other hosts.
         files.retain(|path, _| !path.ends_with("values.schema.json"));
-        // Some projects write this file only when they pack the chart.
-        files.entry("Chart.yaml".to_owned()).or_insert_with(|| {
-            let name = folder.rsplit('/').next();
-            let chart = json!({"apiVersion": "v2", "name": name, "version": "0.0.0"});
-            chart.to_string().into_bytes()
-        });
+        let mut chart = value_of(&files, "Chart.yaml");
+        match chart.as_object_mut() {
+            // It would be compared with the release that helm was built for.
+            Some(fields) => drop(fields.remove("kubeVersion")),
+            // Some projects write this file only when they pack the chart.
+            None => {
+                let name = folder.rsplit('/').next();
+                chart = json!({"apiVersion": "v2", "name": name, "version": "0.0.0"});
+            }
+        }
+        files.insert("Chart.yaml".to_owned(), chart.to_string().into_bytes());
         Ok(Self {
             origin,
-            name: text(&value_of(&files, "Chart.yaml")["name"]).to_lowercase(),
+            name: text(&chart["name"]).to_lowercase(),
+            is_library: chart["type"] == "library",
             files,
         })
     }
 
     /// The CRDs that installing it would give.
     pub(super) fn render_all(mut self) -> Result<Vec<Document>, Error> {
-        self.blank_templates(may_give_crds);
-        self.render(&["--include-crds"])
+        if self.is_library {
+            return Ok(Vec::new());
+        }
+        self.render(&["--include-crds"]).or_else(|_| {
+            self.blank_templates(may_give_crds);
+            self.render(&["--include-crds"])
+        })
     }
 
     /// The CRDs that these files give, with its helpers and values.
@@ -137,11 +155,14 @@ impl<'a> Chart<'a> {
             let pointer = format!("/{}", switch.replace('.', "/"));
             values.pointer(&pointer).is_none() && defaults.pointer(&pointer) == Some(&false.into())
         };
-        match SWITCHES.into_iter().find(is_off) {
-            Some(switch) if crds.is_empty() => {
-                set(&mut values, switch, true.into());
-                self.run_helm(folder, options, &values)
-            }
+        let Some(switch) = SWITCHES.into_iter().find(is_off) else {
+            return Ok(crds);
+        };
+        set(&mut values, switch, true.into());
+        match self.run_helm(folder, options, &values) {
+            Ok(more) if more.len() > crds.len() => Ok(more),
+            Err(error) if crds.is_empty() => Err(error),
+            // A chart with two switches may refuse to have both on.
             _ => Ok(crds),
         }
     }
@@ -171,19 +192,11 @@ impl<'a> Chart<'a> {
 }
 
 fn may_give_crds(path: &str, text: &str) -> bool {
-    let lines = text.lines();
-    let mut kinds = lines
-        .filter_map(|line| line.strip_prefix("kind:"))
-        .peekable();
-    if kinds.peek().is_some() {
-        return text.contains("CustomResourceDefinition") || kinds.any(|kind| kind.contains("{{"));
-    }
-    // With no kind of its own it takes its text from elsewhere, or only checks values.
-    let words = ["CustomResourceDefinition", ".Files", "crd", "CRD", "Crd"];
-    !path.ends_with("NOTES.txt")
-        && words
-            .iter()
-            .any(|word| path.contains(word) || text.contains(word))
+    let kinds = Vec::from_iter(text.lines().filter_map(|line| line.strip_prefix("kind:")));
+    let has_only_other_kinds = !kinds.is_empty()
+        && !kinds.iter().any(|kind| kind.contains("{{"))
+        && !text.contains("CustomResourceDefinition");
+    !has_only_other_kinds && !path.ends_with("NOTES.txt")
 }
 
 fn value_of(files: &Files, path: &str) -> Value {

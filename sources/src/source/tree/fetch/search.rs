@@ -44,7 +44,8 @@ pub(super) fn crds_in(
         let is_template = rest.is_some_and(|rest| rest.starts_with("templates/"))
             && bytes.windows(2).any(|pair| pair == b"{{");
         if !is_template {
-            match crds::read(path, bytes)? {
+            let help = "if this file is not one of the CRDs, leave it out of `paths`";
+            match crds::read(path, bytes).map_err(|error| error.with_help(help))? {
                 Content::Crds(documents) => {
                     crds.add(&documents, entry)?;
                     continue;
