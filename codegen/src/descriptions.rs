@@ -118,7 +118,7 @@ fn shared_sentences<'a>(variants: &[Variant<'a>]) -> &'a str {
     &first[..shared]
 }
 
-fn ends_sentence(text: &str, end: usize) -> bool {
+pub(crate) fn ends_sentence(text: &str, end: usize) -> bool {
     let (before, after) = text.split_at(end);
     let is_abbreviation = before.ends_with("e.g.") || before.ends_with("i.e.");
     !is_abbreviation && after.chars().next().is_none_or(char::is_whitespace)

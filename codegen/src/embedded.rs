@@ -66,7 +66,7 @@ fn copies(types: &[Type<'_>]) -> Vec<BTreeSet<&'static str>> {
         let (common, others): (Vec<_>, Vec<_>) = matches(ty, types)
             .into_iter()
             .partition(|one| core_types::is_common(one.core.name));
-        for core in choose_common(&common) {
+        for core in choose_common(ty, &common) {
             add(id, core, types, &mut copies);
         }
         rare.extend(choose_rare(&others).map(|core| (id, core)));
@@ -131,10 +131,19 @@ fn matches(ty: &Type<'_>, types: &[Type<'_>]) -> Vec<Match> {
 }
 
 /// Those that a field is named after, and those whose fields match best.
-fn choose_common(matches: &[Match]) -> Vec<&'static CoreType> {
+fn choose_common(ty: &Type<'_>, matches: &[Match]) -> Vec<&'static CoreType> {
     let best = matches.iter().map(|one| one.likeness).max();
+    let is_called = |one: &Match| {
+        let mut fields = ty.sites.iter().filter_map(|site| site.path.field());
+        one.likeness == 100 && fields.any(|field| field.eq_ignore_ascii_case(one.core.name))
+    };
+    let has_namesake = matches.iter().any(is_called);
     let mut chosen = Vec::new();
     for one in matches {
+        // `PodAffinity` has the fields of `podAntiAffinity`, and means the opposite.
+        if has_namesake && one.likeness == 100 && !is_called(one) {
+            continue;
+        }
         // The field `containers` does not mean `EphemeralContainer`.
         let is_outdone = matches
             .iter()

@@ -6,6 +6,8 @@
 use crdsmith_schema::printable;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use crate::descriptions::ends_sentence;
+
 /// A longer pattern or default would bury the rest.
 const MAX_CODE_CHARS: usize = 160;
 
@@ -70,8 +72,14 @@ pub(super) fn prose(description: &str) -> String {
 pub(super) fn summary(description: &str) -> String {
     let paragraph = description.trim().split("\n\n").next();
     let text = single_spaced(paragraph.unwrap_or_default());
-    let end = text.find(". ").map_or(text.len(), |dot| dot + 1);
-    escape_line(&printable(&text[..end]))
+    let mut ends = text.match_indices('.').map(|(dot, _)| dot + 1);
+    let end = ends.find(|&end| ends_sentence(&text, end));
+    let mut sentence = escape_line(&printable(&text[..end.unwrap_or(text.len())]));
+    // Our own sentences follow it.
+    if !sentence.is_empty() && !sentence.ends_with(['.', '!', '?', ':']) {
+        sentence.push('.');
+    }
+    sentence
 }
 
 fn push_paragraphs(text: &str, lines: &mut Vec<String>) {

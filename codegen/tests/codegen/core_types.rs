@@ -98,6 +98,16 @@ fn a_copy_is_known_by_its_fields_and_by_the_name_of_its_field() {
     assert!(!embedded("template", chart).contains(&"PodTemplateSpec".to_owned()));
 }
 
+#[test]
+fn a_field_that_names_one_of_two_equal_types_takes_only_that_one() {
+    let terms = json!({"type": "array", "items": {"x-kubernetes-preserve-unknown-fields": true}});
+    let schema = object(json!({
+        "preferredDuringSchedulingIgnoredDuringExecution": terms,
+        "requiredDuringSchedulingIgnoredDuringExecution": terms,
+    }));
+    assert_eq!(embedded("podAntiAffinity", schema), ["PodAntiAffinity"]);
+}
+
 fn exports_env_var(generated: &Generated) -> bool {
     let factories = &generated.files["example_com/v1/factories.rs"];
     assert_holds(factories, &["pub fn env_var(", "\"EnvVar\""]);

@@ -84,3 +84,10 @@ fn a_type_keeps_only_what_all_its_paths_say() {
         assert_eq!(module.matches(own).count(), 1, "{own} in {module}");
     }
 }
+
+#[test]
+fn a_setter_has_a_whole_sentence() {
+    let text = Some("The most (e.g. ten)\n\nIt is rounded.");
+    let [_, factories] = generate_limits(&[("timeQuota", text), ("diskQuota", text)]);
+    assert_holds(&factories, &["/// The most (e.g. ten).\n"]);
+}

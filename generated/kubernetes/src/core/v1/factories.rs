@@ -1660,7 +1660,9 @@ impl EndpointSubset {
 /// Starts an object of the kind [`Endpoints`](super::Endpoints) in `v1`.
 ///
 /// See the [API reference](<https://kubernetes.io/docs/reference/kubernetes-api/>).
-#[deprecated(note = "v1 Endpoints is deprecated; use discovery.k8s.io/v1 EndpointSlice")]
+#[deprecated(
+    note = "v1 Endpoints is deprecated; use discovery.k8s.io/v1 EndpointSlice."
+)]
 #[inline]
 pub fn endpoints(name: impl rt::Input<String>) -> Endpoints {
     Endpoints(
