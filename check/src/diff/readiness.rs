@@ -42,7 +42,7 @@ fn describe(before: &Evaluator, after: &Evaluator) -> String {
     let [old, new] = [before, after].map(Inferred::of);
     let (was, is) = (old.in_brief(before), new.in_brief(after));
     if before.source() != after.source() || old.condition != new.condition {
-        return format!("{was} before, and now {is}");
+        return format!("readiness was {was}; it is now {is}");
     }
     let mut differences = Vec::new();
     for (words, fields, others) in [
@@ -79,15 +79,15 @@ impl Inferred {
 
     fn in_brief(&self, evaluator: &Evaluator) -> String {
         match (evaluator.source(), &self.condition) {
-            (ReadinessSource::NoStatus, _) => "ready once it exists".to_owned(),
-            (ReadinessSource::NoSignal, _) => "without a signal of readiness".to_owned(),
-            (ReadinessSource::Inference, Some(name)) => format!("ready when {name} is True"),
+            (ReadinessSource::NoStatus, _) => "assumed once the object exists".to_owned(),
+            (ReadinessSource::NoSignal, _) => "not signalled by the schema".to_owned(),
+            (ReadinessSource::Inference, Some(name)) => format!("read from the condition {name}"),
             (ReadinessSource::Inference, None) if self.reads.is_empty() => {
-                "ready when its status reports success".to_owned()
+                "read from the status".to_owned()
             }
             (ReadinessSource::Inference, None) => {
                 let reads: Vec<&str> = self.reads.iter().map(String::as_str).collect();
-                format!("ready on success in {}", reads.join(", "))
+                format!("read from {}", reads.join(", "))
             }
             _ => "judged by a contract".to_owned(),
         }

@@ -1,11 +1,13 @@
 //! Changes to a CRD beside the schema of its spec.
 
-use crdsmith_schema::Change;
+use crdsmith_check::{Outcome, Validator};
+use crdsmith_schema::{Change, Kind};
 use serde_json::Value;
 
 use crate::support::*;
 
 const VERSION: &str = "/spec/versions/0";
+const ROOT: &str = "/spec/versions/0/schema/openAPIV3Schema";
 const FIELDS: &str = "/spec/versions/0/schema/openAPIV3Schema/properties";
 
 /// A CRD in which each key is set, below the value at a JSON pointer.
@@ -94,6 +96,29 @@ fn a_discarded_status_is_refused_only_for_unknown_fields() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn demanding_a_discarded_status_is_a_break_whatever_its_default() {
+    let subresource = (VERSION, "subresources", "{status: {}}");
+    let plain = (FIELDS, "status", "{type: object}");
+    let defaulted = (FIELDS, "status", "{type: object, default: {}}");
+    let required = (ROOT, "required", "[status]");
+    let rule = (ROOT, "x-kubernetes-validations", "[{rule: has(self.status)}]");
+    let object = yaml("{apiVersion: example.com/v1, kind: Lamp, metadata: {name: desk, namespace: home}}");
+    for old in [edited(&[subresource]), edited(&[subresource, plain]), edited(&[subresource, defaulted])] {
+        for (status, demand) in [(plain, required), (defaulted, required), (defaulted, rule)] {
+            let new = edited(&[subresource, status, demand]);
+            let outcomes = [&old, &new].map(|crd| {
+                Validator::from_iter([Kind::from_crd(crd).unwrap()]).validate(&object).outcome()
+            });
+            assert_eq!(outcomes, [Outcome::Valid, Outcome::Invalid], "{new}");
+            assert!(changes(&old, &new).iter().any(|it| it.breaks_manifests), "{old}\n{new}");
+        }
+    }
+    let kept = edited(&[defaulted, required]);
+    assert_eq!(summaries(&edited(&[plain]), &kept), ["default-added"]);
+}
+
+#[test]
 fn a_new_status_changes_readiness() {
     let status = "{type: object, properties: {phase: {type: string}}}";
     let changes = changes(&edited(&[]), &edited(&[(FIELDS, "status", status)]));
@@ -101,6 +126,6 @@ fn a_new_status_changes_readiness() {
     assert!(!change.is_breaking());
     assert_eq!(
         change.message,
-        "ready once it exists before, and now ready on success in status.phase"
+        "readiness was assumed once the object exists; it is now read from status.phase"
     );
 }

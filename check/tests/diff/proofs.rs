@@ -7,17 +7,20 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// In a schema's text, `S` is a string, `N` an integer, and `RULE "..."` a list of one rule.
+/// In a schema's text, `S` is a string, `N` an integer, `T` a time, `OPEN` keeps unknown fields,
+/// and `RULE "..."` is a list of one rule.
 fn schema(text: &str) -> Value {
     let mut text = text
         .replace(": S", ": {type: string}")
+        .replace(": T", ": {type: string, format: date-time}")
+        .replace("OPEN", "x-kubernetes-preserve-unknown-fields: true")
         .replace(": N", ": {type: integer}");
     while let Some((before, rest)) = text.split_once("RULE \"") {
         let (rule, after) = rest.split_once('"').unwrap();
         text = format!("{before}x-kubernetes-validations: [{{rule: \"{rule}\"}}]{after}");
     }
     let mut schema = yaml(&format!("{{{text}}}"));
-    if schema.get("properties").is_some() {
+    if text.starts_with("properties") {
         schema["type"] = "object".into();
     }
     schema
@@ -29,6 +32,15 @@ fn breaks(old: &str, new: &str) -> bool {
     changes.iter().any(|change| change.breaks_manifests)
 }
 
+/// An embedded resource whose metadata has these keywords.
+fn embedded(metadata: &str) -> String {
+    format!(
+        "properties: {{metadata: {{type: object, {metadata}}}}}, OPEN, x-kubernetes-embedded-resource: true"
+    )
+}
+
+const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: desk, labels: {room: study}}}";
+const SET: &str = "type: array, items: S, x-kubernetes-list-type: set";
 const FILTERS: &str = "type: array, items: {type: object, required: [type], properties: {type: {type: string, enum: [A, B]}, v: S}}";
 
 #[test]
@@ -51,7 +63,17 @@ fn what_refuses_nothing_is_no_break() {
         ("type: integer, multipleOf: 4", "type: integer, multipleOf: 2"),
         ("type: array, items: S, maxItems: 1", "type: array, items: S, x-kubernetes-list-type: set"),
         ("properties: {a: S}, required: [a]", "properties: {a: S}, minProperties: 1, maxProperties: 1"),
+        ("type: number, maximum: 1", "type: number, maximum: 1.5"),
+        ("type: number, minimum: 0", "type: number, minimum: -1.0e+19"),
+        ("type: string, nullable: true, enum: [a]", "type: string, nullable: true, allOf: [{enum: [a, b]}]"),
+        // Values that are kept whole.
+        ("type: array, items: S", "OPEN"),
+        ("OPEN, items: S", "OPEN"),
+        (&embedded("properties: {name: S}"), &embedded("")),
+        (&embedded("properties: {name: {type: string, pattern: '^a$'}}"), &embedded("properties: {name: {type: string, pattern: '^a+$'}}")),
         // Rules that only concern what is new.
+        ("properties: {a: S}", "properties: {a: S, t: T}, RULE \"!has(self.t)\""),
+        ("properties: {a: S}", "properties: {a: S, b-c: S}, RULE \"!has(self.b__dash__c)\""),
         ("properties: {a: S}", "properties: {a: S, b: S}, RULE \"!has(self.b) || self.a == 'x'\""),
         ("properties: {a: S}", "properties: {a: S, b: N}, RULE \"self.?b.orValue(1) > 0\""),
         ("properties: {a: S}", "properties: {a: S, b: S}, RULE \"[has(self.a), has(self.b)].filter(x, x).size() <= 1\""),
@@ -61,6 +83,7 @@ fn what_refuses_nothing_is_no_break() {
         (FILTERS, &filters("self.filter(f, f.type == 'C').size() <= 1").replace("A, B", "A, B, C")),
         (FILTERS, &filters("!self.exists(f, has(f.v) && f.type == 'C')")),
         // Rules that are reworded or loosened.
+        ("properties: {a: S, t: T}, RULE \"has(self.t)\"", "properties: {a: S, t: T}, RULE \"has(self.a) || has(self.t)\""),
         ("type: string, RULE \"size(self) > 0 && self != 'a'\"", "type: string, RULE \"!('a'==self || self.size() < 1) // why\""),
         ("type: string, RULE \"self in ['a', 'b']\"", "type: string, RULE \"self == 'b' || self == 'c' || self == 'a'\""),
         ("type: string, RULE \"self.matches('^a+$')\"", "type: string, RULE \"self.startsWith('a')\""),
@@ -110,6 +133,33 @@ fn what_refuses_a_value_is_a_break() {
         (&filters("self.exists(a, has(a.v))"), &filters("self.all(a, has(a.v))"), "[{type: A}, {type: A, v: x}]"),
         ("type: string, RULE \"self == oldSelf && self != ''\"", "type: string, RULE \"self != ''\"", "''"),
         ("type: array, x-kubernetes-preserve-unknown-fields: true, items: {type: object}", "type: array, x-kubernetes-preserve-unknown-fields: true, items: {type: object, properties: {a: S}}", "[{a: 1}]"),
+        // The metadata of an embedded resource is kept whole.
+        (&embedded(""), &embedded("properties: {name: {type: string, maxLength: 2}}"), POD),
+        (&embedded(""), &embedded("properties: {labels: {type: object, additionalProperties: {type: string, maxLength: 2}}}"), POD),
+        (&embedded("properties: {labels: {type: object}}"), &embedded("properties: {labels: {type: object, properties: {room: N}}}"), POD),
+        (&embedded("properties: {name: S}"), &embedded("properties: {name: S}, maxProperties: 1"), POD),
+        (&embedded(""), "properties: {metadata: {type: object}}, OPEN", POD),
+        // A schema without a type still has its children.
+        ("properties: {a: S}", "OPEN, properties: {a: N}", "{a: x}"),
+        ("type: array, items: S", "OPEN, items: N", "[x]"),
+        ("OPEN", "OPEN, items: N", "[x]"),
+        ("OPEN, additionalProperties: true", "OPEN, additionalProperties: N", "{a: x}"),
+        // For a whole number, the server cuts a limit to an integer.
+        ("type: number, maximum: 9", "type: number, maximum: 9223372036854775807", "2"),
+        ("x-kubernetes-int-or-string: true, maximum: 9", "x-kubernetes-int-or-string: true, maximum: 1.0e+19", "2"),
+        ("type: number, maximum: 2", "type: number, maximum: 2.5, exclusiveMaximum: true", "2"),
+        ("type: number, minimum: -2", "type: number, minimum: -2.5, exclusiveMinimum: true", "-2"),
+        ("type: number, RULE \"self <= 1e19\"", "type: number, maximum: 1.0e+19", "2"),
+        // A null skips `allOf`.
+        ("type: string, nullable: true, allOf: [{enum: [a]}]", "type: string, nullable: true, enum: [a]", "null"),
+        ("type: array, items: {OPEN, allOf: [{enum: [a]}]}", "type: array, items: {OPEN, enum: [a]}", "[null]"),
+        // CEL cannot parse every time that the format allows.
+        ("properties: {t: T}", "properties: {t: T}, RULE \"has(self.t) || !has(self.t)\"", "{t: '2024-05-06t07:08:09z'}"),
+        ("properties: {t: T}, required: [t]", "properties: {t: T}, RULE \"self.?t.hasValue()\"", "{t: '2024-05-06t07:08:09z'}"),
+        ("properties: {t: T}, required: [t]", "properties: {t: T}, RULE \"self.t == self.t || self.t != self.t\"", "{t: '2024-05-06t07:08:09z'}"),
+        // Only a set on the left is compared in any order, and a map's keys are not escaped.
+        (&format!("{SET}, RULE \"self == ['x', 'z']\""), &format!("{SET}, RULE \"['x', 'z'] == self\""), "[z, x]"),
+        ("type: object, additionalProperties: S, required: [a.b]", "type: object, additionalProperties: S, RULE \"has(self.a__dot__b)\"", "{a.b: x}"),
     ];
     for (old, new, value) in cases {
         let outcomes = [old, new].map(|text| {
@@ -153,6 +203,30 @@ fn what_is_too_hard_to_decide_is_a_break() {
         &old,
         &format!("{old}, RULE \"{} <= 60\"", counts.join(" + "))
     ));
+}
+
+#[test]
+fn hard_patterns_share_one_budget_and_leave_an_easy_one_its_proof() {
+    let release = |hard: usize, digits: &str| {
+        let mut fields = vec![
+            format!("wide: {{type: string, pattern: '^[\\pL{digits}]+$'}}"),
+            format!("word: {{type: string, pattern: '^[{digits}]+$'}}"),
+        ];
+        for index in 0..hard {
+            let pattern = format!("^[ab]*a[ab]{{16}}$|c{index}[{digits}]");
+            fields.push(format!(
+                "hard{index}: {{type: string, pattern: '{pattern}'}}"
+            ));
+        }
+        lamp(schema(&format!("properties: {{{}}}", fields.join(", "))))
+    };
+    let proved_after = |hard| {
+        let changes = changes(&release(hard, "0-8"), &release(hard, "0-9"));
+        let harmless = changes.into_iter().filter(|it| !it.breaks_manifests);
+        Vec::from_iter(harmless.map(|it| it.path))
+    };
+    assert_eq!(proved_after(0), ["spec.wide", "spec.word"]);
+    assert_eq!(proved_after(4), ["spec.word"]);
 }
 
 #[test]

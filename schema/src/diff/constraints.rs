@@ -8,6 +8,8 @@ use super::forms::of_type;
 use super::log::{Breaks, Log};
 use crate::{ListType, Rule, Schema, Type};
 
+const TWO_TO_THE_63: f64 = 9_223_372_036_854_775_808.0;
+
 pub(super) fn compare(old: &Schema, new: &Schema, log: &mut Log<'_>) {
     compare_bounds(old, new, log);
     if old.pattern != new.pattern {
@@ -64,37 +66,63 @@ fn compare_bounds(old: &Schema, new: &Schema, log: &mut Log<'_>) {
             let may_refuse = log.may_fail(old, new, |demand| copy_bound(keyword, new, demand));
             let breaks = Breaks::new(may_refuse || is_unmeetable, false);
             log.add("bound-tightened", breaks, message);
+        } else if may_be_number(old) && to.for_whole > from.for_whole {
+            let message = format!("{message}, which the server makes stricter for whole numbers");
+            log.add("bound-loosened", Breaks::MANIFESTS, message);
         } else {
             log.add("bound-loosened", Breaks::new(is_unmeetable, false), message);
         }
     }
 }
 
-/// From Kubernetes 1.36 on, no integer meets a limit that its format cannot hold.
-fn has_unfit_limit(schema: &Schema) -> bool {
-    let bits = if is_int32(schema) { 31 } else { 63 };
-    let range = -(2f64.powi(bits))..2f64.powi(bits);
-    let limits = [&schema.minimum, &schema.maximum, &schema.multiple_of];
-    let mut limits = limits.into_iter().flatten().filter_map(Number::as_f64);
-    schema.value_type == Some(Type::Integer)
-        && limits.any(|limit| limit.fract() != 0.0 || !range.contains(&limit))
+fn may_be_number(schema: &Schema) -> bool {
+    schema.int_or_string || matches!(schema.value_type, None | Some(Type::Integer | Type::Number))
 }
 
-fn is_int32(schema: &Schema) -> bool {
-    schema.value_type == Some(Type::Integer) && schema.format.as_deref() == Some("int32")
+/// From Kubernetes 1.36 on, no number meets a limit that its format cannot hold.
+fn has_unfit_limit(schema: &Schema) -> bool {
+    let fits = |limit: f64| match (schema.value_type, schema.format.as_deref()) {
+        (Some(Type::Integer), Some("int32")) => f64::from(limit as i32) == limit,
+        (Some(Type::Integer), _) => limit.fract() == 0.0 && limit.abs() < TWO_TO_THE_63,
+        (Some(Type::Number), Some("float")) => (limit as f32).is_finite(),
+        _ => true,
+    };
+    let limits = [&schema.minimum, &schema.maximum, &schema.multiple_of];
+    let mut limits = limits.into_iter().flatten().filter_map(Number::as_f64);
+    !limits.all(fits)
 }
 
 struct Bound {
     /// Grows as the bound gets stricter: the limit, negated for a maximum, and whether it is
     /// exclusive.
     strictness: Option<(f64, bool)>,
+    /// The same for a value that is a whole number: the last one allowed, negated for a maximum.
+    /// A count has none.
+    for_whole: Option<i128>,
     text: String,
+}
+
+/// For a whole number the server first cuts the limit to one. Past 64 bits, that gives the least
+/// integer.
+fn number_bound(limit: Option<&Number>, sign: i8, exclusive: bool) -> Bound {
+    let cut = limit.and_then(Number::as_f64).map(|limit| {
+        if limit < TWO_TO_THE_63 {
+            limit as i64
+        } else {
+            i64::MIN
+        }
+    });
+    Bound {
+        for_whole: cut.map(|cut| i128::from(sign) * i128::from(cut) + i128::from(exclusive)),
+        ..bound(limit.cloned(), sign.into(), exclusive)
+    }
 }
 
 fn bound(limit: Option<Number>, sign: f64, exclusive: bool) -> Bound {
     let value = limit.as_ref().and_then(Number::as_f64);
     Bound {
         strictness: value.map(|value| (sign * value, exclusive)),
+        for_whole: None,
         text: match limit {
             Some(limit) if exclusive => format!("{limit} (exclusive)"),
             Some(limit) => limit.to_string(),
@@ -104,8 +132,8 @@ fn bound(limit: Option<Number>, sign: f64, exclusive: bool) -> Bound {
 }
 
 fn bounds(schema: &Schema) -> [(&'static str, Bound); 8] {
-    let minimum = bound(schema.minimum.clone(), 1.0, schema.exclusive_minimum);
-    let maximum = bound(schema.maximum.clone(), -1.0, schema.exclusive_maximum);
+    let minimum = number_bound(schema.minimum.as_ref(), 1, schema.exclusive_minimum);
+    let maximum = number_bound(schema.maximum.as_ref(), -1, schema.exclusive_maximum);
     let least = |count: Option<u64>| bound(count.filter(|&n| n > 0).map(Number::from), 1.0, false);
     let most = |count: Option<u64>| bound(count.map(Number::from), -1.0, false);
     [

@@ -36,9 +36,10 @@ pub(super) fn compare<'a>(
         log,
     };
     comparison.schemas(&old.schema, new);
-    while let Some((path, old, new)) = comparison.waiting.pop_front() {
+    while let Some((path, is_in_metadata, old, new)) = comparison.waiting.pop_front() {
         let first_shift = comparison.log.shifts.len();
         comparison.log.path = path;
+        comparison.log.is_in_metadata = is_in_metadata;
         comparison.schemas(old, new);
         // The schemas around it are no longer at hand.
         side_effects::assume_the_worst(first_shift, &mut comparison.log);
@@ -50,8 +51,9 @@ struct Comparison<'a> {
     defaults: &'a DefaultCounts<'a>,
     /// A named definition is compared once, at the first path that leads to it.
     seen: HashSet<(&'a str, &'a str)>,
-    /// Paths that are yet to be compared, each with its old and its new schema.
-    waiting: VecDeque<(String, &'a Schema, &'a Schema)>,
+    /// Paths that are yet to be compared, each with whether it is in embedded metadata, and with
+    /// its old and its new schema.
+    waiting: VecDeque<(String, bool, &'a Schema, &'a Schema)>,
     log: Log<'a>,
 }
 
@@ -72,7 +74,8 @@ impl<'a> Comparison<'a> {
 
     fn schemas(&mut self, old: &'a Schema, new: &'a Schema) {
         if self.log.depth >= MAX_RECURSION {
-            self.waiting.push_back((self.log.path.clone(), old, new));
+            let (path, is_in_metadata) = (self.log.path.clone(), self.log.is_in_metadata);
+            self.waiting.push_back((path, is_in_metadata, old, new));
             return;
         }
         forms::compare_nullable(old, new, &mut self.log);
@@ -108,17 +111,40 @@ impl<'a> Comparison<'a> {
             self.property(name, old, new);
         }
         let is_open_list = old.preserve_unknown_fields || self.log.is_in_open_list;
-        let elements = [
-            (old.items.as_deref().zip(new.items.as_deref()), is_open_list),
-            (old.map_values().zip(new.map_values()), false),
-        ];
-        for (pair, is_in_open_list) in elements {
-            let Some((old, new)) = pair else { continue };
-            self.within("[]", is_in_open_list, |this| {
-                defaults::compare(None, old, new, this.defaults, &mut this.log);
-                this.schemas(old, new);
+        if matches!(old.value_type, None | Some(Type::Array)) {
+            let items = [old, new].map(|list| list.items.as_deref());
+            self.within("[]", is_open_list, |this| {
+                this.elements(items, new, new.preserve_unknown_fields);
             });
         }
+        // Otherwise the change is one of openness.
+        if [old, new].map(Openness::of) == [Openness::Additional; 2] {
+            let values = [old, new].map(Schema::map_values);
+            self.within("[]", false, |this| this.elements(values, new, false));
+        }
+    }
+
+    /// Compares the items of a list or the values of a map. `keeps_fields` tells whether they may
+    /// hold fields where `new_parent` gives them no schema.
+    fn elements(&mut self, pair: [Option<&'a Schema>; 2], new_parent: &Schema, keeps_fields: bool) {
+        let (breaks, message) = match pair {
+            [None, None] => return,
+            [Some(old), Some(new)] => {
+                defaults::compare(None, old, new, self.defaults, &mut self.log);
+                return self.schemas(old, new);
+            }
+            [None, Some(_)] => (
+                Breaks::new(true, new_parent.value_type.is_some()).and_unknown_fields(true),
+                "was any JSON, and now has a schema",
+            ),
+            [Some(old), None] => (
+                Breaks::new(false, new_parent.value_type.is_some())
+                    .and_unknown_fields(!keeps_fields && forms::may_hold_fields(old)),
+                "no longer has a schema",
+            ),
+        };
+        self.log.add("type-changed", breaks, message);
+        self.log.shift(true);
     }
 
     fn property(&mut self, name: &'a str, old: &'a Schema, new: &'a Schema) {
@@ -137,16 +163,21 @@ impl<'a> Comparison<'a> {
             new_parent: new,
             was_kept: forms::takes_unknown(old)
                 || self.log.is_in_open_list
+                || self.log.is_in_metadata
                 || (is_resource_field && old.embedded_resource),
+            is_in_metadata: self.log.is_in_metadata,
             // The status and the fields directly under it are optional in Rust whatever the schema
             // says.
             follows_required: !matches!(location, ("status", _) | ("", "status")),
+            is_discarded: location == ("", "status") && self.log.is_discarded(name),
         };
         let may_be_missing = field.is_newly_required()
             && self.log.may_fail(old, new, |demand| {
                 demand.required = vec![name.to_owned()];
             });
         let step = FieldPath::from_iter([name]).to_string();
+        let was_in_metadata = self.log.is_in_metadata;
+        self.log.is_in_metadata |= name == "metadata" && old.embedded_resource;
         self.within(&step, false, |this| {
             match (old.properties.get(name), new.properties.get(name)) {
                 (Some(old), Some(new)) => {
@@ -159,6 +190,7 @@ impl<'a> Comparison<'a> {
                 (None, None) => {}
             }
         });
+        self.log.is_in_metadata = was_in_metadata;
     }
 }
 
@@ -169,14 +201,19 @@ struct Field<'a> {
     new_parent: &'a Schema,
     /// Whether the old schema would take it without declaring it.
     was_kept: bool,
+    /// Whether its parent is, or is in, the metadata of an embedded resource.
+    is_in_metadata: bool,
     /// Whether being required shows in its Rust type.
     follows_required: bool,
+    /// Whether it is a status subresource, which the server discards together with its default.
+    is_discarded: bool,
 }
 
 impl Field<'_> {
     fn must_be_set(&self, parent: &Schema) -> bool {
         let field = parent.properties.get(self.name);
-        parent.requires(self.name) && field.is_some_and(|field| field.default.is_none())
+        let is_unfilled = |field: &Schema| field.default.is_none() || self.is_discarded;
+        parent.requires(self.name) && field.is_some_and(is_unfilled)
     }
 
     fn is_newly_required(&self) -> bool {
@@ -185,7 +222,8 @@ impl Field<'_> {
 
     fn log_added(&self, new: &Schema, log: &mut Log<'_>) {
         let (breaks, how) = if self.must_be_set(self.new_parent) {
-            (Breaks::new(true, self.follows_required), "and required")
+            let breaks = Breaks::new(true, self.follows_required);
+            (breaks.and_missing_status(self.is_discarded), "and required")
         } else if self.was_kept {
             (Breaks::MANIFESTS, "where any value was kept before")
         } else if defaults::refuses_its_default(new, log) {
@@ -201,7 +239,7 @@ impl Field<'_> {
     }
 
     fn log_removed(&self, old: &Schema, log: &mut Log<'_>) {
-        let is_kept = Openness::of(self.new_parent) == Openness::Any;
+        let is_kept = Openness::at(self.new_parent, self.is_in_metadata) == Openness::Any;
         let breaks = Breaks::CODE.and_unknown_fields(!is_kept);
         log.add("field-removed", breaks, "is gone");
         if is_kept || old.default.is_some() {
@@ -211,7 +249,8 @@ impl Field<'_> {
 
     fn compare_required(&self, may_be_missing: bool, log: &mut Log<'_>) {
         if self.is_newly_required() {
-            let breaks = Breaks::new(may_be_missing, self.follows_required);
+            let breaks = Breaks::new(may_be_missing, self.follows_required)
+                .and_missing_status(may_be_missing && self.is_discarded);
             log.add("field-required", breaks, "is now required");
         } else if self.must_be_set(self.old_parent) && !self.must_be_set(self.new_parent) {
             let mut message = "is now optional".to_owned();

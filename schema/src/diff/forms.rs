@@ -34,6 +34,14 @@ impl Openness {
             None => Self::Closed,
         }
     }
+
+    /// The server prunes nothing from the metadata of an embedded resource.
+    pub(super) fn at(schema: &Schema, is_in_metadata: bool) -> Self {
+        if is_in_metadata && schema.additional_properties.is_none() {
+            return Self::Any;
+        }
+        Self::of(schema)
+    }
 }
 
 pub(super) fn of_type(value_type: Type) -> Schema {
@@ -87,7 +95,7 @@ pub(super) fn compare_types(old: &Schema, new: &Schema, log: &mut Log<'_>) -> Re
     let takes_all = match (from, to) {
         (Int32 | Int64, Number) | (Int32 | Int64 | Text | Choice, IntOrString | Quantity) => true,
         (IntOrString, Quantity) => true,
-        (_, FreeForm | Untyped) => (new.value_type.is_none() || is_alike) && keeps_fields,
+        (_, FreeForm | Untyped) => (takes_any_type(new) || is_alike) && keeps_fields,
         (FreeForm | Map, _) | (_, Map) => false,
         _ => is_alike,
     };
@@ -106,12 +114,20 @@ pub(super) fn compare_types(old: &Schema, new: &Schema, log: &mut Log<'_>) -> Re
     }
 }
 
+/// Without a type, a schema still holds fields and items to what it declares for them.
+fn takes_any_type(schema: &Schema) -> bool {
+    schema.value_type.is_none()
+        && schema.properties.is_empty()
+        && schema.items.is_none()
+        && schema.map_values().is_none()
+}
+
 fn is_open_to_all(schema: &Schema) -> bool {
     Openness::of(schema) == Openness::Any
 }
 
 pub(super) fn compare_openness(old: &Schema, new: &Schema, log: &mut Log<'_>) {
-    let (before, after) = (Openness::of(old), Openness::of(new));
+    let [before, after] = [old, new].map(|one| Openness::at(one, log.is_in_metadata));
     if before != after {
         let message = match after {
             Openness::Closed => "no longer takes undeclared fields",
@@ -122,7 +138,9 @@ pub(super) fn compare_openness(old: &Schema, new: &Schema, log: &mut Log<'_>) {
         log.add("unknown-fields-changed", breaks, message);
     }
     if old.embedded_resource != new.embedded_resource {
-        let may_refuse = new.embedded_resource || after != Openness::Any;
+        // Metadata that was kept whole is now held to what the schema declares.
+        let prunes_metadata = new.properties.contains_key("metadata");
+        let may_refuse = new.embedded_resource || after != Openness::Any || prunes_metadata;
         let breaks = Breaks::NOTHING.and_unknown_fields(may_refuse);
         let messages = ["must now be a whole object", "is no longer a whole object"];
         log.flipped("embedding-changed", breaks, new.embedded_resource, messages);
@@ -139,6 +157,15 @@ pub(super) fn compare_enums(old: &Schema, new: &Schema, log: &mut Log<'_>) {
     }
     if after.is_empty() && !before.is_empty() {
         return log.add("enum-removed", Breaks::NOTHING, "takes any value");
+    }
+    // A null skips `allOf`, and no `enum` takes one. Of the nulls that are not declared, only an
+    // item without a type gets this far.
+    let is_untyped_item =
+        old.value_type.is_none() && !old.int_or_string && log.path.ends_with("[]");
+    let took_null = old.enum_values.is_empty() && (old.nullable || is_untyped_item);
+    if took_null && !new.enum_values.is_empty() {
+        let message = "no longer takes null, since its enum is now outside allOf";
+        log.add("enum-value-removed", Breaks::MANIFESTS, message);
     }
     if !added.is_empty() {
         let message = format!("also takes {added}");

@@ -1,15 +1,15 @@
 //! Collects the changes of one version of one kind.
 
 use super::{Change, Claim, Prover};
-use crate::{Kind, Schema, Version};
+use crate::{Kind, Schema, Type, Version};
 
 #[derive(Clone, Copy)]
 pub(super) struct Breaks {
     manifests: bool,
     code: bool,
     cluster: bool,
-    /// The server refuses an unknown field even in a status that it discards.
-    leaves_unknown_fields: bool,
+    /// It breaks manifests even in a status that the server discards.
+    even_in_status: bool,
 }
 
 impl Breaks {
@@ -23,7 +23,7 @@ impl Breaks {
             manifests,
             code,
             cluster: false,
-            leaves_unknown_fields: false,
+            even_in_status: false,
         }
     }
 
@@ -31,11 +31,16 @@ impl Breaks {
         Self { cluster, ..self }
     }
 
-    pub(super) fn and_unknown_fields(self, leaves_unknown_fields: bool) -> Self {
-        Self {
-            leaves_unknown_fields,
-            ..self
-        }
+    /// The server refuses an unknown field before it discards the status.
+    pub(super) fn and_unknown_fields(mut self, leaves_unknown_fields: bool) -> Self {
+        self.even_in_status |= leaves_unknown_fields;
+        self
+    }
+
+    /// The server misses a required status after it has discarded it.
+    pub(super) fn and_missing_status(mut self, is_missed: bool) -> Self {
+        self.even_in_status |= is_missed;
+        self
     }
 }
 
@@ -57,6 +62,9 @@ pub(super) struct Log<'a> {
     pub(super) depth: usize,
     /// Whether the value is in a list that keeps unknown fields, which its items then do too.
     pub(super) is_in_open_list: bool,
+    /// Whether the value is, or is in, the metadata of an embedded resource. The server keeps that
+    /// whole, whatever the schema declares.
+    pub(super) is_in_metadata: bool,
     pub(super) changes: &'a mut Vec<Change>,
     pub(super) shifts: Vec<Shift>,
 }
@@ -75,6 +83,7 @@ impl<'a> Log<'a> {
             path: String::new(),
             depth: 0,
             is_in_open_list: false,
+            is_in_metadata: false,
             changes,
             shifts: Vec::new(),
         }
@@ -84,7 +93,7 @@ impl<'a> Log<'a> {
         let (group, kind) = (&self.kind.group, &self.kind.name);
         self.changes.push(Change {
             path: self.path.clone(),
-            breaks_manifests: breaks.leaves_unknown_fields
+            breaks_manifests: breaks.even_in_status
                 || (breaks.manifests && !self.is_discarded(&self.path)),
             breaks_code: breaks.code,
             breaks_cluster: breaks.cluster,
@@ -133,6 +142,8 @@ impl<'a> Log<'a> {
             is_root: self.path.is_empty(),
         };
         // A prover takes a field that `old` does not declare for absent.
-        self.is_in_open_list || !self.prover.proves(claim)
+        let may_have_fields = matches!(old.value_type, None | Some(Type::Object | Type::Array));
+        let hides_fields = self.is_in_open_list || (self.is_in_metadata && may_have_fields);
+        hides_fields || !self.prover.proves(claim)
     }
 }

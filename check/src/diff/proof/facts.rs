@@ -6,6 +6,13 @@ use serde_json::Value;
 
 use super::term::{Fold, Function, Term, Variable};
 
+/// Whether CEL parses the string as bytes, a duration or a time. That can fail even for a string
+/// that its format allows.
+pub(super) fn is_parsed(schema: &Schema) -> bool {
+    schema.value_type == Some(Type::String)
+        && !matches!(Shape::string(schema.format.as_deref()), Shape::String)
+}
+
 /// The old schema of a value that is not null.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
@@ -32,11 +39,18 @@ impl<'a> Place<'a> {
     /// Whether it is a string, an integer or a boolean, to CEL as in JSON.
     pub(super) fn is_plain(self) -> bool {
         match self.value_type() {
-            Some(Type::String) => {
-                matches!(Shape::string(self.schema.format.as_deref()), Shape::String)
-            }
+            Some(Type::String) => !is_parsed(self.schema),
             other => matches!(other, Some(Type::Integer | Type::Boolean)),
         }
+    }
+
+    /// Whether comparing it can parse no string, be it the value itself or one inside.
+    fn is_safe_to_compare(self) -> bool {
+        let schema = self.schema;
+        !is_parsed(schema)
+            && schema.properties.is_empty()
+            && schema.items.is_none()
+            && schema.map_values().is_none()
     }
 
     pub(super) fn is_type_of(self, value: &Value) -> bool {
@@ -222,12 +236,13 @@ impl<'a> Facts<'a> {
                 || self.value_type(term) == Some(Type::Number)
         };
         let is_text = |term: &Term| self.text_schema(term).is_some();
-        let has_a_type = |term: &Term| {
-            !matches!(term, Term::Field(..) | Term::Variable(_)) || self.place(term).is_some()
+        let is_comparable = |term: &Term| {
+            !matches!(term, Term::Field(..) | Term::Variable(_))
+                || self.place(term).is_some_and(Place::is_safe_to_compare)
         };
         let takes = |argument: &Term| match function {
             Function::Test(_) | Function::Text | Function::Count => true,
-            Function::Equal => has_a_type(argument),
+            Function::Equal => is_comparable(argument),
             Function::Less => is_number(argument),
             Function::Size => is_text(argument) || self.is_collection(argument),
             Function::Matches(pattern) => {

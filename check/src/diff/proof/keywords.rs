@@ -107,9 +107,13 @@ fn within(size: &Term, least: Option<u64>, most: Option<u64>) -> Vec<Term> {
     faults.map(Term::negated).collect()
 }
 
-/// The server rounds a limit with a fraction for some values, so such a one stays.
+/// For some values the server cuts a limit to an integer, so one with a fraction stays, and so does
+/// one that may overflow.
 fn take_limits(rest: &mut Schema, value: &Term) -> Vec<Term> {
-    let is_whole = |limit: &mut Number| limit.as_f64().is_some_and(|it| it.fract() == 0.0);
+    let is_whole = |limit: &mut Number| {
+        let exact = Term::constant(limit.clone()).number();
+        exact.is_some_and(|it| it.fract() == 0.0)
+    };
     let mut terms = Vec::new();
     if let Some(limit) = rest.minimum.take_if(is_whole).map(Term::constant) {
         terms.push(match std::mem::take(&mut rest.exclusive_minimum) {

@@ -12,6 +12,7 @@ use crate::cel_schema::bare_shape;
 pub(super) fn restate(term: &Term, claim: Claim<'_>) -> Term {
     let mut view = View {
         this: Pair(Some(claim.old), Some(claim.new)),
+        is_root: claim.is_root,
         items: Vec::new(),
     };
     view.whole(term)
@@ -111,6 +112,7 @@ impl<'a> Pair<'a> {
 
 struct View<'a> {
     this: Pair<'a>,
+    is_root: bool,
     /// The variables of the loops around, innermost last.
     items: Vec<(Variable, Pair<'a>)>,
 }
@@ -173,6 +175,11 @@ impl<'a> View<'a> {
             } else {
                 parent.field(name)
             };
+        }
+        // A status subresource is discarded after its default is filled in.
+        let is_self = matches!(parent, Term::Variable(Variable::This | Variable::Old));
+        if self.is_root && is_self && name == "status" {
+            return unknown(term.clone());
         }
         // The parent would be copied for each default on a long path.
         if matches!(parent, Term::If(_)) {

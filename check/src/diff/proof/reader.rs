@@ -2,9 +2,10 @@
 
 use crdsmith_cel::{Dialect, Entry, Expression, Form, Identifier, Program, Step};
 use crdsmith_cel_writer::unescape_property;
-use crdsmith_schema::Rule;
+use crdsmith_schema::{Rule, Schema, Type};
 use serde_json::Value;
 
+use super::facts::is_parsed;
 use super::term::{FALSE, Fold, Function, Loop, TRUE, Term, Variable};
 use super::texts::literal;
 
@@ -31,7 +32,8 @@ pub(super) fn runs_only_on_updates(rule: &Rule) -> bool {
     uses_old && !rule.optional_old_self
 }
 
-pub(super) fn read(rule: &Rule) -> Term {
+/// `schema` is that of `self`, in the release that has the rule.
+pub(super) fn read(rule: &Rule, schema: &Schema) -> Term {
     let opaque =
         |text: &str, inputs| Term::Opaque(format!("{text} {}", rule.optional_old_self), inputs);
     let Some(program) = compile(rule) else {
@@ -39,6 +41,7 @@ pub(super) fn read(rule: &Rule) -> Term {
     };
     let text = Expression::normal_text(&rule.rule).unwrap_or_else(|_| rule.rule.clone());
     let mut reader = Reader {
+        schema,
         items: Vec::new(),
         optional_old_self: rule.optional_old_self,
     };
@@ -61,8 +64,9 @@ pub(super) fn read(rule: &Rule) -> Term {
 }
 
 struct Reader<'s> {
-    /// The variables of the loops around, outermost first.
-    items: Vec<&'s str>,
+    schema: &'s Schema,
+    /// The variables of the loops around, outermost first, each with its schema if that is known.
+    items: Vec<(&'s str, Option<&'s Schema>)>,
     optional_old_self: bool,
 }
 
@@ -84,7 +88,8 @@ impl<'s> Reader<'s> {
             Form::Unary(operator, operand) => other(operator, vec![self.term(operand)?]),
             Form::Binary(operator, operands) => {
                 let [left, right] = &**operands;
-                binary(operator, self.term(left)?, self.term(right)?)
+                let (left, right) = (self.term(left)?, self.term(right)?);
+                self.binary(operator, left, right)
             }
             Form::Logic("||", operands) => Term::Or(self.terms(operands)?),
             Form::Logic(_, operands) => Term::And(self.terms(operands)?),
@@ -94,7 +99,7 @@ impl<'s> Reader<'s> {
                     .choose(self.term(then)?, self.term(otherwise)?)
             }
             Form::Call(None, "has", arguments) => match self.term(arguments.first()?)? {
-                Term::Field(parent, name) => Term::Has(parent, name),
+                Term::Field(parent, name) => self.has(&parent, &name),
                 _ => return None,
             },
             Form::Call(None, name, arguments) => call(name, self.terms(arguments)?),
@@ -125,15 +130,83 @@ impl<'s> Reader<'s> {
             return Some((self.term(expression)?, Vec::new()));
         };
         let (parent, mut guards) = self.selection(operand)?;
-        let name = unescape_property(name)?;
+        let name = self.json_name(&parent, name)?;
         if *is_optional || !guards.is_empty() {
             // Each guard holds a copy of the term.
             if !is_path(&parent) || guards.len() == MAX_CHAIN {
                 return None;
             }
-            guards.push(parent.has(&name));
+            guards.push(self.has(&parent, &name));
         }
-        Some((Term::Field(Box::new(parent), name.into_owned()), guards))
+        Some((Term::Field(Box::new(parent), name), guards))
+    }
+
+    fn schema_of(&self, term: &Term) -> Option<&'s Schema> {
+        match term {
+            Term::Variable(Variable::This | Variable::Old) => Some(self.schema),
+            Term::Variable(Variable::Item(depth)) => self.items.get(*depth)?.1,
+            Term::Field(parent, name) => {
+                let parent = self.schema_of(parent)?;
+                parent.properties.get(name).or(parent.map_values())
+            }
+            Term::Loop(inner) if inner.fold == Fold::Filter => self.schema_of(&inner.range),
+            _ => None,
+        }
+    }
+
+    /// The names of an object's properties are escaped, and the keys of a map are not.
+    fn json_name(&self, parent: &Term, written: &str) -> Option<String> {
+        if !written.contains("__") {
+            return Some(written.to_owned());
+        }
+        let schema = self.schema_of(parent)?;
+        match (schema.value_type, schema.map_values()) {
+            (Some(Type::Object), Some(_)) => Some(written.to_owned()),
+            (Some(Type::Object), None) => Some(unescape_property(written)?.into_owned()),
+            _ => None,
+        }
+    }
+
+    /// CEL's `has` reads the value, so it is an error for a string that cannot be parsed.
+    fn has(&self, parent: &Term, name: &str) -> Term {
+        let field = parent.field(name);
+        if !self.schema_of(&field).is_some_and(is_parsed) {
+            return parent.has(name);
+        }
+        let parses = field.apply(Function::Test("parses".to_owned()));
+        let when_present = parses.choose(TRUE, Term::Error);
+        parent.has(name).choose(when_present, FALSE)
+    }
+
+    fn equals(&self, left: Term, right: Term) -> Term {
+        let is_scalar = |term: &Term| {
+            let value_type = self.schema_of(term).and_then(|schema| schema.value_type);
+            !matches!(value_type, None | Some(Type::Array | Type::Object))
+        };
+        if is_scalar(&left) || is_scalar(&right) {
+            return left.equals_scalar(right);
+        }
+        left.equals(right)
+    }
+
+    fn binary(&self, operator: &str, left: Term, right: Term) -> Term {
+        let are_scalars =
+            |values: &[Value]| !values.is_empty() && !values.iter().any(Value::is_array);
+        match (operator, right) {
+            ("==", right) => self.equals(left, right),
+            ("!=", right) => self.equals(left, right).negated(),
+            ("<", right) => left.less(right),
+            (">", right) => right.less(left),
+            ("<=", right) => right.less(left).negated(),
+            (">=", right) => left.less(right).negated(),
+            ("in", Term::Constant(Value::Array(values)))
+                if are_scalars(&values) && is_path(&left) =>
+            {
+                left.is_among(&values)
+            }
+            ("+", right) => Term::Call(Function::Add, vec![left, right]),
+            (_, right) => other(operator, vec![left, right]),
+        }
     }
 
     fn method(
@@ -175,7 +248,8 @@ impl<'s> Reader<'s> {
             return None;
         };
         let variable = Variable::Item(self.items.len());
-        self.items.push(item.name);
+        let items = self.schema_of(&receiver).and_then(|it| it.items.as_deref());
+        self.items.push((item.name, items));
         let body = self.term(body)?;
         self.items.pop();
         let over = |body| {
@@ -196,7 +270,7 @@ impl<'s> Reader<'s> {
     fn name(&self, identifier: &Identifier<'_>) -> Term {
         let name = identifier.name;
         if !identifier.is_absolute
-            && let Some(depth) = self.items.iter().rposition(|item| *item == name)
+            && let Some(depth) = self.items.iter().rposition(|(item, _)| *item == name)
         {
             return Term::Variable(Variable::Item(depth));
         }
@@ -207,22 +281,6 @@ impl<'s> Reader<'s> {
             "oldSelf" => old,
             _ => Term::Opaque(name.to_owned(), Vec::new()),
         }
-    }
-}
-
-fn binary(operator: &str, left: Term, right: Term) -> Term {
-    match (operator, right) {
-        ("==", right) => left.equals(right),
-        ("!=", right) => left.equals(right).negated(),
-        ("<", right) => left.less(right),
-        (">", right) => right.less(left),
-        ("<=", right) => right.less(left).negated(),
-        (">=", right) => left.less(right).negated(),
-        ("in", Term::Constant(Value::Array(values))) if !values.is_empty() && is_path(&left) => {
-            left.is_among(&values)
-        }
-        ("+", right) => Term::Call(Function::Add, vec![left, right]),
-        (_, right) => other(operator, vec![left, right]),
     }
 }
 

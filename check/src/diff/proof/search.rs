@@ -1,5 +1,6 @@
 //! Proves a goal by cases: it assumes each outcome of one undecided term, and simplifies again.
 
+use super::budget::Budget;
 use super::facts::Facts;
 use super::term::{FALSE, TRUE, Term};
 use super::texts::Texts;
@@ -15,24 +16,27 @@ pub(super) struct Search<'a> {
     /// The assumptions before this one belong to the proofs around the current one.
     pub(super) first_own: usize,
     steps_left: usize,
+    /// The steps that are left to the whole diff.
+    budget: &'a mut Budget,
 }
 
 /// A term, and all the outcomes that it can have.
 struct Split(Term, Vec<Term>);
 
 impl<'a> Search<'a> {
-    pub(super) fn new(facts: Facts<'a>, texts: &'a mut Texts) -> Self {
+    pub(super) fn new(facts: Facts<'a>, texts: &'a mut Texts, budget: &'a mut Budget) -> Self {
         Self {
             facts,
             texts,
             first_own: 0,
             steps_left: MAX_STEPS,
+            budget,
         }
     }
 
     pub(super) fn take_step(&mut self) -> bool {
         self.steps_left = self.steps_left.saturating_sub(1);
-        self.steps_left > 0
+        self.steps_left > 0 && self.budget.spend(1)
     }
 
     /// Whether the goal is true wherever the premises are.

@@ -100,8 +100,16 @@ impl Term {
         Self::Call(Function::Less, vec![self, other])
     }
 
-    /// The order of the two does not count. A constant comes last.
+    /// Between lists or objects the left one decides how they are compared, so their order stays.
     pub(super) fn equals(self, other: Self) -> Self {
+        if self.is_scalar() || other.is_scalar() {
+            return self.equals_scalar(other);
+        }
+        Self::Call(Function::Equal, vec![self, other])
+    }
+
+    /// If one of the two is a scalar, their order does not count. A constant comes last.
+    pub(super) fn equals_scalar(self, other: Self) -> Self {
         let mut operands = vec![self, other];
         operands
             .sort_by_cached_key(|term| (matches!(term, Self::Constant(_)), format!("{term:?}")));
@@ -118,6 +126,15 @@ impl Term {
         match self {
             Self::Constant(value) => value.as_f64().filter(|number| number.abs() < 9e15),
             _ => None,
+        }
+    }
+
+    /// Whether it is certain to be no list, map or object, whatever the schema.
+    fn is_scalar(&self) -> bool {
+        match self {
+            Self::Constant(value) => !value.is_array() && !value.is_object(),
+            Self::Call(Function::Size | Function::Count, _) => true,
+            _ => self.is_condition(),
         }
     }
 

@@ -8,8 +8,14 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson;
 use regex_automata::{Anchored, Input, MatchKind};
 
-/// Past this many states a question stays undecided.
-const MAX_STATES: usize = 30_000;
+use super::budget::Budget;
+
+/// Past this much work a question stays undecided. A transition is one unit of work, and so is each
+/// byte by which an automaton grows.
+const MAX_WORK: usize = 1_500_000;
+/// The work of all questions in a diff: this much, and some more for each claim.
+const RESERVE_WORK: usize = 2_000_000;
+const WORK_PER_CLAIM: usize = 100_000;
 /// Each character that is counted multiplies the states. Asking for fewer only lets more strings
 /// through.
 const MAX_COUNTED: usize = 320;
@@ -25,20 +31,51 @@ pub(super) struct Wanted {
 }
 
 /// Keeps its answers, since one pattern stands at many paths.
-#[derive(Default)]
-pub(super) struct Texts(HashMap<Wanted, bool>);
+pub(super) struct Texts {
+    answers: HashMap<Wanted, bool>,
+    work: Budget,
+}
+
+impl Default for Texts {
+    fn default() -> Self {
+        Self {
+            answers: HashMap::new(),
+            work: Budget::new(RESERVE_WORK, WORK_PER_CLAIM),
+        }
+    }
+}
 
 impl Texts {
+    pub(super) fn add_allowance(&mut self) {
+        self.work.add_allowance();
+    }
+
     pub(super) fn is_impossible(&mut self, wanted: Wanted) -> bool {
-        *self.0.entry(wanted).or_insert_with_key(|wanted| {
-            let patterns = &wanted.patterns;
-            let is_opposed = |(pattern, holds): &(String, bool)| {
-                patterns
-                    .iter()
-                    .any(|other| other.0 == *pattern && other.1 != *holds)
-            };
-            patterns.iter().any(is_opposed) || exists(wanted) == Some(false)
-        })
+        if let Some(answer) = self.answers.get(&wanted) {
+            return *answer;
+        }
+        let patterns = &wanted.patterns;
+        let is_opposed = |(pattern, holds): &(String, bool)| {
+            patterns
+                .iter()
+                .any(|other| other.0 == *pattern && other.1 != *holds)
+        };
+        if patterns.iter().any(is_opposed) {
+            return true;
+        }
+        let granted = self.work.left().min(MAX_WORK);
+        if granted == 0 {
+            return false;
+        }
+        let mut work = Budget::new(granted, 0);
+        let found = exists(&wanted, &mut work);
+        self.work.spend(granted - work.left());
+        let is_impossible = found == Some(false);
+        // A question that was cut short may get more work at another path.
+        if work.left() > 0 || granted == MAX_WORK {
+            self.answers.insert(wanted, is_impossible);
+        }
+        is_impossible
     }
 }
 
@@ -55,18 +92,22 @@ struct Automaton {
 }
 
 impl Automaton {
-    fn new(pattern: &str, must_match: bool) -> Option<Self> {
-        let pattern = Pattern::translate(pattern).ok()?;
+    /// Takes a pattern that is already translated.
+    fn new(pattern: &str, must_match: bool, work: &mut Budget) -> Option<Self> {
         // Clearing the cache would make the states that are waiting meaningless.
         let config = DFA::config()
             .match_kind(MatchKind::All)
             .cache_capacity(MAX_AUTOMATON_BYTES)
             .minimum_cache_clear_count(Some(0));
-        let dfa = DFA::builder()
+        let built = DFA::builder()
             .configure(config)
-            .thompson(thompson::Config::new().nfa_size_limit(Some(MAX_AUTOMATON_BYTES)))
-            .build(&format!(r"(?s:.*)(?:{pattern})(?s:.*)\z"))
-            .ok()?;
+            .thompson(thompson::Config::new().nfa_size_limit(Some(work.left())))
+            .build(&format!(r"(?s:.*)(?:{pattern})(?s:.*)\z"));
+        let Ok(dfa) = built else {
+            work.spend(work.left());
+            return None;
+        };
+        work.spend(dfa.get_nfa().memory_usage());
         let cache = dfa.create_cache();
         Some(Self {
             dfa,
@@ -77,15 +118,18 @@ impl Automaton {
 }
 
 /// A pattern that cannot be read is left out, which can only let more strings through.
-fn exists(wanted: &Wanted) -> Option<bool> {
-    let patterns = wanted.patterns.iter();
-    let readable = patterns.filter_map(|(pattern, holds)| Automaton::new(pattern, *holds));
-    let mut automata: Vec<Automaton> = readable.collect();
+fn exists(wanted: &Wanted, work: &mut Budget) -> Option<bool> {
+    let mut automata = Vec::new();
+    for (pattern, must_match) in &wanted.patterns {
+        if let Ok(pattern) = Pattern::translate(pattern) {
+            automata.push(Automaton::new(&pattern, *must_match, work)?);
+        }
+    }
     if automata.is_empty() {
         return None;
     }
     // This one keeps the bytes to UTF-8.
-    automata.push(Automaton::new("", true)?);
+    automata.push(Automaton::new("", true, work)?);
     let mut classes = HashSet::new();
     let mut bytes: Vec<u8> = (0..=u8::MAX).collect();
     bytes.retain(|&byte| {
@@ -100,13 +144,17 @@ fn exists(wanted: &Wanted) -> Option<bool> {
         .map(|it| it.dfa.start_state_forward(&mut it.cache, &input).ok());
     let mut pending = VecDeque::from([(starts.collect::<Option<Vec<_>>>()?, 0)]);
     let mut seen = HashSet::new();
+    let mut paid_bytes = 0;
     while let Some((states, length)) = pending.pop_front() {
         if length > wanted.max_length || !seen.insert((states.clone(), min_length.min(length))) {
             continue;
         }
-        if seen.len() > MAX_STATES {
+        let size: usize = automata.iter().map(|it| it.cache.memory_usage()).sum();
+        let transitions = bytes.len() * automata.len();
+        if !work.spend(transitions + size.saturating_sub(paid_bytes)) {
             return None;
         }
+        paid_bytes = size;
         let mut is_wanted = length >= min_length;
         for (it, &state) in automata.iter_mut().zip(&states) {
             let end = it.dfa.next_eoi_state(&mut it.cache, state).ok()?;
