@@ -58,7 +58,7 @@ fn a_field_s_name_finds_its_constructor_and_is_not_repeated() {
     let expected = [
         "#[doc(alias(\"selector\"))]\n#[inline]\npub fn label_selector(",
         "/// Starts a value for [`Container::env()`].",
-        "/// Start each with [`factories::env_var()`], or crdsmith-kubernetes' `env_var()`.",
+        "/// Start each with [`factories::env_var()`](super::factories::env_var()), or crdsmith-kubernetes' `env_var()`.",
         "rt::record!(Container {\n    env \"env\",\n    image \"image\",\n    name \"name\",\n});",
     ];
     assert_holds(&code, &expected);
