@@ -105,11 +105,13 @@ impl Project {
 
     /// What to fetch, or `None` if the source is at its newest release.
     fn next_version(&self, name: &str, downloader: &Downloader) -> Result<Option<String>, Error> {
+        let current = self.version(name).map(str::to_owned);
+        let pin = self.lock.sources.get(name);
+        let was_edited = pin.is_some_and(|pin| pin.version != current);
         let cause = match self.standing(name, downloader)? {
+            Standing::Release(newer) if newer.is_empty() && was_edited => return Ok(current),
             Standing::Release(mut newer) => return Ok(newer.pop()),
-            Standing::Branch | Standing::Unversioned => {
-                return Ok(self.version(name).map(str::to_owned));
-            }
+            Standing::Branch | Standing::Unversioned => return Ok(current),
             Standing::Tag => "is at a tag that is no version, so no release is known to be newer",
             Standing::Commit => "is at a commit, so no release is known to be newer",
             Standing::Unlisted => UNLISTED,

@@ -275,3 +275,18 @@ fn a_path_follows_the_version() {
     workspace.replace(SOURCES, "{number}", "1.1.0");
     assert_fails(workspace.update("v1.0.0"), &["would still hold"]);
 }
+
+#[test]
+fn an_update_starts_from_the_lock_if_the_version_was_edited() {
+    let (workspace, repository) = released(&[("lamps.yaml", &crd_of("Lamp"))]);
+    add(&workspace, &[]).unwrap();
+    repository.release("v1.1.0", tree(&[("fans.yaml", &crd_of("Fan"))]).path());
+    workspace.replace(SOURCES, "v1.0.0", "v1.1.0");
+    let mut project = workspace.open().unwrap();
+    let update = project.update("lamps", None, &workspace.downloader());
+    assert_eq!(
+        update.unwrap().before.kinds("lamps").unwrap()[0].name,
+        "Lamp"
+    );
+    assert_eq!(project.kinds("lamps").unwrap()[0].name, "Fan");
+}
