@@ -1,14 +1,11 @@
 //! Changes `sources.yaml` as text, so that its comments and layout stay. The caller checks that the
 //! result says what it should.
 
-use crdsmith_schema::{Document, FieldPath, Source};
+use crdsmith_schema::FieldPath;
 use serde_json::{Value, json};
 
 use crate::SourceSpec;
-
-pub(crate) fn parse(text: &str) -> Option<Document> {
-    Source::new("", text).ok()?.documents().next()?.ok()
-}
+use crate::format::first_document;
 
 /// Text is quoted unless every YAML reader takes it as it is.
 pub(crate) fn scalar(value: &Value) -> String {
@@ -17,7 +14,8 @@ pub(crate) fn scalar(value: &Value) -> String {
         && text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !text.ends_with(':')
         && text.chars().all(is_safe)
-        && parse(&format!("key: {text}")).is_some_and(|document| document.value["key"] == text)
+        && first_document(format!("key: {text}"))
+            .is_some_and(|document| document.value["key"] == text)
     {
         return text.to_owned();
     }
@@ -26,14 +24,14 @@ pub(crate) fn scalar(value: &Value) -> String {
 
 pub(crate) fn set_version(text: &str, name: &str, version: &str) -> Option<String> {
     let path = FieldPath::from_iter(["sources", name, "version"]);
-    let old = parse(text)?.locate(&path).bytes;
+    let old = first_document(text)?.locate(&path).bytes;
     let (before, after) = (text.get(..old.start)?, text.get(old.end..)?);
     Some(format!("{before}{}{after}", scalar(&version.into())))
 }
 
 /// Puts a new source first under `sources`, indented like the one after it.
 pub(crate) fn add_source(text: &str, name: &str, source: &SourceSpec) -> Option<String> {
-    let document = parse(text)?;
+    let document = first_document(text)?;
     let path = FieldPath::from_iter(["sources"]);
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let sources = document.value["sources"].as_object();

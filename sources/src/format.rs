@@ -9,6 +9,13 @@ use crate::Error;
 
 pub(crate) const FORMAT: u64 = 1;
 
+/// The first document of some YAML, as kubectl reads it, unless that is broken.
+#[cfg(feature = "fetch")]
+pub(crate) fn first_document(bytes: impl Into<Vec<u8>>) -> Option<crdsmith_schema::Document> {
+    let source = crdsmith_schema::Source::new("", bytes).ok()?;
+    source.documents().next()?.ok()
+}
+
 /// A file to read, and the help for errors in it.
 pub(crate) struct YamlFile<'a> {
     pub(crate) path: &'a Path,

@@ -1,11 +1,12 @@
 //! `sources.lock`: the hash of each downloaded file, and the generated names.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::format::{FORMAT, YamlFile};
+use crate::path::stays_inside;
 use crate::{Error, Pin, PinnedFile, without_credentials};
 
 const HEADER: &str = "# Written by crdsmith. Commit it: it pins the downloads, and keeps generated names from changing.\n";
@@ -130,11 +131,6 @@ impl Lock {
         })?;
         Ok(format!("{HEADER}{text}"))
     }
-}
-
-fn stays_inside(path: &str) -> bool {
-    let mut components = Path::new(path).components();
-    components.all(|component| matches!(component, Component::Normal(_)))
 }
 
 fn is_well_formed(file: &PinnedFile) -> bool {

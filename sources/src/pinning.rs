@@ -52,7 +52,8 @@ impl Project {
         for file in &mut pin.files {
             self.fill_cache(name, &file.with_origin(pin.origin.as_ref()), downloader)?;
             file.saved = None;
-            if known.all_files().all(|old| old.sha256 != file.sha256) {
+            // A CRD out of a tree was checked when it was found.
+            if file.crd.is_none() && known.all_files().all(|old| old.sha256 != file.sha256) {
                 self.check_download(name, file)?;
             }
         }

@@ -49,7 +49,7 @@ impl Project {
         }
         let text = edit::add_source(&self.text, name, &source).unwrap_or_default();
         self.sources.insert(name.to_owned(), source);
-        if !parse_sources(&text, &file).is_ok_and(|edited| edited.sources == self.sources) {
+        if !self.is_described_by(&text) {
             return Err(self.cannot_edit("add the source"));
         }
         self.set_text(text)?;
@@ -146,6 +146,10 @@ impl Project {
 
     fn version(&self, name: &str) -> Option<&str> {
         self.sources.get(name)?.version.as_deref()
+    }
+
+    pub(crate) fn is_described_by(&self, text: &str) -> bool {
+        parse_sources(text, &self.file()).is_ok_and(|edited| edited.sources == self.sources)
     }
 
     pub(crate) fn set_text(&mut self, text: String) -> Result<(), Error> {

@@ -5,7 +5,7 @@ mod http;
 mod program;
 mod retry;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use ureq::{Agent, Proxy};
@@ -14,6 +14,7 @@ use self::credentials::Credentials;
 pub(crate) use self::program::run;
 pub(crate) use self::retry::retry;
 use crate::Error;
+use crate::path::stays_inside;
 use crate::url::{host_and_path, without_credentials};
 
 /// The reader would refuse more.
@@ -79,13 +80,11 @@ impl Downloader {
         let Some(mirror) = &self.mirror else {
             return Ok(None);
         };
-        let relative = Path::new(host_and_path);
-        let is_plain = |component| matches!(component, Component::Normal(_));
-        if !relative.components().all(is_plain) {
+        if !stays_inside(host_and_path) {
             let message = format!("{host_and_path} leads out of the mirror");
             return Err(Error::new(message, "write the URL without `..`"));
         }
-        Ok(Some(mirror.join(relative)))
+        Ok(Some(mirror.join(host_and_path)))
     }
 
     pub(crate) fn get(&self, url: &str) -> Result<Vec<u8>, Error> {

@@ -9,7 +9,6 @@ use crdsmith_schema::spelling::nearest;
 use crdsmith_schema::{Kind, Source};
 
 use super::{GroupKind, Shortfall, list_edit};
-use crate::source::parse_sources;
 use crate::{Downloader, Error, PinnedFile, Project, SourceSpec};
 
 const FOLDER: &str =
@@ -179,10 +178,6 @@ impl Project {
             name = format!("{stem}-{number}");
         }
         name
-    }
-
-    fn is_described_by(&self, text: &str) -> bool {
-        parse_sources(text, &self.file()).is_ok_and(|edited| edited.sources == self.sources)
     }
 }
 

@@ -6,7 +6,8 @@ use std::ops::Range;
 use crdsmith_schema::FieldPath;
 use serde_json::Value;
 
-use crate::edit::{parse, scalar};
+use crate::edit::scalar;
+use crate::format::first_document;
 
 /// Adds URLs after the last one.
 pub(super) fn append_urls(text: &str, name: &str, urls: &[String]) -> Option<String> {
@@ -47,7 +48,7 @@ pub(super) fn remove_urls(text: &str, name: &str, positions: &[usize]) -> Option
 
 /// Removes a source: the line of its name, and those that are indented below it.
 pub(super) fn remove_source(text: &str, name: &str) -> Option<String> {
-    let key = parse(text)?.locate_key(&FieldPath::from_iter(["sources", name]));
+    let key = first_document(text)?.locate_key(&FieldPath::from_iter(["sources", name]));
     let first = line_at(text, key.bytes.start)?;
     let (mut end, mut seen) = (first.end, first.end);
     for line in text.get(first.end..)?.split_inclusive('\n') {
@@ -65,7 +66,7 @@ pub(super) fn remove_source(text: &str, name: &str) -> Option<String> {
 
 /// Where each URL of a source stands.
 fn url_spans(text: &str, name: &str) -> Option<Vec<Range<usize>>> {
-    let document = parse(text)?;
+    let document = first_document(text)?;
     let list = FieldPath::from_iter(["sources", name, "urls"]);
     let count = document.value["sources"][name]["urls"].as_array()?.len();
     let spans = (0..count).map(|position| document.locate(&list.join(position)).bytes);

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use crdsmith_schema::json::text;
 use crdsmith_schema::{Document, Source, is_crd};
-use serde_json::Value;
 
 use crate::Error;
+use crate::format::first_document;
 
 const CRD_KIND: &str = "CustomResourceDefinition";
 
@@ -78,7 +78,9 @@ impl Crds {
             match self.0.get(&name) {
                 Some(old) if old.rank < new.rank => {}
                 Some(old) if old.rank == new.rank => {
-                    if parse(&old.bytes).is_none_or(|old| old["spec"] != *spec) {
+                    if first_document(old.bytes.as_slice())
+                        .is_none_or(|old| old.value["spec"] != *spec)
+                    {
                         let (old, new) = (&old.file, &new.file);
                         let message = format!("{old} and {new} have different CRDs for {name}");
                         let help = "name only one of them under `paths`, or put one first";
@@ -97,12 +99,6 @@ impl Crds {
     }
 }
 
-fn parse(bytes: &[u8]) -> Option<Value> {
-    let source = Source::new("", bytes).ok()?;
-    let document = source.documents().next()?.ok()?;
-    Some(document.value)
-}
-
 /// The document as it was written, or as JSON if it cannot stand alone, as an item of a list cannot.
 fn own_text(document: &Document) -> String {
     let written = document.text().unwrap_or_default();
@@ -110,7 +106,7 @@ fn own_text(document: &Document) -> String {
     let is_content = |line: &&str| !line.starts_with("# Source: ") && line.trim_end() != "---";
     let lines: Vec<&str> = written.lines().filter(is_content).collect();
     let text = format!("{}\n", lines.join("\n").trim_matches('\n'));
-    if parse(text.as_bytes()).as_ref() == Some(&document.value) {
+    if first_document(text.as_str()).is_some_and(|alone| alone.value == document.value) {
         text
     } else {
         format!("{:#}\n", document.value)

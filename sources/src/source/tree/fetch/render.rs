@@ -1,10 +1,10 @@
 //! Renders a chart's CRDs with the user's `helm`, in a temporary copy of the chart.
 
 use std::fs;
-use std::path::{Component, Path};
+use std::path::Path;
 
+use crdsmith_schema::Document;
 use crdsmith_schema::json::{items, text};
-use crdsmith_schema::{Document, Source};
 use serde_json::{Value, json};
 
 use super::chart::helm;
@@ -12,6 +12,8 @@ use super::crds::{self, Content};
 use super::{Files, Origin, Snapshot, below, resolve, scratch};
 use crate::Error;
 use crate::download::{retry, run};
+use crate::format::first_document;
+use crate::path::stays_inside;
 
 /// The values by which charts turn their CRDs on.
 const SWITCHES: [&str; 8] = [
@@ -139,8 +141,7 @@ impl<'a> Chart<'a> {
         let scratch = scratch()?;
         let folder = scratch.path();
         for (path, bytes) in &self.files {
-            let is_plain = |component| matches!(component, Component::Normal(_));
-            if Path::new(path).components().all(is_plain) {
+            if stays_inside(path) {
                 write(&folder.join("chart").join(path), bytes)?;
             }
         }
@@ -200,10 +201,9 @@ fn may_give_crds(path: &str, text: &str) -> bool {
 }
 
 fn value_of(files: &Files, path: &str) -> Value {
-    let source = files
+    let document = files
         .get(path)
-        .and_then(|bytes| Source::new(path, bytes.clone()).ok());
-    let document = source.and_then(|source| source.documents().next()?.ok());
+        .and_then(|bytes| first_document(bytes.as_slice()));
     document.map(|document| document.value).unwrap_or_default()
 }
 
