@@ -1,0 +1,51 @@
+//! What kustomize, helm and Flux make of the files that people write.
+
+use std::sync::Arc;
+
+use crdsmith_schema::{Document, Error, FieldPath, Position, Source};
+
+/// A spot in a file that somebody wrote.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The file, named as the user would name it.
+    pub source: Source,
+    /// The spot.
+    pub position: Position,
+}
+
+/// Which half of a field a finding is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    /// Its name, as for an unknown field. Also a list, a mapping or a missing field as a whole.
+    Key,
+    /// Its value.
+    Value,
+}
+
+/// Knows who wrote each field of one built object.
+pub trait Origin: Send + Sync {
+    /// Where the object starts. It is asked of every object, so it must be cheap.
+    fn start(&self) -> Place;
+
+    /// Where the field was written, or else its nearest parent. It is asked only for findings.
+    fn place(&self, path: &FieldPath, aim: Aim) -> Place;
+}
+
+/// An object as it would reach the cluster.
+#[derive(Clone)]
+pub struct Built {
+    /// The object. Its own positions may lie in a program's output, and are not for people.
+    pub document: Document,
+    /// Where it came from.
+    pub origin: Arc<dyn Origin>,
+}
+
+/// Why something was not built. Its error names a file that the user wrote, and holds no value of
+/// a Secret.
+#[derive(Clone, Debug)]
+pub enum Problem {
+    /// The files are at fault, and would fail wherever they were built.
+    Broken(Error),
+    /// It cannot be built here, such as for lack of a program, or of a part that is remote.
+    Unchecked(Error),
+}
