@@ -2,6 +2,7 @@
 //! author wrote.
 
 mod built;
+pub mod chart;
 pub mod program;
 
 pub use built::{Aim, Built, Origin, Place, Problem};

@@ -1,0 +1,69 @@
+//! Makes places and errors from offsets in a file.
+
+use std::ops::Range;
+
+use crdsmith_schema::{Document, Error, FieldPath, Position, Source};
+
+use crate::{Aim, Place};
+
+/// A file, with where each of its lines starts.
+pub(super) struct Lines {
+    source: Source,
+    starts: Vec<usize>,
+}
+
+impl Lines {
+    pub(super) fn new(source: &Source) -> Self {
+        let breaks = source.text().match_indices('\n');
+        let starts = breaks.map(|(offset, _)| offset + 1);
+        Self {
+            source: source.clone(),
+            starts: [0].into_iter().chain(starts).collect(),
+        }
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.source.text()
+    }
+
+    /// The number of the line that holds an offset, from 1.
+    pub(super) fn number(&self, offset: usize) -> usize {
+        self.starts.partition_point(|start| *start <= offset)
+    }
+
+    /// The bytes of a line, without the space around it. The last line stands for any after it.
+    pub(super) fn line(&self, number: usize) -> Range<usize> {
+        let index = number.clamp(1, self.starts.len()) - 1;
+        let start = self.starts[index];
+        let end = self.starts.get(index + 1).copied();
+        let line = self.text()[start..end.unwrap_or(self.text().len())].trim_end();
+        start + line.len() - line.trim_start().len()..start + line.len()
+    }
+
+    pub(super) fn place(&self, bytes: Range<usize>) -> Place {
+        let line = self.number(bytes.start);
+        let before = self.text().get(self.starts[line - 1]..bytes.start);
+        Place {
+            source: self.source.clone(),
+            position: Position {
+                line,
+                column: before.unwrap_or_default().chars().count() + 1,
+                bytes,
+            },
+        }
+    }
+}
+
+pub(super) fn locate(document: &Document, path: &FieldPath, aim: Aim) -> Place {
+    Place {
+        source: document.source().clone(),
+        position: match aim {
+            Aim::Key => document.locate_key(path),
+            Aim::Value => document.locate(path),
+        },
+    }
+}
+
+pub(super) fn error_at(place: &Place, error: Error) -> Error {
+    error.in_file(place.source.name(), Some(place.position.clone()))
+}
