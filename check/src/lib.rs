@@ -20,6 +20,6 @@ pub use readiness::{
 };
 #[cfg(feature = "cel")]
 pub use validate::{
-    Cause, Finding, HIDDEN, Level, Outcome, Report, SchemaValidator, StoredObjects, Validator,
-    check_secret_keys,
+    Cause, CauseDescription, Finding, HIDDEN, Level, Outcome, Report, SchemaValidator,
+    StoredObjects, Validator, check_secret_keys,
 };

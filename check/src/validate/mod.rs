@@ -5,6 +5,7 @@
 
 mod admit;
 mod built_in;
+mod causes;
 mod constraints;
 mod crd;
 mod custom;
@@ -28,6 +29,7 @@ mod validator;
 mod wording;
 
 pub use built_in::check_secret_keys;
+pub use causes::CauseDescription;
 pub use report::{Cause, Finding, HIDDEN, Level, Outcome, Report};
 pub use schema_validator::SchemaValidator;
 pub use stored::StoredObjects;

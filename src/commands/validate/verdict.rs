@@ -9,6 +9,8 @@ use super::snippet::Excerpt;
 
 /// A finding as it is printed: located in the text, and with advice that names flags.
 pub(super) struct Diagnostic {
+    /// The file that `position` is in.
+    pub(super) file: String,
     pub(super) level: Level,
     /// A fixed word for programs, such as `unknown-field`.
     pub(super) code: String,
@@ -25,7 +27,7 @@ pub(super) struct Diagnostic {
 
 impl Diagnostic {
     /// Also puts in the command's own advice, where a flag is the remedy.
-    fn from_finding((level, finding): (Level, &Finding)) -> Self {
+    fn from_finding((level, finding): (Level, &Finding), file: &str) -> Self {
         let (cause, path) = (finding.cause(), finding.path());
         let message = match cause {
             Cause::AmbiguousOld => "--old has it in several namespaces",
@@ -42,6 +44,7 @@ impl Diagnostic {
         let parent = path.iter().nth_back(1).and_then(Step::key);
         let is_in_map = matches!(parent, Some("labels" | "annotations"));
         Self {
+            file: file.to_owned(),
             level,
             code: cause.to_string(),
             path: path.clone(),
@@ -110,7 +113,10 @@ pub(super) struct Verdict<'a> {
 
 impl<'a> Verdict<'a> {
     pub(super) fn new(document: &'a Document, text: Text<'a>, report: &Report) -> Self {
-        let mut diagnostics = Vec::from_iter(report.findings().map(Diagnostic::from_finding));
+        let file = document.source().name();
+        let findings = report.findings();
+        let mut diagnostics =
+            Vec::from_iter(findings.map(|one| Diagnostic::from_finding(one, file)));
         for diagnostic in &mut diagnostics {
             if diagnostic.position.is_none() {
                 diagnostic.position = Some(diagnostic.locate(document));
@@ -118,7 +124,7 @@ impl<'a> Verdict<'a> {
         }
         diagnostics.sort_by_key(|one| (one.line_and_column(), one.level));
         Self {
-            file: document.source().name(),
+            file,
             document: Some(document),
             diagnostics,
             outcome: Some(report.outcome()),
@@ -128,10 +134,11 @@ impl<'a> Verdict<'a> {
 
     pub(super) fn unreadable(error: &'a Error, text: Option<Text<'a>>) -> Self {
         let finding = Finding::from_error(Cause::Unreadable, error);
+        let file = error.file().unwrap_or_default();
         Self {
-            file: error.file().unwrap_or_default(),
+            file,
             document: None,
-            diagnostics: vec![Diagnostic::from_finding((Level::Error, &finding))],
+            diagnostics: vec![Diagnostic::from_finding((Level::Error, &finding), file)],
             outcome: None,
             text,
         }

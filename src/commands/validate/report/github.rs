@@ -1,23 +1,34 @@
 //! Workflow commands, which GitHub Actions shows beside the lines of a pull request.
 
+use std::io::{self, Write};
+
 use crdsmith_schema::printable;
 
-use super::{Style, Verdict, sentence};
+use super::annotation::Annotation;
+use super::files::Place;
 
-pub(super) fn render(verdict: &Verdict<'_>, style: Style) -> String {
-    let file = verdict.file.strip_prefix("./").unwrap_or(verdict.file);
-    let file = printable(file)
-        .replace('%', "%25")
-        .replace(':', "%3A")
-        .replace(',', "%2C");
-    let mut commands = String::new();
-    for diagnostic in &verdict.diagnostics {
-        commands += &format!("::{} file={file}", style.severity(diagnostic));
-        if let Some((line, column)) = diagnostic.line_and_column() {
-            commands += &format!(",line={line},col={column}");
+pub(super) fn write(
+    annotation: &Annotation,
+    place: &Place,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let (mut properties, mut message) = (String::new(), annotation.message.clone());
+    let name = printable(place.name());
+    match (place.file(), annotation.start) {
+        (Some(_), Some((line, column))) => {
+            properties = format!("file={},line={line},col={column},", property(&name));
         }
-        let message = sentence(verdict, diagnostic).replace('%', "%25");
-        commands += &format!(",title={}::{message}\n", diagnostic.code);
+        (Some(_), None) => properties = format!("file={},", property(&name)),
+        (None, Some((line, _))) => message = format!("{name}, line {line}: {message}"),
+        (None, None) => message = format!("{name}: {message}"),
     }
-    commands
+    let (severity, code) = (annotation.severity, &annotation.code);
+    let message = message.replace('%', "%25");
+    writeln!(out, "::{severity} {properties}title={code}::{message}")
+}
+
+fn property(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }

@@ -1,5 +1,7 @@
 //! Prints verdicts. Each is rendered on the thread that judged it, and written in order.
 
+mod annotation;
+mod files;
 mod github;
 mod json;
 mod junit;
@@ -11,6 +13,7 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use crdsmith_check::{Level, Outcome};
 use crdsmith_schema::printable;
 
+use self::annotation::{Annotation, Distinct};
 use super::verdict::{Diagnostic, Verdict};
 use crate::output;
 
@@ -39,13 +42,18 @@ pub(super) struct Style {
 
 /// A rendered verdict.
 pub(super) struct Entry {
-    file: String,
     /// `None` for input that could not be read.
     outcome: Option<Outcome>,
     warnings: usize,
-    output: String,
+    output: Output,
     /// For standard error.
     complaint: Option<String>,
+}
+
+enum Output {
+    Text(String),
+    Annotations(Vec<Annotation>),
+    Case(junit::Case),
 }
 
 impl Style {
@@ -72,16 +80,16 @@ impl Style {
     pub(super) fn render(self, verdict: &Verdict<'_>) -> Entry {
         let is_unreadable = verdict.document.is_none();
         Entry {
-            file: verdict.file.to_owned(),
             outcome: verdict.outcome,
             warnings: verdict.at_level(Level::Warning).count(),
             output: match self.format {
-                Format::Text if is_unreadable => String::new(),
-                Format::Text => text::render(verdict, self.colour),
-                Format::Json => json::render(verdict),
-                Format::Sarif => sarif::render(verdict, self),
-                Format::Junit => junit::render(verdict, self),
-                Format::Github => github::render(verdict, self),
+                Format::Text if is_unreadable => Output::Text(String::new()),
+                Format::Text => Output::Text(text::render(verdict, self.colour)),
+                Format::Json => Output::Text(json::render(verdict)),
+                Format::Sarif | Format::Github => {
+                    Output::Annotations(Annotation::all(verdict, self))
+                }
+                Format::Junit => Output::Case(junit::Case::new(verdict, self)),
             },
             complaint: is_unreadable.then(|| text::render(verdict, false)),
         }
@@ -119,25 +127,24 @@ pub(super) struct Printer {
     style: Style,
     out: BufWriter<Stdout>,
     counts: Counts,
-    /// What stands before the next SARIF result.
-    separator: &'static str,
-    suite: junit::Suite,
+    distinct: Distinct,
+    results: sarif::Results,
+    suites: junit::Suites,
 }
 
 impl Printer {
     pub(super) fn start(style: Style) -> io::Result<Self> {
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout());
-        match style.format {
-            Format::Sarif => out.write_all(sarif::head().as_bytes())?,
-            Format::Junit => out.write_all(junit::HEAD.as_bytes())?,
-            Format::Text | Format::Json | Format::Github => {}
+        if style.format == Format::Sarif {
+            out.write_all(sarif::head().as_bytes())?;
         }
         Ok(Self {
             style,
             out,
             counts: Counts::default(),
-            separator: "",
-            suite: junit::Suite::default(),
+            distinct: Distinct::default(),
+            results: sarif::Results::default(),
+            suites: junit::Suites::default(),
         })
     }
 
@@ -153,24 +160,32 @@ impl Printer {
             self.out.flush()?;
             output::note(complaint);
         }
-        match self.style.format {
-            Format::Junit => self.suite.add(entry, self.style, &mut self.out),
-            Format::Sarif if !entry.output.is_empty() => {
-                let separator = std::mem::replace(&mut self.separator, ",\n");
-                write!(self.out, "{separator}{}", entry.output)
-            }
-            _ => self.out.write_all(entry.output.as_bytes()),
+        match entry.output {
+            Output::Text(text) => self.out.write_all(text.as_bytes())?,
+            Output::Annotations(annotations) => self.annotate(&annotations)?,
+            Output::Case(case) => self.suites.add(case),
         }
+        Ok(())
+    }
+
+    fn annotate(&mut self, annotations: &[Annotation]) -> io::Result<()> {
+        for annotation in annotations {
+            let Some(place) = self.distinct.place(annotation) else {
+                continue;
+            };
+            match self.style.format {
+                Format::Sarif => self.results.write(annotation, place, &mut self.out)?,
+                _ => github::write(annotation, place, &mut self.out)?,
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn finish(mut self) -> io::Result<Counts> {
         match self.style.format {
             Format::Text | Format::Github => writeln!(self.out, "{}", text::summary(&self.counts))?,
             Format::Sarif => self.out.write_all(sarif::TAIL.as_bytes())?,
-            Format::Junit => {
-                self.suite.end(&mut self.out)?;
-                self.out.write_all(junit::TAIL.as_bytes())?;
-            }
+            Format::Junit => self.suites.write(&mut self.out)?,
             Format::Json => {}
         }
         self.out.flush()?;

@@ -23,7 +23,7 @@ fn render_one(renderer: &Renderer, verdict: &Verdict<'_>, diagnostic: &Diagnosti
         Level::Unchecked => snippets::Level::WARNING.with_name("unchecked"),
         Level::Warning => snippets::Level::WARNING,
     };
-    let (file, headline) = (printable(verdict.file), diagnostic.headline());
+    let (file, headline) = (printable(&diagnostic.file), diagnostic.headline());
     let title = level.primary_title(printable(&headline));
     let help = diagnostic.help.as_deref().map(printable);
     let help = help.map(|help| snippets::Level::HELP.message(help));
