@@ -46,10 +46,12 @@ pub use error::Error;
 #[cfg(feature = "fetch")]
 pub use index::{Family, GroupKind, Index, IndexEntry, Shortfall, Supply};
 pub use lock::{Lock, TypeRecord, UnitRecord};
-pub use project::{Project, read_kinds};
+pub use project::{Project, no_kinds, read_kinds};
 #[cfg(feature = "fetch")]
 pub use releases::Standing;
-pub use source::{CrateSpec, Origin, Part, Pin, PinnedFile, SourceSpec, TreeKind, TreeSpec};
+pub use source::{
+    CrateSpec, GatewayChannel, Origin, Part, Pin, PinnedFile, SourceSpec, TreeKind, TreeSpec,
+};
 #[cfg(feature = "fetch")]
 pub use turn::Turn;
 #[cfg(feature = "fetch")]

@@ -7,7 +7,7 @@ use crdsmith_schema::{Document, Kind, KubernetesVersion, Source, files};
 use serde_json::Value;
 
 use crate::source::parse_sources;
-use crate::{Cache, Changes, Error, Lock, Pin, PinnedFile, SourceSpec};
+use crate::{Cache, Changes, Error, GatewayChannel, Lock, Pin, PinnedFile, SourceSpec};
 
 const RUN_SYNC: &str = "run `crdsmith sync`";
 
@@ -23,6 +23,8 @@ pub struct Project {
     pub sources: BTreeMap<String, SourceSpec>,
     /// The release of Kubernetes that its manifests are validated for, if it names one.
     pub kubernetes_version: Option<KubernetesVersion>,
+    /// The channel of Gateway API that its manifests are validated for, if it names one.
+    pub gateway_channel: Option<GatewayChannel>,
     /// Its lock, which is empty if there is none yet.
     pub lock: Lock,
     /// Where its downloads are kept.
@@ -95,6 +97,7 @@ impl Project {
             folder: folder.to_owned(),
             sources: contents.sources,
             kubernetes_version: contents.kubernetes_version,
+            gateway_channel: contents.gateway_channel,
             lock: Lock::default(),
             cache: Cache::default(),
             changes: Changes::default(),
@@ -123,16 +126,22 @@ impl Project {
 
     /// The downloaded files of a source, each checked against the lock.
     pub fn downloads(&self, source: &str) -> Result<Vec<Source>, Error> {
+        let files = self.pinned_files(source)?;
+        files
+            .iter()
+            .map(|file| self.read_crds(source, file))
+            .collect()
+    }
+
+    /// What the lock pins for a source at its version. No file is read.
+    pub fn pinned_files(&self, source: &str) -> Result<Vec<PinnedFile>, Error> {
         let Some(remote) = self.sources.get(source).and_then(SourceSpec::remote) else {
             return Ok(Vec::new());
         };
         let nothing = Pin::default();
         let selected = remote.select(self.lock.sources.get(source).unwrap_or(&nothing));
         let files = selected.map_err(|error| error.in_file(&self.file()))?;
-        files
-            .iter()
-            .map(|file| self.read_crds(source, file))
-            .collect()
+        Ok(files.into_iter().cloned().collect())
     }
 
     /// The kinds that a source defines at its version.
@@ -197,7 +206,8 @@ impl Project {
         Some(self.folder.join(source).join(file.saved.as_ref()?))
     }
 
-    fn read_crds(&self, source: &str, file: &PinnedFile) -> Result<Source, Error> {
+    /// Reads one of a source's [pinned files](Self::pinned_files), and checks it against the lock.
+    pub fn read_crds(&self, source: &str, file: &PinnedFile) -> Result<Source, Error> {
         let text = self.read(source, file)?;
         match file.crd {
             Some(_) => Ok(text),
@@ -255,9 +265,14 @@ pub fn read_kinds(path: &Path, take: &mut dyn FnMut(Kind)) -> Result<(), Error> 
         }
     }
     if is_empty {
-        let message = "holds no CRD and no OpenAPI v3 document with kinds";
-        let help = "check the path; other documents are passed over";
-        return Err(Error::new(message, help).in_file(path));
+        return Err(no_kinds(path));
     }
     Ok(())
+}
+
+/// The error for a path that was meant to define kinds, and defines none.
+pub fn no_kinds(path: &Path) -> Error {
+    let message = "holds no CRD and no OpenAPI v3 document with kinds";
+    let help = "check the path; other documents are passed over";
+    Error::new(message, help).in_file(path)
 }

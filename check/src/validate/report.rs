@@ -114,6 +114,10 @@ pub enum Cause {
     FeatureGate,
     /// Unchecked: the server's own rules for this kind or field are not known.
     NoRules,
+    /// Two definitions of the kind give different verdicts on the object.
+    ConflictingCrds,
+    /// The kind is only in the experimental channel of Gateway API.
+    Experimental,
 }
 
 impl fmt::Display for Cause {
@@ -149,6 +153,8 @@ impl fmt::Display for Cause {
             Self::Immutable => "immutable",
             Self::FeatureGate => "feature-gate",
             Self::NoRules => "no-rules",
+            Self::ConflictingCrds => "conflicting-crds",
+            Self::Experimental => "experimental",
         })
     }
 }

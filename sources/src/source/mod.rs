@@ -4,6 +4,7 @@
 //! tree changes only this folder: it gets a `TreeKind`, a key in [`SourceSpec`], and a file in
 //! `tree/` that opens it and lists its versions.
 
+mod channel;
 mod pin;
 mod release;
 mod spec;
@@ -12,6 +13,7 @@ mod urls;
 #[cfg(feature = "fetch")]
 mod version;
 
+pub use channel::GatewayChannel;
 pub use pin::{Origin, Pin, PinnedFile};
 pub(crate) use spec::parse_sources;
 pub use spec::{CrateSpec, Part, SourceSpec};

@@ -8,8 +8,8 @@ use crdsmith_schema::KubernetesVersion;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::TreeSpec;
 use super::release::release;
+use super::{GatewayChannel, TreeSpec};
 use crate::Error;
 use crate::format::YamlFile;
 use crate::url::is_url;
@@ -21,12 +21,15 @@ struct SourcesFile {
     _format: u64,
     #[serde(default, rename = "kubernetes-version", deserialize_with = "release")]
     kubernetes_version: Option<KubernetesVersion>,
+    #[serde(rename = "gateway-api-channel")]
+    gateway_channel: Option<GatewayChannel>,
     sources: Option<BTreeMap<String, SourceSpec>>,
 }
 
 /// What `sources.yaml` says.
 pub(crate) struct Contents {
     pub(crate) kubernetes_version: Option<KubernetesVersion>,
+    pub(crate) gateway_channel: Option<GatewayChannel>,
     pub(crate) sources: BTreeMap<String, SourceSpec>,
 }
 
@@ -146,6 +149,7 @@ pub(crate) fn parse_sources(text: &str, path: &Path) -> Result<Contents, Error> 
     }
     Ok(Contents {
         kubernetes_version: parsed.kubernetes_version,
+        gateway_channel: parsed.gateway_channel,
         sources,
     })
 }

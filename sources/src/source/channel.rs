@@ -1,0 +1,14 @@
+//! The release channels of Gateway API.
+
+use serde::Deserialize;
+
+/// Which of Gateway API's two sets of CRDs a cluster has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GatewayChannel {
+    /// The stable kinds and fields.
+    #[default]
+    Standard,
+    /// Those, and the ones that may still change.
+    Experimental,
+}
