@@ -1,14 +1,16 @@
 //! A chart with its subcharts, as helm is to be given it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use crdsmith_schema::json::{items, text};
 use crdsmith_schema::{Document, Error, FieldPath, Step};
+use globset::GlobMatcher;
 use serde_json::json;
 
-use super::disk::{File, Files, Reader};
+use super::disk::{File, Files, Reader, glob};
 use super::spot::{Lines, error_at, locate};
+use super::template::Template;
 use super::values_schema;
 use crate::{Aim, Place, Problem};
 
@@ -26,7 +28,8 @@ pub(super) enum Role {
     Schema,
     Template,
     Crds,
-    /// Templates can read it through `.Files`.
+    /// A template names it to `.Files`.
+    Read,
     Other,
 }
 
@@ -227,6 +230,7 @@ impl Loader<'_> {
         folder: &str,
         node: &mut Node,
     ) -> Result<Vec<(Files, PathBuf)>, Error> {
+        let read = named_to_files(&files);
         let mut subcharts = Vec::new();
         let mut unpacked = BTreeMap::<String, Files>::new();
         for (within, mut file) in files {
@@ -244,7 +248,10 @@ impl Loader<'_> {
                 }
                 continue;
             }
-            let role = Role::of(&within);
+            let mut role = Role::of(&within);
+            if role == Role::Other && read.iter().any(|glob| glob.is_match(&within)) {
+                role = Role::Read;
+            }
             if role == Role::Schema {
                 self.problems.extend(values_schema::keep_local(&mut file));
             }
@@ -333,6 +340,25 @@ fn dependencies(files: &Files) -> Vec<(String, Dependency)> {
         }
     }
     all
+}
+
+/// The names and patterns that a chart's templates give to `.Files`.
+fn named_to_files(files: &Files) -> Vec<GlobMatcher> {
+    let mut patterns = BTreeSet::new();
+    for (path, file) in files {
+        if Role::of(path) != Role::Template || !file.text().contains(".Files.") {
+            continue;
+        }
+        let text = file.text();
+        for action in Template::parse(text).actions {
+            if text[action.body.clone()].contains(".Files.") {
+                let names = action.texts(text).into_iter();
+                // `printf` may fill in a part, and helm's `**` needs no slashes around it.
+                patterns.extend(names.map(|it| it.replace("%s", "*").replace("**.", "**/*.")));
+            }
+        }
+    }
+    patterns.iter().filter_map(|it| glob(it)).collect()
 }
 
 fn without_dots(path: &Path) -> PathBuf {

@@ -11,6 +11,7 @@ use flate2::read::GzDecoder;
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
+use super::spot::error_at;
 use crate::Place;
 
 /// Helm loads no larger chart.
@@ -56,6 +57,14 @@ impl File {
 
     pub(super) fn first_document(&self) -> Option<Document> {
         self.source().ok()?.documents().next()?.ok()
+    }
+
+    /// Moves an error about a packed file to what stands for it.
+    pub(super) fn own(&self, error: Error) -> Error {
+        match &self.packed {
+            Some(place) => error_at(place, error),
+            None => error,
+        }
     }
 
     /// Why it is not YAML.

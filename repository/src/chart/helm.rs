@@ -1,14 +1,15 @@
 //! Runs `helm template` on a temporary copy of a chart, apart from the user's settings.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
-use std::process::Command;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use crdsmith_schema::KubernetesVersion;
 use walkdir::WalkDir;
 
 use super::contents::Chart;
+use super::template::only_definitions;
 use crate::program::{self, Failure};
 
 /// Helm refuses a longer name for a release.
@@ -27,9 +28,15 @@ pub(super) struct Helm {
 }
 
 impl Helm {
-    pub(super) fn render(&self, edits: &Edits) -> Result<Output, Failure> {
+    pub(super) fn render(
+        &self,
+        edits: &Edits,
+        left_out: &BTreeSet<usize>,
+    ) -> Result<Output, Failure> {
         let scratch = tempfile::tempdir().map_err(Failure::Io)?;
-        let mut command = self.prepare(scratch.path(), edits).map_err(Failure::Io)?;
+        self.copy(scratch.path(), edits, left_out)
+            .map_err(Failure::Io)?;
+        let mut command = self.command(scratch.path());
         // One stream would not tell helm's `# Source:` lines from those that a file holds.
         let folder = scratch.path().join("output");
         command.arg("--include-crds").arg("--output-dir");
@@ -47,38 +54,69 @@ impl Helm {
         Ok(output)
     }
 
-    fn prepare(&self, scratch: &Path, edits: &Edits) -> io::Result<Command> {
+    /// What one template gives, even if that is not YAML.
+    pub(super) fn render_unparsed(
+        &self,
+        edits: &Edits,
+        left_out: &BTreeSet<usize>,
+        name: &str,
+    ) -> Option<String> {
+        let scratch = tempfile::tempdir().ok()?;
+        self.copy(scratch.path(), edits, left_out).ok()?;
+        let mut command = self.command(scratch.path());
+        let output = command.arg("--debug").stdin(Stdio::null()).output().ok()?;
+        let output = format!("\n{}", String::from_utf8_lossy(&output.stdout));
+        let mut own = String::new();
+        let mut is_own = false;
+        for piece in output.split("\n---\n# Source: ").skip(1) {
+            let (source, text) = piece.split_once('\n').unwrap_or((piece, ""));
+            if self.chart.uses.contains_key(source) {
+                is_own = source == name;
+            }
+            if is_own {
+                own.extend(["---\n", text, "\n"]);
+            }
+        }
+        Some(own)
+    }
+
+    fn copy(&self, scratch: &Path, edits: &Edits, left_out: &BTreeSet<usize>) -> io::Result<()> {
         let copy = scratch.join("chart");
         for (index, member) in self.chart.members.iter().enumerate() {
-            // What it names in the outer chart is gone, and the subcharts' folders have new names.
-            let has_no_say = member.within == ".helmignore";
-            let bytes = edits.get(&index).map(String::as_bytes);
-            if !has_no_say {
-                let path = copy.join(&member.folder).join(&member.within);
-                write(&path, bytes.unwrap_or(&member.file.bytes))?;
+            let path = copy.join(&member.folder).join(&member.within);
+            let edited = edits.get(&index).map(String::as_str);
+            if left_out.contains(&index) {
+                let text = only_definitions(edited.unwrap_or(member.file.text()));
+                write(&path, text.as_bytes())?;
+            } else if member.within != ".helmignore" {
+                // What that file names is gone, and helm would also apply it to unpacked archives.
+                write(&path, edited.map_or(&member.file.bytes, str::as_bytes))?;
             }
         }
         for (path, text) in &self.chart.stand_ins {
             write(&copy.join(path), text.as_bytes())?;
         }
+        for (index, file) in self.chart.given.iter().enumerate() {
+            write(&values_file(scratch, index), &file.bytes)?;
+        }
+        Ok(())
+    }
+
+    fn command(&self, scratch: &Path) -> Command {
         let mut command = isolated(&scratch.join("home"));
-        command.arg("template").arg(self.release()).arg(copy);
-        command.arg("--namespace=default");
+        command.arg("template").arg(self.release());
+        command
+            .arg(scratch.join("chart"))
+            .arg("--namespace=default");
         command.arg(format!("--kube-version={}.0", self.kubernetes));
         for version in &self.api_versions {
-            // Helm reads the list as CSV.
-            if !version.is_empty() && !version.contains([',', '"', '\n', '\0']) {
-                command.arg(format!("--api-versions={version}"));
-            }
+            command.arg(list_option("api-versions", version));
         }
-        for (index, file) in self.chart.given.iter().enumerate() {
-            // Helm would take some names for a URL, a list or standard input.
-            let path = scratch.join(format!("values-{index}.yaml"));
-            write(&path, &file.bytes)?;
-            let quoted = path.to_string_lossy().replace('"', "\"\"");
-            command.arg(format!("--values=\"{quoted}\""));
+        for index in 0..self.chart.given.len() {
+            let file = values_file(scratch, index);
+            command.arg(list_option("values", &file.to_string_lossy()));
         }
-        Ok(command)
+        command
     }
 
     /// Most charts make their shortest names for a release that is named after them.
@@ -111,6 +149,16 @@ fn isolated(home: &Path) -> Command {
     command.env("KUBECONFIG", home.join("kubeconfig"));
     command.env_remove("KUBERNETES_SERVICE_HOST");
     command
+}
+
+/// Helm would take some of the user's own names for a URL, or for standard input.
+fn values_file(scratch: &Path, index: usize) -> PathBuf {
+    scratch.join(format!("values-{index}.yaml"))
+}
+
+/// Helm reads such an option as CSV.
+fn list_option(name: &str, item: &str) -> String {
+    format!("--{name}=\"{}\"", item.replace('"', "\"\""))
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -4,18 +4,29 @@
 mod contents;
 mod disk;
 mod helm;
+mod refusal;
 mod spot;
+mod template;
+mod trace;
 mod values_schema;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crdsmith_schema::{Error, FieldPath, KubernetesVersion, Source};
+use crdsmith_schema::{Error, KubernetesVersion, Source};
 
 use self::contents::{Chart, Role};
-use self::helm::{Edits, Helm};
+use self::disk::File;
+use self::helm::{Edits, Helm, Output};
+use self::refusal::Refusal;
+use self::spot::{AsWritten, error_at};
+use self::trace::Trace;
 use crate::program::Failure;
-use crate::{Aim, Built, Origin, Place, Problem};
+use crate::{Built, Problem};
+
+/// Each costs another run of helm.
+const MAX_FAILING_TEMPLATES: usize = 64;
 
 /// What a chart is rendered with.
 #[derive(Clone, Debug, Default)]
@@ -55,19 +66,9 @@ pub fn is_chart(folder: &Path) -> bool {
     !is_object && (has("name") && has("version") || folder.join("templates").is_dir())
 }
 
-struct At(Place);
-
-impl Origin for At {
-    fn start(&self) -> Place {
-        self.0.clone()
-    }
-
-    fn place(&self, _: &FieldPath, _: Aim) -> Place {
-        self.0.clone()
-    }
-}
-
 /// Renders the chart in a folder. It opens no connection, and writes only to a temporary folder.
+///
+/// The release is named after the chart, and is in the namespace `default`.
 pub fn render(folder: &Path, settings: &Settings) -> Rendered {
     let mut rendered = Rendered::default();
     let chart = match Chart::load(folder, &settings.values, &mut rendered.problems) {
@@ -78,38 +79,110 @@ pub fn render(folder: &Path, settings: &Settings) -> Rendered {
         }
     };
     let used = chart.members.iter().filter(|it| it.role != Role::Other);
-    rendered.files = used.map(|it| it.file.path.clone()).collect();
+    let files = used.map(|member| member.file.path.clone());
+    rendered.files = Vec::from_iter(BTreeSet::from_iter(files));
     if chart.description.value["type"] == "library" {
+        rendered.problems.clear();
         return rendered;
     }
-    let helm = Helm {
+    let mut trace = Trace::new(Helm {
         chart,
         kubernetes: settings.kubernetes,
         api_versions: settings.api_versions.clone(),
-    };
-    let output = match helm.render(&Edits::new()) {
-        Ok(output) => output,
-        Err(failure) => {
-            let cause = match failure {
-                Failure::Missing => "helm is not on PATH",
-                _ => "helm cannot render this chart",
-            };
-            let error = spot::error_at(&helm.chart.place_of("name"), Error::new(cause));
-            rendered.problems.push(Problem::Unchecked(error));
-            return rendered;
-        }
-    };
-    for (name, bytes) in output {
-        let Some(used) = helm.chart.uses.get(&name) else {
-            continue;
-        };
-        let origin: Arc<dyn Origin> = Arc::new(At(helm.chart.line_of(used.member, 1)));
-        for source in Source::new(name, bytes).iter() {
-            for document in source.documents().flatten() {
-                let origin = origin.clone();
-                rendered.objects.push(Built { document, origin });
+    });
+    match run(&mut trace, &mut rendered.problems) {
+        Some(output) => rendered.add_output(&Arc::new(trace), output),
+        None => {
+            // Only helm can tell which subcharts are switched on.
+            for member in &trace.helm.chart.members {
+                if member.role == Role::Crds && member.folder.is_empty() {
+                    rendered.add_plain(&member.file);
+                }
             }
         }
     }
     rendered
+}
+
+/// Helm stops at the first template that fails, so it is run again without that one.
+fn run(trace: &mut Trace, problems: &mut Vec<Problem>) -> Option<Output> {
+    while trace.left_out.len() < MAX_FAILING_TEMPLATES {
+        let failure = match trace.helm.render(&Edits::new(), &trace.left_out) {
+            Ok(output) => return Some(output),
+            Err(failure) => failure,
+        };
+        if let Failure::Missing = failure {
+            // Nothing else that was left unchecked is worth a word.
+            problems.retain(|problem| matches!(problem, Problem::Broken(_)));
+        }
+        let Refusal { problem, template } = refusal::explain(trace, failure);
+        // Several templates may fail in one named template.
+        if !problems.iter().any(|it| error_of(it) == error_of(&problem)) {
+            problems.push(problem);
+        }
+        if !trace.left_out.insert(template?) {
+            break;
+        }
+    }
+    None
+}
+
+fn error_of(problem: &Problem) -> &Error {
+    let (Problem::Broken(error) | Problem::Unchecked(error)) = problem;
+    error
+}
+
+impl Rendered {
+    fn add_output(&mut self, trace: &Arc<Trace>, output: Output) {
+        let chart = &trace.helm.chart;
+        let mut crds = BTreeSet::new();
+        for (name, bytes) in output {
+            let Some(used) = chart.uses.get(&name) else {
+                let error = Error::new("helm rendered a file that is not known to be the chart's");
+                let error = error_at(&chart.place_of("name"), error);
+                self.problems.push(Problem::Unchecked(error));
+                continue;
+            };
+            let member = &chart.members[used.member];
+            if member.role == Role::Crds {
+                if crds.insert(used.member) {
+                    self.add_plain(&member.file);
+                }
+                continue;
+            }
+            let source = Source::new(name.as_str(), bytes);
+            match source.and_then(|source| source.documents().collect()) {
+                Ok(documents) => {
+                    let objects = trace::objects(trace, &name, used, documents);
+                    self.objects.extend(objects);
+                }
+                Err(_) => {
+                    let error = refusal::error_in(trace, &name, used.member);
+                    self.problems.push(Problem::Broken(error));
+                }
+            }
+        }
+    }
+
+    fn add_plain(&mut self, file: &File) {
+        let documents = match file.source() {
+            Ok(source) => source.documents().collect(),
+            Err(error) => vec![Err(error)],
+        };
+        for document in documents {
+            match document {
+                Ok(mut document) => {
+                    // Positions come from the text, so the origin needs no copy of the value.
+                    let value = document.value.take();
+                    let origin = Arc::new(AsWritten {
+                        document: document.clone(),
+                        packed: file.packed.clone(),
+                    });
+                    document.value = value;
+                    self.objects.push(Built { document, origin });
+                }
+                Err(error) => self.problems.push(Problem::Broken(file.own(error))),
+            }
+        }
+    }
 }

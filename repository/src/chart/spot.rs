@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crdsmith_schema::{Document, Error, FieldPath, Position, Source};
 
-use crate::{Aim, Place};
+use crate::{Aim, Origin, Place};
 
 /// A file, with where each of its lines starts.
 pub(super) struct Lines {
@@ -66,4 +66,45 @@ pub(super) fn locate(document: &Document, path: &FieldPath, aim: Aim) -> Place {
 
 pub(super) fn error_at(place: &Place, error: Error) -> Error {
     error.in_file(place.source.name(), Some(place.position.clone()))
+}
+
+/// The first spot within a place that has this text.
+pub(super) fn within_place(place: &Place, text: &str) -> Option<Place> {
+    let Position {
+        line,
+        column,
+        bytes,
+    } = &place.position;
+    let whole = place.source.text().get(bytes.clone())?;
+    let before = &whole[..whole.find(text)?];
+    let column = match before.rsplit_once('\n') {
+        Some((_, last)) => last.chars().count() + 1,
+        None => column + before.chars().count(),
+    };
+    let start = bytes.start + before.len();
+    Some(Place {
+        source: place.source.clone(),
+        position: Position {
+            line: line + before.matches('\n').count(),
+            column,
+            bytes: start..start + text.len(),
+        },
+    })
+}
+
+/// The origin of an object that stands in a plain file.
+pub(super) struct AsWritten {
+    pub(super) document: Document,
+    pub(super) packed: Option<Place>,
+}
+
+impl Origin for AsWritten {
+    fn start(&self) -> Place {
+        self.place(&FieldPath::default(), Aim::Key)
+    }
+
+    fn place(&self, path: &FieldPath, aim: Aim) -> Place {
+        let packed = self.packed.clone();
+        packed.unwrap_or_else(|| locate(&self.document, path, aim))
+    }
 }

@@ -25,7 +25,7 @@ pub(super) fn keep_local(file: &mut File) -> Option<Problem> {
     let syntax_error = file.syntax_error();
     file.bytes = b"{}".to_vec();
     let Some(mut document) = document else {
-        return syntax_error.map(Problem::Broken);
+        return syntax_error.map(|error| Problem::Broken(file.own(error)));
     };
     let Some(path) = find_remote(&mut document.value, &mut FieldPath::default()) else {
         // Helm gets what was searched, and not text that it might read in another way.
@@ -34,9 +34,8 @@ pub(super) fn keep_local(file: &mut File) -> Option<Problem> {
     };
     let cause = "the values were not checked against this schema, since it refers to another file";
     let error = Error::new(cause).with_remedy("copy what it refers to into the schema");
-    let place = locate(&document, &path, Aim::Key);
-    let place = file.packed.as_ref().unwrap_or(&place);
-    Some(Problem::Unchecked(error_at(place, error)))
+    let error = error_at(&locate(&document, &path, Aim::Key), error);
+    Some(Problem::Unchecked(file.own(error)))
 }
 
 /// The first reference that leaves the file. On its way, it drops each `$schema` that would.
