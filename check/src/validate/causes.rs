@@ -126,4 +126,10 @@ describe! {
     NoRules: "Server's rules not known",
         "The API server's own rules for this kind or field are not known, so they were not applied.",
         "Check the object with a dry run on a cluster.";
+    ConflictingCrds: "Conflicting CRDs",
+        "Two different CRDs define the kind, so it is not known which of them counts.",
+        "Keep one of the CRDs, or make them equal.";
+    Experimental: "Experimental kind",
+        "The kind is only in the experimental channel of Gateway API.",
+        "Choose that channel if the cluster has it, or use a kind of the standard channel.";
 }
