@@ -60,3 +60,30 @@ fn a_refusal_takes_little_memory() {
         assert!(usage.peak_rss < 200_000_000, "{file}: {usage:?}");
     }
 }
+
+#[test]
+fn a_large_list_is_never_all_in_memory() {
+    let cli = cli();
+    // Together the items would take over 400 MB.
+    let mappings = r#"{"a": 1}, "#.repeat(999) + "{}";
+    let item = format!(
+        r#"{{"apiVersion": "a.b/v1", "kind": "C", "metadata": {{"name": "a"}}, "spec": [{mappings}]}}"#
+    );
+    let items = vec![item; 600];
+    let yaml = format!(
+        "apiVersion: v1\nitems:\n- {}\nkind: List\n",
+        items.join("\n- ")
+    );
+    cli.write("list.yaml", yaml);
+    let json = format!(
+        r#"{{"apiVersion": "v1", "items": [{}], "kind": "List"}}"#,
+        items.join(",")
+    );
+    cli.write("list.json", json);
+    for file in ["list.yaml", "list.json"] {
+        let arguments = ["validate", "--allow-unchecked", "--output", "json", file];
+        let (usage, outcome) = measure(cli.command().args(arguments));
+        assert_eq!(outcome.exits(0).json_lines().len(), 600);
+        assert!(usage.peak_rss < 200_000_000, "{file}: {usage:?}");
+    }
+}

@@ -88,7 +88,8 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         if self.is_list_item() {
-            self.state.budget.start_list_item();
+            let started = self.state.budget.start_list_item();
+            started.map_err(|excess| self.state.stop::<D::Error>(excess))?;
         }
         self.state.charge(VALUE_BYTES)?;
         deserializer.deserialize_any(self)

@@ -11,6 +11,9 @@ pub const MAX_DEPTH: usize = 200;
 /// The memory for the values of one document, or of one item of a `List`.
 pub const MAX_VALUE_BYTES: usize = 80 << 20;
 
+/// The memory for all items of a `List` that cannot be read item by item.
+const MAX_LIST_BYTES: usize = 512 << 20;
+
 /// About what a value takes in memory, without its text and its children.
 pub const VALUE_BYTES: usize = 64;
 /// The same for a mapping.
@@ -48,6 +51,8 @@ pub fn too_deep() -> Error {
 pub struct Budget {
     max_value_bytes: usize,
     value_bytes: usize,
+    /// What the earlier items of a `List` have used.
+    list_bytes: usize,
     path_bytes: usize,
     /// The paths of the repeated keys.
     pub duplicate_keys: BTreeSet<FieldPath>,
@@ -74,9 +79,16 @@ impl Budget {
         Err(past_limit(cause, remedy))
     }
 
-    /// Gives the next item of a `List` the whole budget.
-    pub fn start_list_item(&mut self) {
-        self.value_bytes = 0;
+    /// Gives the next item of a `List` the whole budget, and fails if the list is past its own.
+    pub fn start_list_item(&mut self) -> Result<(), Error> {
+        self.list_bytes += std::mem::take(&mut self.value_bytes);
+        if self.list_bytes <= MAX_LIST_BYTES.max(self.max_value_bytes) {
+            return Ok(());
+        }
+        let limit = MAX_LIST_BYTES >> 20;
+        let cause = format!("this list takes over {limit} MiB of memory");
+        let remedy = "split it, or make it a `List` of mappings that share no anchors";
+        Err(past_limit(cause, remedy))
     }
 
     /// Keys of the root and of a `List`'s items are always kept: they copy little, and show that

@@ -6,24 +6,25 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::Source;
 use super::events::{Failure, Span};
+use super::list::{self, ItemType};
 use super::positions::{Found, Positions};
 use super::yaml::{self, Built};
-use crate::limits::MAX_VALUE_BYTES;
+use super::{Source, quick};
+use crate::limits::{Budget, MAX_VALUE_BYTES};
 use crate::{Error, FieldPath, Kind, Origin, Position, Step, json_parser};
-
-/// Longer than any real `kind` or `apiVersion`. A list's are copied into each of its items, so they
-/// must be short.
-const MAX_NAME_BYTES: usize = 512;
 
 /// Every object has each of these once, so a second one belongs to another object.
 pub(super) const IDENTITY_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Syntax {
     Json,
     Yaml,
+    /// The lines of one item of a YAML list, with its dash.
+    DashedItem,
+    /// A large `List` whose YAML is known to be wrong.
+    Broken(Box<Failure>),
     /// A `---` line with more on it.
     CrowdedSeparator,
 }
@@ -41,12 +42,14 @@ pub struct Parsed {
     pub list_run_together: Option<Error>,
 }
 
-/// A top-level document that has not been parsed yet.
+/// A top-level document, or an item of a large `List`, that has not been parsed yet.
 #[derive(Clone, Debug)]
 pub struct Part {
     source: Source,
     position: Position,
     syntax: Syntax,
+    /// Present if it is an item.
+    item_type: Option<Arc<ItemType>>,
 }
 
 impl Part {
@@ -55,7 +58,13 @@ impl Part {
             source,
             position,
             syntax,
+            item_type: None,
         }
+    }
+
+    pub(super) fn into_item(mut self, item_type: Arc<ItemType>) -> Self {
+        self.item_type = Some(item_type);
+        self
     }
 
     /// The file that holds it.
@@ -88,9 +97,11 @@ impl Part {
 
     /// Parses it.
     pub fn parse(self) -> Result<Parsed, Error> {
-        let built = match self.syntax {
+        let built = match &self.syntax {
             Syntax::Json => self.parse_json(),
-            Syntax::Yaml => yaml::parse(self.text()),
+            Syntax::Yaml => self.parse_yaml(),
+            Syntax::DashedItem => self.parse_yaml().map(|list| self.only_item(list)),
+            Syntax::Broken(failure) => Err(Failure::clone(failure)),
             Syntax::CrowdedSeparator => {
                 let error = Error::new("kubectl takes nothing but a comment after `---`");
                 let error = error.with_remedy("move the rest to the next line");
@@ -110,9 +121,13 @@ impl Part {
             list_run_together: None,
         };
         if let Some((value, span)) = root {
-            let document = Document {
+            let prefix = match self.syntax {
+                Syntax::DashedItem => FieldPath::default().join(0),
+                _ => FieldPath::default(),
+            };
+            let mut document = Document {
                 value,
-                prefix: FieldPath::default(),
+                prefix,
                 position: self.to_position(span),
                 duplicate_keys: budget.duplicate_keys.into_iter().collect(),
                 part: Arc::new(Located {
@@ -120,9 +135,38 @@ impl Part {
                     positions: OnceLock::new(),
                 }),
             };
-            document.flatten(&mut parsed);
+            match &document.part.part.item_type {
+                Some(item_type) => {
+                    item_type.complete(&mut document.value);
+                    parsed.documents.push(document);
+                }
+                None => document.flatten(&mut parsed),
+            }
         }
         Ok(parsed)
+    }
+
+    fn parse_yaml(&self) -> Result<Built<Value>, Failure> {
+        match quick::parse(self.text()) {
+            Some(root) => Ok(Built {
+                root: Some(root),
+                budget: Budget::default(),
+                rest: None,
+            }),
+            None => yaml::parse(self.text()),
+        }
+    }
+
+    /// From a list of one item to that item.
+    fn only_item(&self, mut built: Built<Value>) -> Built<Value> {
+        if let Some((Value::Array(mut items), _)) = built.root.take() {
+            let span = list::yaml::item_span(self.text());
+            built.root = items.pop().map(|item| (item, span));
+        }
+        let repeated = &mut built.budget.duplicate_keys;
+        let in_item = repeated.iter().filter_map(|path| path.steps().get(1..));
+        *repeated = in_item.map(FieldPath::from).collect();
+        built
     }
 
     fn parse_json(&self) -> Result<Built<Value>, Failure> {
@@ -222,7 +266,7 @@ pub struct Document {
     /// The content. Nothing has checked that it is an object.
     pub value: Value,
     part: Arc<Located>,
-    /// Where this item stands in its `List`.
+    /// Where this item of a `List` stands in the part.
     prefix: FieldPath,
     position: Position,
     duplicate_keys: Vec<FieldPath>,
@@ -236,7 +280,11 @@ impl Document {
 
     /// Its unparsed text, unless it is an item of a list.
     pub fn text(&self) -> Option<&str> {
-        self.prefix.is_empty().then(|| self.part.part.text())
+        (!self.is_item()).then(|| self.part.part.text())
+    }
+
+    fn is_item(&self) -> bool {
+        !self.prefix.is_empty() || self.part.part.item_type.is_some()
     }
 
     /// Where it starts.
@@ -259,10 +307,10 @@ impl Document {
         let is_listed = |path: &&FieldPath| matches!(path.steps(), [Step::Key(key)] if keys.contains(&key.as_str()));
         let repeated = self.duplicate_keys.iter().filter(is_listed);
         let path = repeated.min_by_key(|path| self.locate_key(path).bytes.start)?;
-        let remedy = if self.prefix.is_empty() {
-            "put a `---` line between the objects, or remove the repeated key"
-        } else {
+        let remedy = if self.is_item() {
             "start each item of the list with `- `, or remove the repeated key"
+        } else {
+            "put a `---` line between the objects, or remove the repeated key"
         };
         let error = Error::new(
             "is written more than once, so two objects have run together and the first would be lost",
@@ -331,23 +379,21 @@ impl Document {
         }
     }
 
-    /// The kind of a `List`'s items, which is empty for a plain `List`. `None` if this is no list.
-    fn item_kind(&self) -> Option<&str> {
+    /// `None` if this is no list. kubectl takes no list without an `apiVersion`.
+    fn item_type(&self) -> Option<ItemType> {
         let kind = self.value["kind"].as_str()?;
-        let item_kind = kind.strip_suffix("List")?;
-        // kubectl takes no list without an `apiVersion`.
-        let api_version = self.value["apiVersion"].as_str()?;
-        let is_short = kind.len().max(api_version.len()) <= MAX_NAME_BYTES;
-        is_short.then_some(item_kind)
+        ItemType::of_list(self.value["apiVersion"].as_str()?, kind)
     }
 
     /// Adds the document to `parsed`, or its items if it is a `List`. As with kubectl, a list among
     /// those stays whole.
     fn flatten(mut self, parsed: &mut Parsed) {
-        let item_kind = self.item_kind().map(str::to_owned);
-        let (item_kind, items) = match (item_kind, self.value.get_mut("items")) {
-            (Some(kind), Some(Value::Array(items))) => (kind, std::mem::take(items)),
-            (Some(kind), Some(Value::Null)) => (kind, Vec::new()),
+        let Some(item_type) = self.item_type() else {
+            return parsed.documents.push(self);
+        };
+        let items = match self.value.get_mut("items") {
+            Some(Value::Array(items)) => std::mem::take(items),
+            Some(Value::Null) => Vec::new(),
             _ => return parsed.documents.push(self),
         };
         parsed.list_run_together = self.run_together().or_else(|| self.repeat_of(&["items"]));
@@ -361,15 +407,7 @@ impl Document {
             }
         }
         for (index, mut value) in items.into_iter().enumerate() {
-            // The server leaves the kind off the items of a typed list.
-            if let Value::Object(item) = &mut value
-                && !item_kind.is_empty()
-                && !item.contains_key("kind")
-            {
-                item.insert("kind".to_owned(), item_kind.as_str().into());
-                let api_version = self.value["apiVersion"].clone();
-                item.entry("apiVersion").or_insert(api_version);
-            }
+            item_type.complete(&mut value);
             let prefix = self.prefix.join("items").join(index);
             parsed.documents.push(Document {
                 value,

@@ -8,7 +8,7 @@ use libyaml_safer::{Encoding, EventData, Mark, Parser, ScalarStyle};
 use crate::Error;
 
 /// Bytes of a document's text, with the line and the column of the first, both from 0.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Span {
     pub(super) start: usize,
     pub(super) end: usize,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::source::{Reader, Source, Start};
+use super::split::count_line_feeds;
 use crate::Error;
 
 const PIECE_BYTES: usize = 1 << 20;
@@ -65,7 +66,7 @@ impl Pieces {
                 self.rest = bytes.split_off(cut);
                 let first_line = start.get_or_insert(Start::FILE).line;
                 self.start = Some(Start {
-                    line: first_line + bytes.iter().filter(|&&byte| byte == b'\n').count(),
+                    line: first_line + count_line_feeds(&bytes),
                     is_within_json: is_json,
                 });
                 break;

@@ -87,7 +87,7 @@ fn float_key(float: f32) -> String {
 }
 
 /// What an unquoted scalar means, unless it is text.
-fn resolve(text: &str) -> Option<Scalar> {
+pub(super) fn resolve(text: &str) -> Option<Scalar> {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Some(Scalar::Null),
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
@@ -114,6 +114,9 @@ fn number(text: &str) -> Option<Scalar> {
     }
     if text.starts_with('.') && !underscores_part_digits(text) {
         return None;
+    }
+    if let Some(number) = integer(text) {
+        return Some(number);
     }
     let digits = text.replace('_', "");
     if let Some(number) = integer(&digits).or_else(|| float(&digits)) {

@@ -19,7 +19,8 @@ use crate::{Error, Kind};
 ///
 /// A file may hold 128 MiB, and nest lists and mappings 200 deep. The anchors and aliases of a
 /// document may copy 1 MiB and 4 KiB for each byte of the document, but never over 64 MiB. The
-/// values of a document, or of one item of a `List`, may take 80 MiB of memory.
+/// values of a document, or of one item of a `List`, may take 80 MiB of memory. A `List` whose items
+/// share anchors is parsed whole, and may take 512 MiB.
 #[derive(Clone)]
 pub struct Source(Arc<Text>);
 
@@ -121,7 +122,7 @@ impl Source {
     }
 
     /// The top-level documents, not yet parsed, so that the caller can parse them on several
-    /// threads.
+    /// threads. A large `List` gives a part for each item.
     pub fn parts(&self) -> impl Iterator<Item = Part> + Send + use<> {
         Parts::new(self.clone())
     }

@@ -279,7 +279,7 @@ impl<T: Tree> Builder<'_, T> {
     ) -> Result<(), Error> {
         self.check_collection_fits(1)?;
         if is_items(&self.open) {
-            self.budget.start_list_item();
+            self.budget.start_list_item()?;
         }
         let bytes = match content {
             Content::List(_) => VALUE_BYTES,
@@ -343,7 +343,12 @@ impl<T: Tree> Builder<'_, T> {
         if self.repeats_key()
             && let Some((_, outer)) = self.open.split_last()
         {
-            let is_in_object = outer.is_empty() || is_items(outer);
+            let is_in_object = match outer {
+                [] => true,
+                // An item of a large `List` is parsed as a list of one.
+                [root] => matches!(root.content, Content::List(_)),
+                _ => is_items(outer),
+            };
             self.budget.repeat_key(is_in_object, || path(&self.open));
         }
         let Some(parent) = self.open.last_mut() else {
