@@ -26,6 +26,27 @@ impl Budget {
         self.remaining
     }
 
+    /// Whether the next evaluation may still spend all that one ever may. Until then, the outcome of
+    /// an evaluation does not depend on those before it.
+    pub fn is_ample(&self) -> bool {
+        self.remaining >= self.per_evaluation
+    }
+
+    pub(crate) fn per_evaluation(&self) -> u64 {
+        self.per_evaluation
+    }
+
+    /// Spends this much, unless the budget would no longer be ample.
+    pub(crate) fn spend_if_ample(&mut self, cost: u64) -> bool {
+        match self.remaining.checked_sub(cost) {
+            Some(left) if left >= self.per_evaluation => {
+                self.remaining = left;
+                true
+            }
+            _ => false,
+        }
+    }
+
     pub(crate) fn meter(&self) -> Meter {
         Meter {
             cost: 0,

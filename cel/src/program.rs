@@ -43,6 +43,10 @@ impl Program {
         Ok(Self { source, tree })
     }
 
+    pub(crate) fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
     /// The text that was compiled.
     pub fn source(&self) -> &str {
         &self.source

@@ -192,7 +192,7 @@ pub(crate) fn locate<'a>(
 }
 
 /// In a small object, comparing lengths first beats both a search and a hash.
-fn find<'a>(fields: &'a Fields, name: &str) -> Option<&'a Json> {
+pub(crate) fn find<'a>(fields: &'a Fields, name: &str) -> Option<&'a Json> {
     if fields.len() > 8 {
         return fields.get(name);
     }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::formats::time::Timestamp;
 pub(crate) use compare::{Identity, comparison_cost};
 pub(crate) use list::List;
-pub(crate) use map::{Map, locate};
+pub(crate) use map::{Map, find, locate};
 pub(crate) use special::Special;
 
 #[derive(Clone, Debug)]

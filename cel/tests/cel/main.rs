@@ -8,6 +8,7 @@ mod dependencies;
 mod dialects;
 mod fixture;
 mod limits;
+mod memo;
 mod server;
 mod syntax;
 mod untyped;
