@@ -23,14 +23,8 @@ pub(super) fn admit(
     root: Location<'_>,
     findings: &mut Findings,
 ) -> bool {
-    let mut admission = Admission {
-        findings,
-        prunes: true,
-        warns: true,
-        drops_status,
-        is_default: false,
-        defaulted: 0,
-    };
+    let mut admission = Admission::strict(findings);
+    admission.drops_status = drops_status;
     admission.visit(value, node, false, root);
     let is_complete = admission.defaulted <= MAX_DEFAULTED_VALUES;
     if !is_complete {
@@ -40,15 +34,33 @@ pub(super) fn admit(
     is_complete
 }
 
+/// As [`admit`], for one value of an object to which defaults have added `defaulted` values so far.
+pub(super) fn admit_part(
+    value: &mut Value,
+    node: &Node,
+    at: Location<'_>,
+    defaulted: &mut usize,
+    findings: &mut Findings,
+) -> bool {
+    let mut admission = Admission::strict(findings);
+    admission.defaulted = *defaulted;
+    admission.visit(value, node, false, at);
+    *defaulted = admission.defaulted;
+    *defaulted <= MAX_DEFAULTED_VALUES
+}
+
+/// Adds the values of a default to `defaulted`, and tells whether that is still within the limit.
+pub(super) fn count_default(default: &Value, defaulted: &mut usize) -> bool {
+    *defaulted = defaulted.saturating_add(count_values(default));
+    *defaulted <= MAX_DEFAULTED_VALUES
+}
+
 pub(super) fn apply_defaults(value: &mut Value, node: &Node) {
     let findings = &mut Findings::new(false);
     let mut admission = Admission {
-        findings,
         prunes: false,
         warns: false,
-        drops_status: false,
-        is_default: false,
-        defaulted: 0,
+        ..Admission::strict(findings)
     };
     admission.visit(value, node, false, Location::ROOT);
 }
@@ -61,12 +73,9 @@ pub(super) fn check_default(
     findings: &mut Findings,
 ) {
     let mut admission = Admission {
-        findings,
-        prunes: true,
         warns: false,
-        drops_status: false,
         is_default: true,
-        defaulted: 0,
+        ..Admission::strict(findings)
     };
     admission.visit(&mut default.clone(), node, false, at);
 }
@@ -85,7 +94,18 @@ struct Admission<'a> {
     defaulted: usize,
 }
 
-impl Admission<'_> {
+impl<'a> Admission<'a> {
+    fn strict(findings: &'a mut Findings) -> Self {
+        Self {
+            findings,
+            prunes: true,
+            warns: true,
+            drops_status: false,
+            is_default: false,
+            defaulted: 0,
+        }
+    }
+
     /// A list that preserves unknown fields passes that on to its items; a mapping does not.
     fn visit(
         &mut self,
@@ -157,11 +177,12 @@ impl Admission<'_> {
         if self.is_default {
             return;
         }
-        for (name, property) in &node.properties {
-            if let Some(default) = &property.default
-                && !fields.contains_key(name)
-            {
-                fields.insert(name.clone(), self.complete(default, property, at.key(name)));
+        for (name, property, default) in node.defaults() {
+            if !fields.contains_key(name) {
+                fields.insert(
+                    name.to_owned(),
+                    self.complete(default, property, at.key(name)),
+                );
             }
         }
     }
@@ -232,11 +253,7 @@ impl Admission<'_> {
 
     /// A default, with the defaults inside it.
     fn complete(&mut self, default: &Value, node: &Node, at: Location<'_>) -> Value {
-        if self.is_default {
-            return Value::Null;
-        }
-        self.defaulted = self.defaulted.saturating_add(count_values(default));
-        if self.defaulted > MAX_DEFAULTED_VALUES {
+        if self.is_default || !count_default(default, &mut self.defaulted) {
             return Value::Null;
         }
         let mut value = default.clone();

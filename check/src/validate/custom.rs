@@ -1,5 +1,6 @@
 //! The server's steps for a custom resource, in its order.
 
+use crdsmith_cel::Budget;
 use crdsmith_schema_model::{KubernetesVersion, Scale};
 use serde_json::Value;
 
@@ -38,7 +39,8 @@ pub(super) fn check_resource(request: Request<'_>, node: &Node, findings: &mut F
     if let Some(scale) = &version.scale {
         check_scale(&new, scale, root, findings);
     }
-    check_admitted(&new, old, node, request.kubernetes, root, findings);
+    let budget = &mut Budget::default();
+    check_admitted(&new, old, node, request.kubernetes, root, budget, findings);
 }
 
 pub(super) fn check_value(
@@ -50,16 +52,18 @@ pub(super) fn check_value(
 ) {
     let mut value = value.clone();
     if admit(&mut value, node, false, root, findings) {
-        check_admitted(&value, None, node, kubernetes, root, findings);
+        let budget = &mut Budget::default();
+        check_admitted(&value, None, node, kubernetes, root, budget, findings);
     }
 }
 
-fn check_admitted(
+pub(super) fn check_admitted(
     new: &Value,
     old: Option<&Value>,
     node: &Node,
     kubernetes: KubernetesVersion,
     root: Location<'_>,
+    budget: &mut Budget,
     findings: &mut Findings,
 ) {
     constraints::check(new, old, node, kubernetes, root, findings);
@@ -77,7 +81,7 @@ fn check_admitted(
             findings.forgive(errors_before);
         }
     }
-    rules::check(new, old, node, root, findings);
+    rules::check(new, old, node, root, budget, findings);
 }
 
 pub(super) fn check_embedded(

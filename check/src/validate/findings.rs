@@ -13,6 +13,10 @@ use super::{Cause, Finding, HIDDEN, Level, Location, Report};
 /// 100,000 findings.
 const MAX_BYTES: usize = 16 << 20;
 
+/// How many known names an object's unknown fields are compared with, in all. Without a limit the
+/// time would grow with the product of the two.
+const MAX_COMPARISONS: usize = 10_000;
+
 /// Fields that land in the wrong place, or that a tool adds. They are never a piece of a secret
 /// value.
 #[rustfmt::skip]
@@ -25,6 +29,8 @@ pub(super) struct Findings {
     report: Report,
     /// The bytes that findings may still take up.
     room: usize,
+    /// How many more names may be compared, to suggest a spelling.
+    comparisons: usize,
     pub(super) show_values: bool,
     /// A line of a value that lost its indentation reads as a key.
     pub(super) show_unknown_keys: bool,
@@ -37,6 +43,7 @@ impl Findings {
         Self {
             report: Report::default(),
             room: MAX_BYTES,
+            comparisons: MAX_COMPARISONS,
             show_values,
             show_unknown_keys: true,
             hidden: HashSet::new(),
@@ -64,6 +71,11 @@ impl Findings {
         } else {
             at.into()
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        let report = &self.report;
+        report.errors.is_empty() && report.warnings.is_empty() && report.unchecked.is_empty()
     }
 
     pub(super) fn errors(&self) -> &[Finding] {
@@ -208,14 +220,20 @@ impl Findings {
         name: &str,
         known: impl Iterator<Item = &'a str> + Clone,
     ) -> &mut Finding {
+        let may_compare = self.comparisons > 0;
+        let help = if may_compare {
+            self.comparisons = self.comparisons.saturating_sub(known.clone().count());
+            spelling::field_help(name, known.clone())
+        } else {
+            spelling::known_fields(known.clone())
+        };
         let may_be_secret = !self.show_unknown_keys
             && !self.is_full()
             && !FAMILIAR_KEYS.contains(&name)
-            && spelling::nearest(name, known.clone()).is_none();
+            && (!may_compare || spelling::nearest(name, known).is_none());
         if may_be_secret {
             self.hide_key(at);
         }
-        let help = spelling::field_help(name, known);
         let finding = self.error(Cause::UnknownField, at, "unknown field");
         finding.help = help;
         finding

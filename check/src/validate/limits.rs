@@ -2,7 +2,8 @@
 
 use std::io;
 
-use crdsmith_schema_model::{MAX_DEPTH, holds_secret};
+use crdsmith_schema_model::json::text;
+use crdsmith_schema_model::{MAX_DEPTH, holds_secret, is_secret_kind};
 use serde_json::Value;
 
 use super::{Cause, Findings, Location};
@@ -11,28 +12,23 @@ use super::{Cause, Findings, Location};
 const MAX_REQUEST_BYTES: usize = 3 << 20;
 
 /// Hides the values if a Secret is among them, and tells whether the value can be walked.
-pub(super) fn precheck(value: &Value, old: Option<&Value>, findings: &mut Findings) -> bool {
-    let mut values = [value].into_iter().chain(old);
-    if !values.clone().all(|value| fits(value, MAX_DEPTH)) {
-        let message = format!("lists and mappings are nested more than {MAX_DEPTH} deep");
-        findings.error(Cause::Size, Location::ROOT, message);
+pub(super) fn precheck(value: &Value, findings: &mut Findings) -> bool {
+    measure(value, findings).is_some()
+}
+
+/// As [`precheck`], and tells whether the server would read the object at all.
+pub(super) fn precheck_object(
+    object: &Value,
+    old: Option<&Value>,
+    findings: &mut Findings,
+) -> bool {
+    if old.is_some_and(|old| !precheck(old, findings)) {
         return false;
     }
-    findings.show_values = findings.show_values && !values.any(holds_secret);
-    true
-}
-
-fn fits(value: &Value, depth: usize) -> bool {
-    match value {
-        Value::Array(items) => depth > 0 && items.iter().all(|item| fits(item, depth - 1)),
-        Value::Object(fields) => depth > 0 && fields.values().all(|field| fits(field, depth - 1)),
-        _ => true,
-    }
-}
-
-/// Tells whether the server would read the object at all.
-pub(super) fn check_size(object: &Value, findings: &mut Findings) -> bool {
-    if max_json_bytes(object) <= MAX_REQUEST_BYTES
+    let Some(max_bytes) = measure(object, findings) else {
+        return false;
+    };
+    if max_bytes <= MAX_REQUEST_BYTES
         || serde_json::to_writer(LimitedWriter(MAX_REQUEST_BYTES), object).is_ok()
     {
         return true;
@@ -45,16 +41,50 @@ pub(super) fn check_size(object: &Value, findings: &mut Findings) -> bool {
     false
 }
 
-/// A quick upper bound on the size as JSON: an escape takes six bytes, and no number over 24.
-fn max_json_bytes(value: &Value) -> usize {
-    32 + match value {
-        Value::String(text) => text.len() * 6,
-        Value::Array(items) => items.iter().map(max_json_bytes).sum(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(name, field)| name.len() * 6 + max_json_bytes(field))
-            .sum(),
-        _ => 0,
+/// Gives an upper bound on the size as JSON, unless the value is nested too deep.
+fn measure(value: &Value, findings: &mut Findings) -> Option<usize> {
+    let mut survey = Survey::default();
+    if survey.visit(value, MAX_DEPTH).is_none() {
+        let message = format!("lists and mappings are nested more than {MAX_DEPTH} deep");
+        findings.error(Cause::Size, Location::ROOT, message);
+        return None;
+    }
+    if survey.names_secret && holds_secret(value) {
+        findings.show_values = false;
+    }
+    Some(survey.max_json_bytes)
+}
+
+#[derive(Default)]
+struct Survey {
+    /// An escape takes six bytes, and no number over 24.
+    max_json_bytes: usize,
+    /// Whether some `kind` is that of a Secret.
+    names_secret: bool,
+}
+
+impl Survey {
+    fn visit(&mut self, value: &Value, depth: usize) -> Option<()> {
+        self.max_json_bytes += 32;
+        match value {
+            Value::String(text) => self.max_json_bytes += text.len() * 6,
+            Value::Array(items) => {
+                let depth = depth.checked_sub(1)?;
+                for item in items {
+                    self.visit(item, depth)?;
+                }
+            }
+            Value::Object(fields) => {
+                let depth = depth.checked_sub(1)?;
+                for (name, field) in fields {
+                    self.max_json_bytes += name.len() * 6;
+                    self.names_secret |= name == "kind" && is_secret_kind(text(field));
+                    self.visit(field, depth)?;
+                }
+            }
+            _ => {}
+        }
+        Some(())
     }
 }
 

@@ -52,6 +52,12 @@ impl<'a> Location<'a> {
         unresolved: None,
     };
 
+    /// A place below the root, for a check whose findings are never shown.
+    pub(super) const SOMEWHERE: Self = Self {
+        path: LazyPath::Index(&LazyPath::Root, 0),
+        unresolved: None,
+    };
+
     pub(super) fn root(tree: &'a Unresolved) -> Self {
         let any = tree.here || !tree.keys.is_empty() || !tree.items.is_empty();
         Self {

@@ -1,7 +1,8 @@
 //! Gives the API server's verdict on an object, without a server.
 //!
-//! `validator` picks the schema. A custom resource then goes through the steps in `custom`, and a
-//! kind that the server implements in Go through `built_in`.
+//! `validator` picks the schema. A custom resource then goes through the steps in `custom`,
+//! unless the `shortcut` finds it valid, and a kind that the server implements in Go through
+//! `built_in`.
 
 mod admit;
 mod built_in;
@@ -23,6 +24,7 @@ mod previous;
 mod report;
 mod rules;
 mod schema_validator;
+mod shortcut;
 mod stored;
 mod unserved;
 mod validator;

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use crdsmith_cel::{self as cel, Dialect, Pattern, Program, Shape};
+use crdsmith_cel::{self as cel, Dialect, Memo, Pattern, Program, Shape};
 use crdsmith_schema_model::{
     Additional, Kind, KubernetesVersion, ListType, Rule, Schema, Type, Version,
 };
@@ -44,6 +44,15 @@ pub(super) struct CompiledRule {
     pub(super) message: Option<Arc<Lazy<Program>>>,
 }
 
+/// The values on which all of a node's rules have held, where they had no old value to read.
+pub(super) struct Memos {
+    /// By the value that the rules saw.
+    pub(super) admitted: Memo,
+    /// By the value before it got its defaults.
+    pub(super) written: Memo,
+    pub(super) reads_old: bool,
+}
+
 /// The minimum and the maximum of a length or count.
 pub(super) type Extent = (Option<u64>, Option<u64>);
 
@@ -75,6 +84,8 @@ pub(super) struct Node {
 
     /// Sorted by name.
     pub(super) properties: Vec<(String, Node)>,
+    /// The indexes of the properties that have a default.
+    defaulted: Vec<usize>,
     pub(super) required: Vec<String>,
     pub(super) map_values: Option<Box<Node>>,
     /// `additionalProperties`, where it is a boolean.
@@ -86,6 +97,7 @@ pub(super) struct Node {
 
     pub(super) alternatives: Option<Box<Alternatives>>,
     pub(super) rules: Vec<CompiledRule>,
+    memos: OnceLock<Option<Box<Memos>>>,
     pub(super) withheld_rules: u64,
     pub(super) unsupported: Option<String>,
 
@@ -143,6 +155,29 @@ impl Node {
         self.properties.iter().map(|(name, _)| name.as_str())
     }
 
+    /// The name, the node and the default of each property that has one.
+    pub(super) fn defaults(&self) -> impl Iterator<Item = (&str, &Self, &Value)> {
+        self.defaulted.iter().filter_map(|&index| {
+            let (name, node) = &self.properties[index];
+            Some((name.as_str(), node, node.default.as_ref()?))
+        })
+    }
+
+    /// `None` if one of its rules cannot be compiled.
+    pub(super) fn memos(&self) -> Option<&Memos> {
+        let compile = || {
+            let programs = self.rules.iter().map(|rule| rule.program.get().ok());
+            let programs: Vec<&Program> = programs.collect::<Option<_>>()?;
+            let memo = || Memo::new(programs.iter().copied(), "self");
+            Some(Box::new(Memos {
+                admitted: memo(),
+                written: memo(),
+                reads_old: programs.iter().any(|program| program.uses("oldSelf")),
+            }))
+        };
+        self.memos.get_or_init(compile).as_deref()
+    }
+
     /// Calls `visit` on each field or item of `value` that has a node.
     pub(super) fn for_each_child(
         &self,
@@ -184,6 +219,10 @@ impl Node {
             Some(Wanted::IntOrString) => value.is_string() || is_integer(),
             Some(Wanted::Quantity) | None => true,
         }
+    }
+
+    pub(super) fn has_format(&self) -> bool {
+        self.format.is_some()
     }
 
     /// Its string format, if this release checks it.
@@ -244,6 +283,9 @@ impl<'a> Compiler<'a> {
     fn compile(&mut self, schema: &'a Schema) -> Box<Node> {
         let mut node = self.own_keywords(schema);
         for (name, property) in &schema.properties {
+            if property.default.is_some() {
+                node.defaulted.push(node.properties.len());
+            }
             node.properties
                 .push((name.clone(), *self.compile(property)));
         }

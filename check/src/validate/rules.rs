@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use crdsmith_cel::{self as cel, Binding, Budget, ErrorKind, Program};
+use crdsmith_cel::{self as cel, Binding, Budget, ErrorKind, Program, Recall};
 use crdsmith_schema_model::FieldPath;
 use serde_json::Value;
 
@@ -22,6 +22,7 @@ pub(super) fn check(
     old: Option<&Value>,
     node: &Node,
     root: Location<'_>,
+    budget: &mut Budget,
     findings: &mut Findings,
 ) {
     if !node.holds_rules {
@@ -30,7 +31,7 @@ pub(super) fn check(
     let mut runner = Runner {
         broken: structural_errors(findings),
         findings,
-        budget: Some(Budget::default()),
+        budget: Some(budget),
         withheld: HashSet::new(),
         withheld_rules: 0,
     };
@@ -41,6 +42,21 @@ pub(super) fn check(
         let finding = findings.unchecked(Cause::WithheldRules, root, message);
         finding.set_help("load the kind's own CRD, which has them");
     }
+}
+
+/// Whether the node's own rules have nothing to say against creating this value.
+pub(super) fn all_hold(value: &Value, node: &Node, budget: &mut Budget) -> bool {
+    let subject = Subject {
+        value,
+        old: None,
+        node,
+        change: None,
+        at: Location::ROOT,
+    };
+    node.rules.iter().all(|rule| {
+        let program = rule.program.get();
+        program.is_ok_and(|program| subject.meets(rule, program, budget) == Ok(true))
+    })
 }
 
 fn structural_errors(findings: &Findings) -> HashSet<FieldPath> {
@@ -63,7 +79,7 @@ struct Runner<'a> {
     /// The paths of the errors that would stop the server from running rules.
     broken: HashSet<FieldPath>,
     /// `None` once it is spent.
-    budget: Option<Budget>,
+    budget: Option<&'a mut Budget>,
     /// The nodes whose withheld rules are counted in `withheld_rules`.
     withheld: HashSet<*const Node>,
     withheld_rules: u64,
@@ -108,6 +124,19 @@ impl<'a> Subject<'a> {
             "self" => Some(Binding::typed(self.value, self.node)),
             _ => old,
         }
+    }
+
+    /// A rule about a change does not apply where there is no old value.
+    fn meets(
+        self,
+        rule: &CompiledRule,
+        program: &Program,
+        budget: &mut Budget,
+    ) -> Result<bool, cel::Error> {
+        if self.old.is_none() && !rule.written.optional_old_self && program.uses("oldSelf") {
+            return Ok(true);
+        }
+        program.holds(self.bindings(rule), budget)
     }
 
     /// Whether the program may read an unresolved reference that matters.
@@ -184,8 +213,8 @@ impl Runner<'_> {
             change,
             at,
         };
-        for rule in &node.rules {
-            self.run(rule, subject);
+        if !node.rules.is_empty() {
+            self.run_all(subject);
         }
         match (value, node.items.as_deref()) {
             (Value::Object(fields), _) => {
@@ -207,9 +236,30 @@ impl Runner<'_> {
         }
     }
 
-    fn run(&mut self, rule: &CompiledRule, subject: Subject<'_>) {
+    /// Runs the node's own rules, unless they are known to hold for such a value.
+    fn run_all(&mut self, subject: Subject<'_>) {
+        let mut pending = None;
+        if let (Some(memos), Some(budget)) = (subject.node.memos(), &mut self.budget)
+            && (subject.old.is_none() || !memos.reads_old)
+        {
+            match memos.admitted.recall(subject.value, budget) {
+                Recall::Holds => return,
+                Recall::Unknown(unknown) => pending = Some(unknown),
+            }
+        }
+        let mut all_hold = true;
+        for rule in &subject.node.rules {
+            all_hold &= self.run(rule, subject);
+        }
+        if all_hold && let (Some(pending), Some(budget)) = (pending, &self.budget) {
+            pending.remember(budget);
+        }
+    }
+
+    /// Tells whether the rule holds.
+    fn run(&mut self, rule: &CompiledRule, subject: Subject<'_>) -> bool {
         let Some(budget) = &mut self.budget else {
-            return;
+            return false;
         };
         let program = match rule.program.get() {
             Ok(program) => program,
@@ -220,14 +270,11 @@ impl Runner<'_> {
                 };
                 let message = format!("a rule cannot be run: {error}");
                 self.findings.unchecked(cause, subject.at, message).help = Some(rule_text(rule));
-                return;
+                return false;
             }
         };
-        if subject.old.is_none() && !rule.written.optional_old_self && program.uses("oldSelf") {
-            return;
-        }
-        match program.holds(subject.bindings(rule), budget) {
-            Ok(true) => {}
+        match subject.meets(rule, program, budget) {
+            Ok(true) => return true,
             Ok(false) => self.report_failure(rule, program, subject),
             Err(error) => {
                 let is_spent = error.kind() == ErrorKind::Budget;
@@ -243,6 +290,7 @@ impl Runner<'_> {
                 }
             }
         }
+        false
     }
 
     fn report_failure(&mut self, rule: &CompiledRule, program: &Program, subject: Subject<'_>) {

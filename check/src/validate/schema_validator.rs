@@ -73,7 +73,7 @@ impl SchemaValidator {
     /// As [`Validator::validate_partial`](super::Validator::validate_partial).
     pub fn validate_partial(&self, value: &Value, unknown: &[FieldPath]) -> Report {
         let mut findings = Findings::new(!self.hide_values);
-        if limits::precheck(value, None, &mut findings) {
+        if limits::precheck(value, &mut findings) {
             let unresolved = Unresolved::new(value, unknown, &mut findings);
             custom::check_value(
                 value,

@@ -14,7 +14,7 @@ use super::built_in::BuiltInKind;
 use super::stored::Pairing;
 use super::wording::{clip, type_of};
 use super::{Cause, Finding, Findings, Level, Location, Node, Report, StoredObjects, Unresolved};
-use super::{built_in, custom, limits, unserved};
+use super::{built_in, custom, limits, shortcut, unserved};
 
 /// Judges objects as the API server would. It knows the built-in kinds of its release of
 /// Kubernetes, and the kinds that it was given, which outrank those.
@@ -208,9 +208,7 @@ impl Validator {
     fn check(&self, object: &Value, old: Option<&Value>, unknown: &[FieldPath]) -> Report {
         let mut findings = Findings::new(!self.hide_values);
         findings.show_unknown_keys = !self.hide_unknown_keys && !is_secret(object);
-        if !limits::precheck(object, old, &mut findings)
-            || !limits::check_size(object, &mut findings)
-        {
+        if !limits::precheck_object(object, old, &mut findings) {
             return findings.into_report();
         }
         let unresolved = Unresolved::new(object, unknown, &mut findings);
@@ -226,6 +224,7 @@ impl Validator {
                 root,
             };
             match compiled.nodes[index].get_or_init(|| Node::of_resource(kind, version)) {
+                Some(node) if shortcut::has_no_findings(request, node) => {}
                 Some(node) => custom::check_resource(request, node, &mut findings),
                 None => {
                     let compile = || Box::new(BuiltInKind::new(kind, request.kubernetes));

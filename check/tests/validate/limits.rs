@@ -98,3 +98,22 @@ fn a_long_key_is_not_copied_for_each_alternative_tried_below_it() {
         "{report}"
     );
 }
+
+#[test]
+fn spellings_are_sought_for_only_so_many_unknown_fields() {
+    let fields = |prefix: &str, value: Value| {
+        Value::from_iter((0..2000).map(|n| (format!("{prefix}{n}"), value.clone())))
+    };
+    let validator = validator(crate::mapping(fields("field", json!({"type": "string"}))));
+    let object = widget(fields("feild", json!("x")));
+    let report = validator.validate(&object);
+    assert_eq!(report.errors().len(), 2000);
+    let helps = || report.errors().iter().map(|error| error.help().unwrap());
+    let suggestions = helps().filter(|help| help.starts_with("did you mean"));
+    assert!((1..10).contains(&suggestions.count()));
+    assert!(helps().any(|help| help.starts_with("the fields here are `field0`")));
+
+    // A key that was not compared may be a piece of a secret.
+    let hidden = validator.hiding_values_and_keys().validate(&object);
+    assert!(hidden.to_string().matches("feild").count() < 10);
+}

@@ -20,6 +20,7 @@ mod limits;
 mod recorded;
 mod releases;
 mod secrecy;
+mod shortcut;
 mod templates;
 mod updates;
 mod upstream;

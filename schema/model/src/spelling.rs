@@ -57,6 +57,11 @@ pub fn field_help<'a>(
     if let Some(meant) = nearest(written, known.clone()) {
         return Some(format!("did you mean `{meant}`?"));
     }
+    known_fields(known)
+}
+
+/// Help that lists the first of the known fields.
+pub fn known_fields<'a>(known: impl Iterator<Item = &'a str>) -> Option<String> {
     let fields = short_list(known.map(|name| format!("`{name}`")));
     (!fields.is_empty()).then(|| format!("the fields here are {fields}"))
 }

@@ -2,6 +2,7 @@
 //!
 //! The server judges no default at or below `additionalProperties`.
 
+use crdsmith_cel::Budget;
 use crdsmith_schema_model::{Additional, KubernetesVersion, Schema};
 use serde_json::{Value, json};
 
@@ -37,7 +38,7 @@ pub(super) fn check_values(crd: &Definition<'_>, runs_rules: bool, findings: &mu
         // A default must hold when an object is created, and when it stays as it is.
         for old in [None, Some(value)] {
             if runs_rules && own.errors().is_empty() {
-                rules::check(value, old, node, at, &mut own);
+                rules::check(value, old, node, at, &mut Budget::default(), &mut own);
             }
         }
         for error in own.errors() {
