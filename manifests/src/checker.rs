@@ -1,8 +1,5 @@
 //! From the text of one document to the verdicts on its objects.
 
-use std::collections::HashMap;
-use std::sync::RwLock;
-
 use crdsmith_check::{Cause, Finding, HIDDEN, Level, Report, StoredObjects, Validator};
 use crdsmith_runtime_graph::kro::is_definition;
 use crdsmith_schema::json::text;
@@ -17,8 +14,6 @@ use crate::secrets;
 pub struct Checker {
     kinds: KnownKinds,
     old: StoredObjects,
-    /// By `apiVersion` and kind.
-    validators: RwLock<HashMap<(String, String), Validator>>,
 }
 
 /// The verdict on one top-level document of a file.
@@ -46,11 +41,7 @@ pub enum Quoting {
 impl Checker {
     /// Objects that are among the `old` ones are judged as updates.
     pub fn new(kinds: KnownKinds, old: StoredObjects) -> Self {
-        Self {
-            kinds,
-            old,
-            validators: RwLock::default(),
-        }
+        Self { kinds, old }
     }
 
     /// Judges a whole file, up to the first document that is past a limit.
@@ -135,37 +126,24 @@ impl Checker {
     }
 
     fn check_object(&self, object: &Value, hide_values: bool) -> Result<Report, Error> {
-        let mut validator = self.validator(text(&object["apiVersion"]), text(&object["kind"]))?;
-        if self.is_secret_instance(object) {
-            validator = validator.hiding_values_and_keys();
-        } else if hide_values {
-            validator = validator.hiding_values();
-        }
-        let mut report = validator.validate_against(object, &self.old);
+        let validate = |validator: &Validator| {
+            let validator = if self.is_secret_instance(object) {
+                validator.hiding_values_and_keys()
+            } else if hide_values {
+                validator.hiding_values()
+            } else {
+                validator.clone()
+            };
+            validator.validate_against(object, &self.old)
+        };
+        let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
+        let mut report = self.kinds.judge(api_version, kind, validate)?;
         if report.errors().is_empty() && is_definition(object) {
             for (level, finding) in self.kinds.check_definition(object)?.findings() {
                 report.add(level, finding.clone());
             }
         }
         Ok(report)
-    }
-
-    fn validator(&self, api_version: &str, kind: &str) -> Result<Validator, Error> {
-        if api_version.is_empty() || kind.is_empty() {
-            return Ok(Validator::default());
-        }
-        let key = (api_version.to_owned(), kind.to_owned());
-        if let Ok(validators) = self.validators.read()
-            && let Some(validator) = validators.get(&key)
-        {
-            return Ok(validator.clone());
-        }
-        let validator = self.kinds.validator([(api_version, kind)])?;
-        // Of threads that race here all take the first one's, so that a schema is compiled once.
-        match self.validators.write() {
-            Ok(mut validators) => Ok(validators.entry(key).or_insert(validator).clone()),
-            Err(_) => Ok(validator),
-        }
     }
 }
 

@@ -30,5 +30,5 @@ mod used;
 pub use checker::{CheckedPart, Checker, Quoting};
 pub use definitions::{DefinedKinds, may_define_kinds};
 pub use file::FileState;
-pub use kinds::{KnownKinds, read_kinds};
+pub use kinds::{KindSource, KnownKinds, names_of};
 pub use used::{UsedKinds, custom_kinds};

@@ -68,6 +68,12 @@ impl From<crdsmith_schema::Error> for Error {
     }
 }
 
+impl From<Error> for crdsmith_schema::Error {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

@@ -2,18 +2,28 @@
 //! has cached them.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
-use crdsmith_schema::{Error, Kind, KindSource, LazyKinds, Source, built_in};
+use crdsmith_gateway_api::crdsmith_runtime::__private::v1::{HasKind, KindInfo, Schemas};
+use crdsmith_gateway_api::experimental::v1;
+use crdsmith_gateway_api::experimental::x::v1alpha1;
+use crdsmith_manifests::{KindSource, names_of};
+use crdsmith_schema::{Error, Kind, Source, built_in};
 use crdsmith_sources::{Cache, Lock, PinnedFile, Project};
 
 const SOURCES: &str = include_str!("../../crd-sources/sources.yaml");
 const LOCK: &str = include_str!("../../crd-sources/sources.lock");
 
+static PINS: LazyLock<Result<Vec<PinnedFile>, Error>> =
+    LazyLock::new(|| Bundled::pins().map_err(|error| Error::new(error.to_string())));
+
+/// The kinds of the bundled crates, with Gateway API's standard channel. Those that only its
+/// experimental channel has are among them too.
 #[derive(Default)]
-pub(crate) struct Bundled {
-    pins: OnceLock<Result<Vec<PinnedFile>, Error>>,
-}
+pub(crate) struct Bundled {}
+
+/// The kinds of Gateway API's experimental channel.
+pub(crate) struct ExperimentalChannel;
 
 impl Bundled {
     /// The pinned CRD files, Gateway API's standard channel before its experimental one.
@@ -24,39 +34,121 @@ impl Bundled {
         let files = pins.into_iter().flat_map(|(_, pin)| pin.files);
         Ok(files.filter(|file| file.url.ends_with(".yaml")).collect())
     }
-}
 
-impl KindSource for Bundled {
-    fn find(&self, group: &str, name: &str) -> Result<Vec<Arc<Kind>>, Error> {
-        // Every validator knows these by itself.
-        if built_in::is_group(group) {
-            return Ok(Vec::new());
-        }
+    /// The group, the name and the facts of each kind that the crates list.
+    fn listed() -> impl Iterator<Item = &'static (&'static str, &'static str, &'static Schemas)> {
         let crates = [
             crdsmith_gateway_api::__SCHEMAS,
             crdsmith_flux::__SCHEMAS,
             crdsmith_valkey::__SCHEMAS,
             crdsmith_kro::__SCHEMAS,
         ];
+        crates.into_iter().flatten()
+    }
+}
+
+impl KindSource for Bundled {
+    fn find(&self, group: &str, name: &str, version: &str) -> Result<Vec<Arc<Kind>>, Error> {
+        // Every validator knows these by itself.
+        if built_in::is_group(group) {
+            return Ok(Vec::new());
+        }
         let mut facts = Vec::new();
-        for &(its_group, its_name, schemas) in crates.into_iter().flatten() {
+        for &(its_group, its_name, schemas) in Self::listed() {
             if (its_group, its_name) == (group, name) {
                 let kinds = schemas.kinds().map_err(Clone::clone)?.iter();
                 facts.extend(kinds.filter(|kind| kind.is(group, name)).cloned());
             }
         }
-        let read = || Self::pins().map_err(|error| Error::new(error.to_string()));
-        for file in self.pins.get_or_init(read).as_ref().map_err(Error::clone)? {
-            // controller-gen names each file after its group.
-            if file.url.contains(&format!("/{group}_"))
-                && let Some(bytes) = file.cached(&Cache::default())
-            {
-                let whole = LazyKinds::new([Source::new(&file.url, bytes)?]).find(group, name)?;
-                if !whole.is_empty() {
-                    return Ok(whole);
-                }
+        if facts.is_empty() {
+            return ExperimentalChannel.find(group, name, version);
+        }
+        with_rules(facts, false)
+    }
+
+    fn names(&self) -> Result<Vec<(String, String)>, Error> {
+        let mut names = ExperimentalChannel.names()?;
+        for (_, _, schemas) in Self::listed() {
+            for kind in schemas.kinds().map_err(Clone::clone)? {
+                names.extend(names_of(kind));
             }
         }
-        Ok(facts)
+        Ok(names)
+    }
+}
+
+impl ExperimentalChannel {
+    /// The crate lists only the kinds that are behind no feature.
+    fn listed() -> [&'static KindInfo; 13] {
+        [
+            v1::BackendTLSPolicy::kind_info(),
+            v1::GRPCRoute::kind_info(),
+            v1::Gateway::kind_info(),
+            v1::GatewayClass::kind_info(),
+            v1::HTTPRoute::kind_info(),
+            v1::ListenerSet::kind_info(),
+            v1::ReferenceGrant::kind_info(),
+            v1::TCPRoute::kind_info(),
+            v1::TLSRoute::kind_info(),
+            v1::UDPRoute::kind_info(),
+            v1alpha1::XBackend::kind_info(),
+            v1alpha1::XBackendTrafficPolicy::kind_info(),
+            v1alpha1::XMesh::kind_info(),
+        ]
+    }
+}
+
+impl KindSource for ExperimentalChannel {
+    fn find(&self, group: &str, name: &str, _: &str) -> Result<Vec<Arc<Kind>>, Error> {
+        let mut listed = Self::listed().into_iter();
+        let info = listed.find(|info| (info.group(), info.kind()) == (group, name));
+        let facts = info.and_then(KindInfo::definition).cloned();
+        with_rules(Vec::from_iter(facts), true)
+    }
+
+    fn names(&self) -> Result<Vec<(String, String)>, Error> {
+        let kinds = Self::listed().into_iter().filter_map(KindInfo::definition);
+        Ok(kinds.flat_map(|kind| names_of(kind)).collect())
+    }
+}
+
+/// The whole CRD of a kind if the cache has it, and otherwise its `facts`.
+fn with_rules(facts: Vec<Arc<Kind>>, is_experimental: bool) -> Result<Vec<Arc<Kind>>, Error> {
+    let Some(kind) = facts.first() else {
+        return Ok(facts);
+    };
+    // controller-gen names each file after its group and its plural.
+    let file_name = format!("/{}_{}.yaml", kind.group, kind.plural);
+    for file in PINS.as_ref().map_err(Error::clone)? {
+        if file.url.ends_with(&file_name)
+            && file.url.contains("/experimental/") == is_experimental
+            && let Some(bytes) = file.cached(&Cache::default())
+        {
+            let kinds = Source::new(&file.url, bytes)?.kinds()?;
+            return Ok(kinds.into_iter().map(Arc::new).collect());
+        }
+    }
+    Ok(facts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pinned_file_is_named_after_a_listed_kind() {
+        let mut kinds = Vec::new();
+        for (_, _, schemas) in Bundled::listed() {
+            kinds.extend(schemas.kinds().unwrap().iter().map(|kind| (kind, false)));
+        }
+        let experimental = ExperimentalChannel::listed();
+        kinds.extend(experimental.map(|info| (info.definition().unwrap(), true)));
+        for PinnedFile { url, .. } in Bundled::pins().unwrap() {
+            let is_listed = kinds.iter().any(|(kind, is_experimental)| {
+                url.ends_with(&format!("/{}_{}.yaml", kind.group, kind.plural))
+                    && url.contains("/experimental/") == *is_experimental
+            });
+            assert!(is_listed, "{url}");
+        }
     }
 }

@@ -6,21 +6,36 @@ mod cluster;
 use std::path::{Path, PathBuf};
 
 pub(crate) use bundled::Bundled;
+use bundled::ExperimentalChannel;
 pub(crate) use cluster::FromClusterArgs;
 use crdsmith_manifests::KnownKinds;
 use crdsmith_runtime::deploy::ServedKinds;
 use crdsmith_schema::{KubernetesVersion, built_in};
+use crdsmith_sources::GatewayChannel;
 
 use crate::output;
 use crate::sources::DEFAULT_FOLDER;
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct KindArgs {
-    /// CRDs or OpenAPI v3 documents to load, beside the bundled kinds and those of ./crd-sources;
-    /// repeatable
+    /// CRDs, OpenAPI v3 documents or kubeconform's JSON Schemas to load, beside the bundled kinds
+    /// and those of ./crd-sources; repeatable
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
+    /// The channel of Gateway API that the cluster has. By default that of
+    /// ./crd-sources/sources.yaml, or else standard
+    #[arg(long, value_name = "CHANNEL")]
+    gateway_api_channel: Option<Channel>,
 }
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Channel {
+    Standard,
+    Experimental,
+}
+
+const HOW_TO_CHOOSE: &str = "pass `--gateway-api-channel experimental`, or write \
+                             `gateway-api-channel: experimental` in sources.yaml";
 
 impl KindArgs {
     pub(crate) fn load(&self) -> anyhow::Result<KnownKinds> {
@@ -54,6 +69,12 @@ impl KindArgs {
         let mut known = KnownKinds::load(Bundled::default(), project, served.kinds, &self.crds)?;
         if let Some(release) = release {
             known.set_kubernetes(release);
+        }
+        known.set_experimental(ExperimentalChannel, HOW_TO_CHOOSE);
+        match self.gateway_api_channel {
+            Some(Channel::Standard) => known.set_gateway_channel(GatewayChannel::Standard),
+            Some(Channel::Experimental) => known.set_gateway_channel(GatewayChannel::Experimental),
+            None => {}
         }
         Ok(known)
     }

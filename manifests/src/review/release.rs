@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crdsmith_schema::json::{items, text};
 use crdsmith_schema::{Change, Kind, Source, files};
-use crdsmith_sources::{Error, Project, SourceSpec};
+use crdsmith_sources::{Error, Project, SourceSpec, no_kinds};
 use rayon::prelude::*;
 
 /// A group and a kind.
@@ -45,9 +45,7 @@ impl Release {
             }
         }
         if release.kinds.is_empty() {
-            let message = "holds no CRD and no OpenAPI v3 document with kinds";
-            let help = "check the path; other documents are passed over";
-            return Err(Error::new(message, help).in_file(path));
+            return Err(no_kinds(path));
         }
         Ok(release)
     }

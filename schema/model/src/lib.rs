@@ -4,7 +4,6 @@
 //! This crate has no features, so Cargo builds it once for a build script and its program.
 
 pub mod built_in;
-mod catalog;
 pub mod embed;
 mod error;
 pub mod json;
@@ -20,7 +19,6 @@ mod text;
 mod write;
 
 pub use built_in::KubernetesVersion;
-pub use catalog::{Catalog, KindSource};
 pub use error::{Error, Position};
 pub use limits::MAX_DEPTH;
 pub use load::{Endpoint, Identity, is_crd};

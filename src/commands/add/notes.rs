@@ -1,6 +1,6 @@
 //! What `add` says on standard error about the project's sources.
 
-use crdsmith_manifests::read_kinds;
+use crdsmith_manifests::review::Release;
 use crdsmith_schema::spelling::short_list;
 use crdsmith_sources::Project;
 
@@ -26,7 +26,7 @@ pub(super) fn note_superseded(name: &str, kinds: &[String]) {
 
 /// All CRDs in the folder count only as long as it has no `sources.yaml`.
 pub(super) fn warn_of_loose_crds(project: &Project) {
-    if !project.file().exists() && read_kinds(&project.folder).is_ok() {
+    if !project.file().exists() && Release::read(&project.folder).is_ok() {
         report::warn(&format!(
             "the CRDs that were in {} no longer count; list them under `paths` in its sources.yaml",
             project.folder.display()
