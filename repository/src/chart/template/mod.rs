@@ -23,7 +23,7 @@ impl Template {
         let mut actions = actions::find(text);
         let definitions = reads::resolve(text, &mut actions);
         Self {
-            lines: outline::lines(text, &actions),
+            lines: outline::lines(text, &actions, &definitions),
             actions,
             definitions,
         }

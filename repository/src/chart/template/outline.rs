@@ -29,7 +29,11 @@ pub(in crate::chart) struct Line {
     pub(in crate::chart) first: usize,
 }
 
-pub(super) fn lines(text: &str, actions: &[Action]) -> Vec<Line> {
+pub(super) fn lines(
+    text: &str,
+    actions: &[Action],
+    definitions: &[(String, Range<usize>)],
+) -> Vec<Line> {
     let mut masked = text.as_bytes().to_vec();
     for action in actions {
         masked[action.bytes.clone()].fill(match action {
@@ -41,13 +45,22 @@ pub(super) fn lines(text: &str, actions: &[Action]) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
     // The column and the line of each key that the next line may stand under or beside.
     let mut open: Vec<(usize, usize)> = Vec::new();
+    let borders = definitions.iter().flat_map(|(_, it)| [it.start, it.end]);
+    let mut borders = borders.peekable();
+    let mut follows_dash = false;
     let mut next = 0;
     for row in masked.split(|byte| *byte == b'\n') {
         let offset = next;
         next += row.len() + 1;
-        let Some((start, key, is_item)) = start_of(row) else {
+        // A named template stands under nothing, and nothing stands under it.
+        while borders.next_if(|border| *border < next).is_some() {
+            open.clear();
+        }
+        let Some((start, key, has_dash)) = start_of(row) else {
+            follows_dash |= row.trim_ascii() == b"-";
             continue;
         };
+        let is_item = std::mem::take(&mut follows_dash) || has_dash;
         let column = row[..start].iter().filter(|it| **it != SILENT).count();
         let mut first = lines.len();
         while let Some((other, line)) = open.pop_if(|(other, _)| *other >= column) {

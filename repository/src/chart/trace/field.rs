@@ -55,8 +55,8 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Where a mapping is that lacks a field: among the values if all of it came from there.
-    pub(super) fn lacking(&self) -> Option<Place> {
+    /// The key of a list or a mapping: the one among the values, if all of it came from there.
+    pub(super) fn whole(&self) -> Option<Place> {
         let in_values = self.writer(Aim::Value).and_then(|writer| {
             let actions = self.printers(&writer)?;
             let path = self.search(&actions, writer.callers).value()?;
@@ -135,11 +135,16 @@ impl<'a> Field<'a> {
             return trace.place(self.narrow(writer, aim)?, writer.callers);
         }
         let called = templates.called_by(&actions);
-        let is_block = matches!(writer.site.part, Part::Action(_));
+        let is_below = matches!(writer.stand, Stand::Below);
+        let is_block = matches!(writer.site.part, Part::Action(_))
+            || (is_below && actions.iter().any(|action| action.prints_block));
         let mut callers = writer.callers.to_vec();
         callers.push(writer.site);
         let search = self.search(&actions, writer.callers);
-        if is_block && let Some(place) = self.guess(&called, &callers, aim) {
+        if is_block
+            && !search.is_copied()
+            && let Some(place) = self.guess(&called, &callers, aim)
+        {
             return Some(place);
         }
         if let Some(place) = self.in_values(&search, aim) {
@@ -148,7 +153,7 @@ impl<'a> Field<'a> {
         if is_block {
             let in_text = search.line_of_text(writer.rendered);
             // With nothing of its own, the field is better left to a parent in a named template.
-            let mut parents = (1..self.path.len()).rev().map(|length| Field {
+            let mut parents = (1..=self.path.len()).rev().map(|length| Field {
                 object: self.object,
                 path: &self.path[..length],
             });

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use crdsmith_schema::json::text;
-use crdsmith_schema::{Document, FieldPath, Source, try_value_at};
+use crdsmith_schema::{Document, FieldPath, Source, try_value_at, value_at};
 use serde_json::Value;
 
 use super::Trace;
@@ -65,8 +65,10 @@ impl Origin for Object {
             written.pop();
         }
         let field = |path| Field { object: self, path };
-        let exact = if written != *path {
-            field(&written).lacking()
+        let value = value_at(self.value(), &written);
+        let is_collection = value.is_array() || value.is_object();
+        let exact = if written != *path || (is_collection && aim == Aim::Value) {
+            field(&written).whole()
         } else {
             field(path).place(aim)
         };

@@ -64,6 +64,15 @@ impl Search<'_> {
         })
     }
 
+    /// Whether the field's whole mapping, or the item that it is, is among the values.
+    pub(super) fn is_copied(&self) -> bool {
+        let whole = match self.path.split_last() {
+            Some((Step::Key(_), parent)) => parent,
+            _ => self.path,
+        };
+        !self.equal_to(whole).is_empty()
+    }
+
     /// The key that a `range` over a mapping printed as the field's value.
     pub(super) fn key_as_value(&self) -> Option<FieldPath> {
         let text = scalar_text(value_at(self.object, self.path))?;

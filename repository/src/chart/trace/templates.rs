@@ -56,12 +56,26 @@ impl Parsed {
             match self.key(line) {
                 Some(written) if written == key => depth += 1,
                 Some(written) if written.contains("{{") => {}
-                // It may be the last key of the named template before this one.
-                _ if depth > 1 => break,
                 _ => return None,
             }
         }
         Some(depth)
+    }
+
+    /// A line's value, if that is one word which YAML reads as it stands.
+    fn plain_value(&self, line: usize) -> Option<&str> {
+        let written = self.text(&self.value(line)).trim_matches(['"', '\'']);
+        let is_plain = |c: char| c.is_alphanumeric() || "-_./".contains(c);
+        (!written.is_empty() && written.chars().all(is_plain)).then_some(written)
+    }
+
+    fn may_give(&self, line: usize, value: &Value) -> bool {
+        match (self.plain_value(line), value) {
+            (Some(written), Value::String(text)) => written == text,
+            (Some(_), Value::Array(_) | Value::Object(_)) => false,
+            // `0644` and `yes` are printed in other ways.
+            _ => true,
+        }
     }
 
     /// How well the lines of this line's mapping agree with a rendered one.
@@ -71,15 +85,12 @@ impl Parsed {
         let nearby = (first..lines.len()).take(4 * MAX_SIBLINGS);
         let mut score = 0;
         for sibling in nearby.filter(|other| lines[*other].first == first) {
-            let written = self.text(&self.value(sibling)).trim_matches(['"', '\'']);
-            let Some(rendered) = self.key(sibling).and_then(|key| mapping.get(key)) else {
-                score -= 1;
-                continue;
-            };
-            score += match scalar_text(rendered) {
-                Some(rendered) if rendered == written => 4,
-                Some(_) if !written.contains(['{', '#', '|', '>']) => -4,
-                _ => 1,
+            let rendered = self.key(sibling).and_then(|key| mapping.get(key));
+            score += match rendered {
+                None => -1,
+                Some(value) if !self.may_give(sibling, value) => -4,
+                Some(_) if self.plain_value(sibling).is_some() => 4,
+                Some(_) => 1,
             };
         }
         score
@@ -185,7 +196,8 @@ impl Templates {
             for &line in lines.take(MAX_LINES) {
                 if let Some(depth) = file.depth_of_match(line, path) {
                     let score = (depth, file.agreement(line, value_at(object, parent)));
-                    if best.is_none_or(|(other, _)| score > other) {
+                    let is_better = best.is_none_or(|(other, _)| score > other);
+                    if is_better && file.may_give(line, value_at(object, path)) {
                         best = Some((score, (*member, line)));
                     }
                 }
