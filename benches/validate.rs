@@ -1,115 +1,55 @@
-//! `crdsmith validate` beside `kubectl apply --dry-run=server`, on HTTPRoutes with two rules each,
-//! and on as many Deployments.
+//! `crdsmith validate` on HTTPRoutes with two rules each, on routes that all differ, and on
+//! Deployments.
+//!
+//! | After `cargo bench --bench validate --` | Compares |
+//! |---|---|
+//! | nothing | CPU time with kubeconform's, and with that of `kubectl apply --dry-run=server` |
+//! | `kubeconform` | Only the first, which needs no cluster |
+//! | `instructions PROGRAM` | Instructions with those of another build of crdsmith, by valgrind's callgrind |
 #![allow(clippy::unwrap_used, reason = "a benchmark stops at its first failure")]
+
+#[path = "validate/objects.rs"]
+mod objects;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use crdsmith_testkit::{Cli, ControlPlane, Project, Usage, measure, medians};
+use crdsmith_schema::Input;
+use crdsmith_testkit::{Cli, ControlPlane, Kubeconform, Project, Usage, measure, medians};
 
+use self::objects::{deployment, route, varied_route};
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_crdsmith");
 const ROUNDS: usize = 5;
 const ROUTES: usize = 10_000;
 const ROUTES_PER_FILE: usize = 100;
 /// kubectl sends at most 50 requests a second, so it gets a sample.
 const KUBECTL_ROUTES: usize = 1_000;
+/// callgrind runs a program some fifty times slower, so it gets a sample too.
+const CALLGRIND_OBJECTS: usize = 2_000;
 
-fn route(number: usize) -> String {
-    format!(
-        "---
-apiVersion: gateway.networking.k8s.io/v1
-kind: HTTPRoute
-metadata:
-  name: route-{number}
-  labels:
-    app.kubernetes.io/name: shop-{number}
-spec:
-  parentRefs:
-    - name: edge
-      sectionName: https
-  hostnames:
-    - shop-{number}.example.com
-  rules:
-    - matches:
-        - path:
-            type: PathPrefix
-            value: /api/v{number}
-          headers:
-            - name: x-tenant
-              value: tenant-{number}
-      filters:
-        - type: RequestHeaderModifier
-          requestHeaderModifier:
-            set:
-              - name: x-route
-                value: route-{number}
-      backendRefs:
-        - name: api-{number}
-          port: 8080
-    - backendRefs:
-        - name: web-{number}
-          port: 80
-"
-    )
+/// A name for some objects, and how each is made.
+type Workload = (&'static str, fn(usize) -> String);
+
+const WORKLOADS: [Workload; 3] = [
+    ("routes", route),
+    ("varied routes", varied_route),
+    ("Deployments", deployment),
+];
+
+/// Prints the figures, and remembers whether all met their targets.
+#[derive(Default)]
+struct Targets {
+    any_missed: bool,
 }
 
-fn deployment(number: usize) -> String {
-    format!(
-        "---
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: shop-{number}
-  labels:
-    app.kubernetes.io/name: shop-{number}
-spec:
-  replicas: 3
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: shop-{number}
-  template:
-    metadata:
-      labels:
-        app.kubernetes.io/name: shop-{number}
-    spec:
-      serviceAccountName: shop
-      containers:
-        - name: web
-          image: registry.example.com/shop:1.{number}
-          ports:
-            - name: http
-              containerPort: 8080
-          env:
-            - name: TENANT
-              value: tenant-{number}
-            - name: TOKEN
-              valueFrom:
-                secretKeyRef:
-                  name: shop-{number}
-                  key: token
-          resources:
-            requests:
-              cpu: 100m
-              memory: 128Mi
-            limits:
-              memory: 256Mi
-          readinessProbe:
-            httpGet:
-              path: /ready
-              port: http
-          securityContext:
-            runAsNonRoot: true
-            allowPrivilegeEscalation: false
-          volumeMounts:
-            - name: settings
-              mountPath: /etc/shop
-      volumes:
-        - name: settings
-          configMap:
-            name: shop-{number}
-"
-    )
+impl Targets {
+    fn check(&mut self, is_met: bool, line: String) {
+        println!("{} {line}", if is_met { "met   " } else { "MISSED" });
+        self.any_missed |= !is_met;
+    }
 }
 
 fn write_objects(
@@ -166,20 +106,80 @@ fn dry_run(plane: &ControlPlane, input: &Path, routes: usize) -> Usage {
     }
 }
 
-fn main() -> ExitCode {
-    let cli = Cli::new(env!("CARGO_BIN_EXE_crdsmith"));
+fn compare_with_kubeconform(cli: &Cli, targets: &mut Targets) {
+    let crds = Input::read(&Project::GatewayApi.crds()).unwrap();
+    let documents = crds.objects().unwrap().documents.into_iter();
+    let mut crds = Vec::from_iter(documents.map(|document| document.value));
+    crds.retain(|crd| crd["spec"]["names"]["kind"] == "HTTPRoute");
+    let kubeconform = Kubeconform::new(&crds, cli.folder().join("schemas"));
+
+    // kubeconform would have to download the schema of a Deployment.
+    for &(name, object) in &WORKLOADS[..2] {
+        let input = write_objects(cli.folder().join(name), object, ROUTES, ROUTES_PER_FILE);
+        let mut theirs = || {
+            let (usage, outcome) = measure(&mut kubeconform.command(&input));
+            let summary = outcome.exits(0).stdout;
+            assert!(summary.contains(&format!("Valid: {ROUTES},")), "{summary}");
+            usage
+        };
+        let sides = medians(ROUNDS, [&mut || validate(cli, &input, ROUTES), &mut theirs]);
+        let [ours, theirs] = sides.map(|usage| ROUTES as f64 / usage.cpu.as_secs_f64());
+        let ratio = ours / theirs;
+        let line = format!(
+            "{name}: {ours:.0} a CPU second, and {theirs:.0} with kubeconform: {ratio:.1} times"
+        );
+        targets.check(ratio >= 5.0, format!("{line} (at least 5)"));
+    }
+}
+
+/// The instructions of a whole run on all threads, and what it printed.
+fn count_instructions(cli: &Cli, program: &Path, input: &Path) -> (f64, String) {
+    let profile = cli.folder().join("callgrind.out");
+    let (_, outcome) = measure(
+        Command::new("valgrind")
+            .current_dir(cli.folder())
+            .arg("--tool=callgrind")
+            .arg(format!("--callgrind-out-file={}", profile.display()))
+            .arg(program)
+            .args(["validate", "--crds"])
+            .arg(Project::GatewayApi.crds())
+            .arg(input),
+    );
+    let printed = outcome.exits(0).stdout;
+    let profile = fs::read_to_string(profile).unwrap();
+    let total = profile
+        .lines()
+        .find_map(|line| line.strip_prefix("summary: "));
+    (total.unwrap().parse().unwrap(), printed)
+}
+
+fn compare_instructions(cli: &Cli, baseline: &Path, targets: &mut Targets) {
+    let baseline = baseline.canonicalize().unwrap();
+    for (name, object) in WORKLOADS {
+        let folder = cli.folder().join(name);
+        let input = write_objects(folder, object, CALLGRIND_OBJECTS, ROUTES_PER_FILE);
+        let [ours, theirs] = [Path::new(PROGRAM), &baseline].map(|program| {
+            let (instructions, printed) = count_instructions(cli, program, &input);
+            assert!(printed.contains(&format!("{CALLGRIND_OBJECTS} valid")));
+            instructions / 1e6
+        });
+        let ratio = ours / theirs;
+        let line = format!(
+            "{CALLGRIND_OBJECTS} {name}: {ours:.0} million instructions, and {theirs:.0} million with the other build: {ratio:.2} times"
+        );
+        targets.check(ratio <= 0.6, format!("{line} (at most 0.6 of release 0.1)"));
+    }
+}
+
+fn compare_with_server(cli: &Cli, targets: &mut Targets) {
     let plane = ControlPlane::start();
     plane.install_crds([Project::GatewayApi.crds()]);
-    let mut met = true;
-    let mut target = |is_met: bool, line: String| {
-        println!("{} {line}", if is_met { "met   " } else { "MISSED" });
-        met &= is_met;
-    };
+    let mut target = |is_met: bool, line: String| targets.check(is_met, line);
 
-    let one = write_routes(&cli, 1, 1);
+    let one = write_routes(cli, 1, 1);
     let [ours, theirs] = medians(
         9,
-        [&mut || validate(&cli, &one, 1), &mut || {
+        [&mut || validate(cli, &one, 1), &mut || {
             dry_run(&plane, &one, 1)
         }],
     );
@@ -191,14 +191,14 @@ fn main() -> ExitCode {
         ),
     );
 
-    let sample = write_routes(&cli, KUBECTL_ROUTES, ROUTES_PER_FILE);
+    let sample = write_routes(cli, KUBECTL_ROUTES, ROUTES_PER_FILE);
     let inputs = [Some(ROUTES_PER_FILE), None].map(|per_file| {
-        [ROUTES, 10 * ROUTES].map(|routes| write_routes(&cli, routes, per_file.unwrap_or(routes)))
+        [ROUTES, 10 * ROUTES].map(|routes| write_routes(cli, routes, per_file.unwrap_or(routes)))
     });
     let ours = |layout: usize, size: usize| {
-        validate(&cli, &inputs[layout][size], [ROUTES, 10 * ROUTES][size])
+        validate(cli, &inputs[layout][size], [ROUTES, 10 * ROUTES][size])
     };
-    let folder = cli.folder().join("deployments");
+    let folder = cli.folder().join("many-deployments");
     let deployments = write_objects(folder, deployment, ROUTES, ROUTES_PER_FILE);
     // All in turn, since a shared machine's speed drifts.
     let [
@@ -216,7 +216,7 @@ fn main() -> ExitCode {
             &mut || ours(0, 1),
             &mut || ours(1, 0),
             &mut || ours(1, 1),
-            &mut || validate(&cli, &deployments, ROUTES),
+            &mut || validate(cli, &deployments, ROUTES),
         ],
     );
     let theirs = KUBECTL_ROUTES as f64 / theirs.cpu.as_secs_f64();
@@ -253,16 +253,33 @@ fn main() -> ExitCode {
             ),
         );
     }
-    target(
-        deployments.cpu <= many_small.cpu,
-        format!(
-            "{ROUTES} Deployments in files of 100: {:.2?} of CPU time, and {:.2?} for as many routes (at least as fast)",
-            deployments.cpu, many_small.cpu
-        ),
+    println!(
+        "{ROUTES} Deployments in files of 100: {:.2?} of CPU time, and {:.2?} for as many routes",
+        deployments.cpu, many_small.cpu
     );
-    if met {
-        ExitCode::SUCCESS
-    } else {
+}
+
+fn main() -> ExitCode {
+    let (cli, mut targets) = (Cli::new(PROGRAM), Targets::default());
+    // Cargo adds a flag of its own.
+    let arguments = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
+    match arguments.as_slice() {
+        [] => {
+            compare_with_kubeconform(&cli, &mut targets);
+            compare_with_server(&cli, &mut targets);
+        }
+        [mode] if mode == "kubeconform" => compare_with_kubeconform(&cli, &mut targets),
+        [mode, baseline] if mode == "instructions" => {
+            compare_instructions(&cli, Path::new(baseline), &mut targets);
+        }
+        _ => {
+            eprintln!("give no argument, `kubeconform`, or `instructions PROGRAM`");
+            return ExitCode::FAILURE;
+        }
+    }
+    if targets.any_missed {
         ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
     }
 }

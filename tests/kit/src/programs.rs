@@ -36,13 +36,16 @@ pub(crate) fn find(name: &str) -> Result<PathBuf> {
     match search(assets.into_iter().chain(beside_server), name) {
         Some(program) => Ok(program),
         None if name == REGISTRY => Err(format!("{name} is not on PATH; Debian has a package of that name").into()),
-        None => install().map(|prefix| prefix.join("bin").join(name)).map_err(|error| {
+        None => install("control-plane", &PACKAGES).map(|prefix| prefix.join("bin").join(name)).map_err(|error| {
             format!("{name} is not in KUBEBUILDER_ASSETS or on PATH, and could not be installed: {error}").into()
         }),
     }
 }
 
-fn search(before_path: impl IntoIterator<Item = PathBuf>, name: &str) -> Option<PathBuf> {
+pub(crate) fn search(
+    before_path: impl IntoIterator<Item = PathBuf>,
+    name: &str,
+) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let mut candidates = before_path
         .into_iter()
@@ -51,9 +54,10 @@ fn search(before_path: impl IntoIterator<Item = PathBuf>, name: &str) -> Option<
     std::path::absolute(candidates.find(|program| program.is_file())?).ok()
 }
 
-fn install() -> Result<PathBuf> {
-    let packages = PACKAGES.join(" ");
-    cache::entry("control-plane", &packages, |prefix| {
+/// Installs packages of conda-forge into the cache's folder `name`.
+pub(crate) fn install(name: &str, list: &[&str]) -> Result<PathBuf> {
+    let packages = list.join(" ");
+    cache::entry(name, &packages, |prefix| {
         let installer = ["micromamba", "mamba", "conda"]
             .into_iter()
             .find_map(|name| search(None, name));
@@ -68,12 +72,6 @@ fn install() -> Result<PathBuf> {
             "conda-forge",
             "--prefix",
         ];
-        process::run(
-            Command::new(installer)
-                .args(options)
-                .arg(prefix)
-                .args(PACKAGES),
-        )
-        .map(drop)
+        process::run(Command::new(installer).args(options).arg(prefix).args(list)).map(drop)
     })
 }
