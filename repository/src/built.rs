@@ -29,6 +29,12 @@ pub trait Origin: Send + Sync {
 
     /// Where the field was written, or else its nearest parent. It is asked only for findings.
     fn place(&self, path: &FieldPath, aim: Aim) -> Place;
+
+    /// The object before it was patched, and the field's path there. If that has the same fault, the
+    /// patches are not to blame.
+    fn base(&self, _path: &FieldPath) -> Option<(&Document, FieldPath)> {
+        None
+    }
 }
 
 /// An object as it would reach the cluster.
@@ -42,10 +48,19 @@ pub struct Built {
 
 /// Why something was not built. Its error names a file that the user wrote, and holds no value of
 /// a Secret.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Problem {
     /// The files are at fault, and would fail wherever they were built.
     Broken(Error),
     /// It cannot be built here, such as for lack of a program, or of a part that is remote.
     Unchecked(Error),
+}
+
+impl Problem {
+    /// What is wrong, and where.
+    pub fn error(&self) -> &Error {
+        match self {
+            Self::Broken(error) | Self::Unchecked(error) => error,
+        }
+    }
 }

@@ -1,11 +1,11 @@
-//! Runs the user's `kustomize`, `kubectl` and `helm`.
+//! Runs the user's `git`, `kustomize`, `kubectl` and `helm`.
 
 use std::io::{self, ErrorKind};
 use std::process::{Command, Stdio};
 
 /// Why a program gave no output.
 #[derive(Debug)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// It is not on PATH.
     Missing,
     /// It does not start.
@@ -15,7 +15,7 @@ pub enum Failure {
 }
 
 /// Gives what the command prints.
-pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
+pub(crate) fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
     let output = match command.stdin(Stdio::null()).output() {
         Ok(output) => output,
         Err(error) if error.kind() == ErrorKind::NotFound => return Err(Failure::Missing),

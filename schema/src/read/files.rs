@@ -9,7 +9,7 @@ use super::Source;
 use crate::{Error, group_of};
 
 /// The names by which kustomize finds its file.
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// The files that `path` stands for, in a stable order.
 ///
@@ -35,16 +35,21 @@ pub fn files(path: &Path) -> Vec<Result<PathBuf, Error>> {
             // of manifests.
             Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => {}
             Err(error) => {
-                let name = error.path().unwrap_or(path).display().to_string();
+                let name = error.path().unwrap_or(path).to_owned();
                 // The only other error is a link back to a parent, which holds nothing new.
                 if let Some(cause) = error.into_io_error() {
-                    let error = Error::new(format!("cannot be listed: {cause}"));
-                    found.push(Err(error.with_source(cause).in_file(name, None)));
+                    found.push(Err(unlisted(&name, cause)));
                 }
             }
         }
     }
     found
+}
+
+/// The error for a folder, or a link, that cannot be listed.
+pub fn unlisted(path: &Path, cause: std::io::Error) -> Error {
+    let error = Error::new(format!("cannot be listed: {cause}")).with_source(cause);
+    error.in_file(path.display().to_string(), None)
 }
 
 /// As [`files`], but without the files in a folder that are kustomize's own.
@@ -76,9 +81,11 @@ pub(super) fn kustomize_folder(path: &Path, files: &[PathBuf]) -> Result<Option<
     Ok(None)
 }
 
+/// Whether the file is kustomize's own.
+///
 /// The name does not tell alone: people also give it to Flux's Kustomization, which is an object
 /// like any other.
-fn is_kustomization(file: &Path) -> Result<bool, Error> {
+pub fn is_kustomization(file: &Path) -> Result<bool, Error> {
     if !KUSTOMIZATIONS.iter().any(|name| file.ends_with(name)) || !file.is_file() {
         return Ok(false);
     }
@@ -89,7 +96,8 @@ fn is_kustomization(file: &Path) -> Result<bool, Error> {
     Ok(matches!(group, None | Some("kustomize.config.k8s.io")))
 }
 
-fn has_manifest_extension(path: &Path) -> bool {
+/// Whether its name ends in `.yaml`, `.yml` or `.json`, in any case.
+pub fn has_manifest_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     matches!(extension.to_str(), Some("yaml" | "yml" | "json"))
 }

@@ -28,6 +28,15 @@ pub struct Objects {
 }
 
 impl Input {
+    /// One that has been read already. Its `name` is given if it holds no object.
+    pub fn new(name: String, sources: Vec<Source>) -> Self {
+        Self {
+            name,
+            sources,
+            kustomize_folder: None,
+        }
+    }
+
     /// Reads the [`files`] that `path` stands for.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let files = files(path).into_iter().collect::<Result<Vec<_>, _>>()?;
@@ -79,10 +88,6 @@ impl Input {
 
 impl From<Source> for Input {
     fn from(source: Source) -> Self {
-        Self {
-            name: source.name().to_owned(),
-            sources: vec![source],
-            kustomize_folder: None,
-        }
+        Self::new(source.name().to_owned(), vec![source])
     }
 }

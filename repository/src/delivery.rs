@@ -1,0 +1,312 @@
+//! Decides what gets built, and follows Flux's Kustomizations from one folder to the next.
+//!
+//! A base is built only within its overlays, and a folder that Flux applies only as Flux would.
+//! Whatever neither reaches is taken up afterwards, so that no file goes unchecked.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::built::Built;
+use crate::flux::{Paths, Stores, Sync, Variables, is_sync};
+use crate::kustomize::{self, Build, Kustomization, Library};
+use crate::prepare::{Extent, Prepared};
+use crate::recognise::Content;
+use crate::survey::{Member, Survey};
+use crate::written::Memo;
+
+/// Kustomizations of Flux that lead to further ones.
+const MAX_CHAIN: usize = 32;
+
+/// Objects on their way to one cluster.
+pub(crate) struct Delivery {
+    pub(crate) build: Arc<Build>,
+    /// `None` outside of a Flux repository, unless the user gives some.
+    pub(crate) variables: Option<Arc<Variables>>,
+}
+
+/// How a build is reached.
+#[derive(Clone)]
+struct Route {
+    /// The file or folder at which the chain starts.
+    top: Arc<Path>,
+    /// The chain starts at a Kustomization that applies itself, as `flux bootstrap` writes one.
+    is_bootstrapped: bool,
+    /// The last link of the chain.
+    sync: Option<Arc<Sync>>,
+}
+
+pub(crate) fn deliveries(library: &Library<'_>, survey: &Survey, given: Variables) -> Vec<Delivery> {
+    let flux_files = survey.files.iter().filter(|(_, glance)| glance.mentions_flux);
+    let flux_files = Vec::from_iter(flux_files.map(|(path, _)| (path, library.file(path))));
+    let written = flux_files.iter().flat_map(|(_, file)| &file.documents);
+    let paths = Paths::new(library.listing, written.map(|built| &built.document.value));
+    let mut unseen = Vec::new();
+    for (path, file) in &flux_files {
+        let syncs = file.documents.iter().flat_map(|built| paths.sync(built));
+        unseen.extend(syncs.map(|sync| ((*path).clone(), sync)));
+    }
+    let mut router = Router {
+        library,
+        survey,
+        paths,
+        given,
+        stores: Stores::default(),
+        builds: Memo::default(),
+        reached: HashSet::new(),
+        followed: HashSet::new(),
+        done: Vec::new(),
+    };
+    router.reach_all(unseen);
+    router.finish()
+}
+
+struct Router<'a> {
+    library: &'a Library<'a>,
+    survey: &'a Survey,
+    paths: Paths<'a>,
+    given: Variables,
+    stores: Stores,
+    /// By folder, and by what Flux adds.
+    builds: Memo<(PathBuf, String), Arc<Build>>,
+    /// The files that have gone into some build.
+    reached: HashSet<PathBuf>,
+    /// The top, the namespace, the name and the folder of each Kustomization that was followed.
+    followed: HashSet<(Arc<Path>, String, String, PathBuf)>,
+    done: Vec<(Arc<Build>, Route)>,
+}
+
+impl Router<'_> {
+    /// `unseen` has each Flux Kustomization as it is written, with its file.
+    fn reach_all(&mut self, mut unseen: Vec<(PathBuf, Sync)>) {
+        loop {
+            unseen.retain(|(file, _)| !self.reached.contains(file));
+            let starts = self.unreached();
+            let syncs = unseen.iter().map(|(_, sync)| sync);
+            let claimed = syncs.flat_map(|sync| sync.components().chain([sync.folder.clone()]));
+            let claimed = HashSet::<PathBuf>::from_iter(claimed);
+            let is_free = |path: &&PathBuf| !path.ancestors().any(|it| claimed.contains(it));
+            let free = BTreeSet::from_iter(starts.iter().filter(is_free).cloned());
+            let own = unseen.iter().enumerate().filter(|(_, it)| it.1.covers(&it.0));
+            let outermost = own.min_by_key(|(_, it)| it.1.folder.iter().count());
+            if !free.is_empty() {
+                self.start(&free);
+            } else if let Some((index, _)) = outermost {
+                self.bootstrap(unseen.remove(index).1);
+            } else if !starts.is_empty() {
+                self.start(&starts);
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// The plain files and the kustomizations that nothing includes. Only once those are done come
+    /// the components that nothing uses, and whatever is included only in a circle.
+    fn unreached(&self) -> BTreeSet<PathBuf> {
+        let survey = self.survey;
+        let is_unreached = |(_, it): &(&PathBuf, &Arc<Kustomization>)| {
+            it.file.as_ref().is_some_and(|file| !self.reached.contains(file))
+        };
+        let unreached = Vec::from_iter(survey.kustomizations.iter().filter(is_unreached));
+        let outermost = unreached.iter().filter(|it| !survey.included.contains(it.0));
+        let (components, roots): (Vec<_>, Vec<_>) = outermost.partition(|it| it.1.is_component);
+        let mut starts = BTreeSet::from_iter(roots.into_iter().map(|it: &(&PathBuf, _)| it.0.clone()));
+        for (path, glance) in &survey.files {
+            let is_taken = survey.used.contains(path) || self.reached.contains(path);
+            if glance.content == Content::Manifest && !is_taken {
+                starts.insert(path.clone());
+            }
+        }
+        if starts.is_empty() {
+            starts.extend(components.into_iter().map(|it| it.0.clone()));
+        }
+        if starts.is_empty() {
+            starts.extend(unreached.first().map(|it| it.0.clone()));
+        }
+        starts
+    }
+
+    fn start(&mut self, paths: &BTreeSet<PathBuf>) {
+        let builds = paths.par_iter().map(|path| {
+            let build = match self.survey.kustomizations.get(path) {
+                Some(kustomization) => self.build(kustomization),
+                None => self.plain(path),
+            };
+            let route = Route {
+                top: path.as_path().into(),
+                is_bootstrapped: false,
+                sync: None,
+            };
+            (build, route)
+        });
+        self.follow(builds.collect());
+    }
+
+    /// Its own folder may patch it, so it is taken from a first build of that folder.
+    fn bootstrap(&mut self, written: Sync) {
+        let builds = self.builds_of(&written);
+        let built = builds.iter().flat_map(|build| self.syncs_in(build));
+        let is_same = |sync: &Sync| {
+            sync.folder == written.folder && sync.metadata("name") == written.metadata("name")
+        };
+        let patched = built.flat_map(|built| self.paths.sync(&built)).find(is_same);
+        let route = Route {
+            top: written.folder.as_path().into(),
+            is_bootstrapped: true,
+            sync: None,
+        };
+        let first = self.next_builds(vec![(patched.unwrap_or(written), route)]);
+        self.follow(first);
+    }
+
+    fn follow(&mut self, mut builds: Vec<(Arc<Build>, Route)>) {
+        for link in 0..=MAX_CHAIN {
+            for (build, route) in &builds {
+                self.record(build, route);
+            }
+            let mut next = Vec::new();
+            for (build, route) in builds.iter().filter(|_| link < MAX_CHAIN) {
+                for mut built in self.syncs_in(build) {
+                    let variables = self.variables(route);
+                    variables.substitute(&mut built.document.value, &mut Prepared::default());
+                    next.extend(self.paths.sync(&built).map(|sync| (sync, route.clone())));
+                }
+            }
+            self.done.append(&mut builds);
+            builds = self.next_builds(next);
+        }
+    }
+
+    fn next_builds(&mut self, mut syncs: Vec<(Sync, Route)>) -> Vec<(Arc<Build>, Route)> {
+        syncs.retain(|(sync, route)| {
+            let [namespace, name] = ["namespace", "name"].map(|it| sync.metadata(it).to_owned());
+            let key = (route.top.clone(), namespace, name, sync.folder.clone());
+            self.followed.insert(key)
+        });
+        let each = syncs.into_par_iter().flat_map_iter(|(sync, mut route)| {
+            let builds = self.builds_of(&sync);
+            route.sync = Some(Arc::new(sync));
+            builds.into_iter().map(move |build| (build, route.clone()))
+        });
+        each.collect()
+    }
+
+    fn record(&mut self, build: &Build, route: &Route) {
+        self.reached.extend(build.fates.iter().map(|it| it.0.clone()));
+        self.reached.extend(build.loose.iter().map(|it| it.0.clone()));
+        let mut stores = std::mem::take(&mut self.stores);
+        self.visit(build, |built| stores.add(&built.document.value, &route.top));
+        self.stores = stores;
+    }
+
+    /// Only in a Flux repository is a plain file parsed before it is judged.
+    fn visit(&self, build: &Build, mut visit: impl FnMut(&Built)) {
+        if self.survey.mentions_flux {
+            build.objects.iter().for_each(&mut visit);
+            for (path, _) in &build.loose {
+                self.library.file(path).documents.iter().for_each(&mut visit);
+            }
+        }
+    }
+
+    fn syncs_in(&self, build: &Build) -> Vec<Built> {
+        let mut syncs = Vec::new();
+        self.visit(build, |built| {
+            if is_sync(&built.document.value) {
+                syncs.push(built.clone());
+            }
+        });
+        syncs
+    }
+
+    fn builds_of(&self, sync: &Sync) -> Vec<Arc<Build>> {
+        let own = self.survey.kustomizations.get(&sync.folder);
+        if own.is_none() && self.library.has_kustomization(&sync.folder) {
+            // It is excluded or ignored.
+            return Vec::new();
+        }
+        let mut members = match own {
+            Some(own) => vec![Member::Kustomization(own)],
+            None => self.survey.members(&sync.folder),
+        };
+        members.retain(|it| !matches!(it, Member::File(_, content) if *content != Content::Manifest));
+        if !sync.has_edits() {
+            let each = members.into_par_iter().map(|member| match member {
+                Member::Kustomization(kustomization) => self.build(kustomization),
+                Member::File(path, _) => self.plain(path),
+            });
+            return each.collect();
+        }
+        let edited = || {
+            let mut root = match own {
+                Some(own) => Kustomization::clone(own),
+                None => self.made_up(sync, &members),
+            };
+            sync.edit(self.library, &mut root);
+            Arc::new(kustomize::build(self.library, Arc::new(root)))
+        };
+        vec![self.builds.get((sync.folder.clone(), sync.edits_key()), edited)]
+    }
+
+    /// The kustomization that Flux writes into a folder that has none.
+    fn made_up(&self, sync: &Sync, members: &[Member<'_>]) -> Kustomization {
+        let paths = members.iter().map(|member| match member {
+            Member::Kustomization(kustomization) => kustomization.folder.to_string_lossy(),
+            Member::File(path, _) => path.to_string_lossy(),
+        });
+        let mut root = Kustomization::empty(&sync.folder);
+        let resources = Value::from_iter(paths);
+        root.add_field(self.library, "resources", &resources, sync.spot("path"));
+        root
+    }
+
+    fn build(&self, root: &Arc<Kustomization>) -> Arc<Build> {
+        let build = || Arc::new(kustomize::build(self.library, root.clone()));
+        self.builds.get((root.folder.clone(), String::new()), build)
+    }
+
+    fn plain(&self, path: &Path) -> Arc<Build> {
+        let extent = match self.is_spare_patch(path) {
+            true => Extent::Patch,
+            false => Extent::Whole,
+        };
+        Arc::new(Build {
+            loose: vec![(path.to_owned(), extent)],
+            ..Build::default()
+        })
+    }
+
+    /// Scaffolds come with patches that their kustomization lists only in a comment.
+    fn is_spare_patch(&self, path: &Path) -> bool {
+        let mut folders = path.ancestors().skip(1);
+        let Some(folder) = folders.find(|it| self.survey.kustomizations.contains_key(*it)) else {
+            return false;
+        };
+        let below = path.strip_prefix(folder).unwrap_or(path);
+        let below = below.to_string_lossy().to_lowercase();
+        let mut words = below.split(|c: char| !c.is_alphabetic());
+        words.any(|word| matches!(word, "patch" | "patches"))
+    }
+
+    fn variables(&self, route: &Route) -> Variables {
+        let (top, given) = (&route.top, &self.given);
+        match &route.sync {
+            Some(sync) => self.stores.variables(sync, top, route.is_bootstrapped, given),
+            None => given.clone(),
+        }
+    }
+
+    /// Only now are all ConfigMaps known.
+    fn finish(self) -> Vec<Delivery> {
+        let substitutes = self.survey.mentions_flux || self.given != Variables::default();
+        let each = self.done.iter().map(|(build, route)| Delivery {
+            build: build.clone(),
+            variables: substitutes.then(|| Arc::new(self.variables(route))),
+        });
+        each.collect()
+    }
+}

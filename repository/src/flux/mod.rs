@@ -1,0 +1,82 @@
+//! What Flux's Kustomizations make of a repository's folders.
+
+mod envsubst;
+mod paths;
+mod stores;
+mod variables;
+
+use std::path::{Path, PathBuf};
+
+use crdsmith_schema::group_of;
+use crdsmith_schema::json::{items, text};
+use serde_json::Value;
+
+pub(crate) use self::paths::Paths;
+pub(crate) use self::stores::Stores;
+pub(crate) use self::variables::{Variables, is_dynamic};
+use crate::built::Built;
+use crate::kustomize::{Kustomization, Library};
+use crate::written::Spot;
+
+/// The fields that Flux adds to the kustomization in the folder.
+const EDITS: [&str; 5] = ["components", "patches", "images", "namePrefix", "nameSuffix"];
+
+/// A Flux Kustomization whose folder is in the repository.
+#[derive(Clone)]
+pub(crate) struct Sync {
+    pub(crate) built: Built,
+    pub(crate) folder: PathBuf,
+}
+
+pub(crate) fn is_sync(object: &Value) -> bool {
+    object["kind"] == "Kustomization"
+        && group_of(text(&object["apiVersion"])) == "kustomize.toolkit.fluxcd.io"
+}
+
+impl Sync {
+    fn spec(&self) -> &Value {
+        &self.built.document.value["spec"]
+    }
+
+    pub(crate) fn metadata(&self, field: &str) -> &str {
+        text(&self.built.document.value["metadata"][field])
+    }
+
+    pub(crate) fn spot(&self, field: &str) -> Spot {
+        Spot::root(&self.built.origin).join("spec").join(field)
+    }
+
+    /// Whether it changes the objects in its folder, other than by their namespace and variables.
+    pub(crate) fn has_edits(&self) -> bool {
+        EDITS.iter().any(|edit| !self.spec()[edit].is_null())
+    }
+
+    /// Equal for two that build their folder alike.
+    pub(crate) fn edits_key(&self) -> String {
+        let fields = EDITS.into_iter().chain(["targetNamespace"]);
+        Value::from_iter(fields.map(|field| self.spec()[field].clone())).to_string()
+    }
+
+    /// The folders of its components.
+    pub(crate) fn components(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = items(&self.spec()["components"]).iter();
+        entries.map(|entry| crate::listing::real(&self.folder.join(text(entry))))
+    }
+
+    pub(crate) fn edit(&self, library: &Library<'_>, kustomization: &mut Kustomization) {
+        let names = EDITS.map(|field| (field, field));
+        for (field, own_name) in names.into_iter().chain([("targetNamespace", "namespace")]) {
+            // A variable that is still there is one whose value is not known.
+            let value = &self.spec()[field];
+            if !text(value).contains("${") {
+                kustomization.add_field(library, own_name, value, self.spot(field));
+            }
+        }
+        let may_lack_components = self.spec()["ignoreMissingComponents"] == true;
+        kustomization.drop_missing_components(|entry| may_lack_components || entry.contains("${"));
+    }
+
+    pub(crate) fn covers(&self, path: &Path) -> bool {
+        path.starts_with(&self.folder)
+    }
+}

@@ -1,0 +1,88 @@
+//! The last steps between a manifest and the cluster: decryption and substitution.
+
+use std::sync::Arc;
+
+use crdsmith_schema::{Error, FieldPath};
+use serde_json::Value;
+
+use crate::flux::Variables;
+use crate::sops;
+
+/// How much of an object a document is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Extent {
+    /// All of it.
+    #[default]
+    Whole,
+    /// A kustomization would still change it, but that could not be built in full.
+    Unbuilt,
+    /// A patch, of which only the fields that it has can be checked.
+    Patch,
+}
+
+/// What happens to the objects of a file on their way to the cluster.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Treatment {
+    pub(crate) variables: Option<Arc<Variables>>,
+    pub(crate) extent: Extent,
+}
+
+/// What is known of an object besides its value.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Prepared {
+    /// How much of an object it is.
+    pub extent: Extent,
+    /// The values that only the cluster knows. Each still holds its ciphertext or its `${NAME}`.
+    pub left_aside: Vec<FieldPath>,
+    /// For those of them that are known not to be strings, some value of the right type.
+    pub samples: Vec<(FieldPath, Value)>,
+    /// The substitutions that Flux would fail on. Each has a path, and no file.
+    pub errors: Vec<Error>,
+}
+
+impl Treatment {
+    /// Turns a document into the object that the cluster would get.
+    pub fn prepare(&self, object: &mut Value) -> Prepared {
+        let mut prepared = Prepared {
+            extent: self.extent,
+            ..Prepared::default()
+        };
+        if self.extent == Extent::Patch {
+            drop_directives(object);
+        }
+        sops::open(object, &mut prepared);
+        if let Some(variables) = &self.variables {
+            variables.substitute(object, &mut prepared);
+        }
+        prepared
+    }
+}
+
+impl Prepared {
+    /// Whether not even its kind is known, so that nothing can be said of it.
+    pub fn is_opaque(&self) -> bool {
+        let is_identity = |path: &FieldPath| match path.steps() {
+            [step] => matches!(step.key(), Some("apiVersion" | "kind")),
+            _ => false,
+        };
+        self.left_aside.iter().any(is_identity)
+    }
+
+    pub(crate) fn leave_aside(&mut self, path: FieldPath) {
+        self.left_aside.push(path);
+    }
+}
+
+/// Leaves of a patch the fields that it sets. A null deletes a field, and `$patch` and its like say
+/// how to merge.
+fn drop_directives(patch: &mut Value) {
+    match patch {
+        Value::Object(fields) => {
+            fields.retain(|key, value| !key.starts_with('$') && !value.is_null());
+            fields.values_mut().for_each(drop_directives);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_directives),
+        _ => {}
+    }
+}

@@ -1,0 +1,264 @@
+//! Tells manifests from values, templates and the settings of other tools.
+//!
+//! A manifest with one slip in its `apiVersion`, its `kind` or its syntax must still count as one.
+
+use std::path::Path;
+
+use crdsmith_schema::json::{items, text};
+use crdsmith_schema::{Error, Part, Source, built_in, group_of};
+use serde_json::Value;
+
+/// The groups of files that look like objects, and that only some tool reads. A subdomain of one
+/// counts too.
+const TOOL_GROUPS: [&str; 27] = [
+    "audit.k8s.io",
+    "backstage.io",
+    "chainsaw.kyverno.io",
+    "cli.kyverno.io",
+    "config.k8s.io",
+    "config.kubernetes.io",
+    "ctlptl.dev",
+    "eksctl.io",
+    "imgpkg.carvel.dev",
+    "k0sctl.k0sproject.io",
+    "k3d.io",
+    "kapp.k14s.io",
+    "kbld.k14s.io",
+    "kind.x-k8s.io",
+    "kops.k8s.io",
+    "kots.io",
+    "kpt.dev",
+    "kubeadm.k8s.io",
+    "kubeone.k8c.io",
+    "kuttl.dev",
+    "meta.pkg.crossplane.io",
+    "score.dev",
+    "scorecard.operatorframework.io",
+    "troubleshoot.sh",
+    "vendir.k14s.io",
+    "viaduct.ai",
+    "zarf.dev",
+];
+
+const IDENTITY_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    /// At least one document is meant for a cluster. So is a file that cannot be read, for all
+    /// that is known.
+    Manifest,
+    /// Comments at most.
+    Empty,
+    Template,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Glance {
+    pub(crate) content: Content,
+    pub(crate) mentions_flux: bool,
+}
+
+/// Reads only as far as the first piece that holds an object.
+pub(crate) fn glance(path: &Path) -> Glance {
+    let mut glance = Glance {
+        content: Content::Empty,
+        mentions_flux: false,
+    };
+    for source in Source::read_in_pieces(path) {
+        let Ok(source) = source else {
+            glance.content = Content::Manifest;
+            break;
+        };
+        glance.mentions_flux |= source.text().contains(".fluxcd.io/");
+        for part in source.parts() {
+            match content(&part) {
+                Content::Empty => {}
+                content @ (Content::Manifest | Content::Template) => {
+                    return Glance { content, ..glance };
+                }
+                Content::Other => glance.content = Content::Other,
+            }
+        }
+    }
+    glance
+}
+
+fn content(part: &Part) -> Content {
+    if is_plainly_an_object(part.text()) {
+        return Content::Manifest;
+    }
+    match part.clone().parse() {
+        Ok(parsed) if parsed.documents.iter().any(|it| is_object(&it.value)) => Content::Manifest,
+        Ok(parsed) if parsed.passed_over.is_some() && has_identity_keys(part.text()) => {
+            Content::Manifest
+        }
+        Ok(parsed) if parsed.documents.is_empty() => Content::Empty,
+        Ok(_) => Content::Other,
+        Err(error) if stumbles_on_action(part, &error) => Content::Template,
+        Err(_) if has_identity_keys(part.text()) => Content::Manifest,
+        Err(_) => Content::Other,
+    }
+}
+
+/// Spares most manifests a parse.
+fn is_plainly_an_object(text: &str) -> bool {
+    let field = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
+    let Some(api_version) = field("apiVersion: ").map(str::trim) else {
+        return false;
+    };
+    let is_word = |c: char| c.is_ascii_alphanumeric() || "./-".contains(c);
+    let group = group_of(api_version);
+    api_version.chars().all(is_word)
+        && (group.contains('.') || matches!(api_version, "v1" | "apps/v1" | "batch/v1"))
+        && !is_tool_group(group)
+        && field("kind: ").is_some()
+        && field("metadata:").is_some()
+        && !["{{", "{%", LOCAL_CONFIG].iter().any(|it| text.contains(it))
+}
+
+const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+
+fn is_tool_group(group: &str) -> bool {
+    TOOL_GROUPS.iter().any(|tool| {
+        let rest = group.strip_suffix(tool);
+        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    })
+}
+
+/// Whether it says itself that it is for a tool, and not for a cluster.
+pub(crate) fn is_tool_setting(value: &Value) -> bool {
+    let api_version = text(&value["apiVersion"]);
+    api_version == "builtin"
+        || is_tool_group(group_of(api_version))
+        || value["metadata"]["annotations"][LOCAL_CONFIG] == "true"
+}
+
+/// Whether a document is meant for a cluster.
+pub fn is_object(value: &Value) -> bool {
+    // Objects in a bare list are a mistake that kubectl refuses.
+    let value = items(value).first().unwrap_or(value);
+    if is_tool_setting(value) {
+        return false;
+    }
+    let (api_version, kind) = (text(&value["apiVersion"]), text(&value["kind"]));
+    let has_metadata = value.get("metadata").is_some();
+    let has_name = value["metadata"].get("name").is_some();
+    let has_spec = value.get("spec").is_some();
+    let is_built_in = built_in::stable_kinds().any(|(_, known)| known == kind);
+    let is_served = group_of(api_version).contains('.')
+        || built_in::stable_kinds().any(|(known, _)| known == api_version);
+    match (api_version.is_empty(), kind.is_empty()) {
+        (false, false) => {
+            is_built_in || (is_served && has_metadata) || (has_spec && (is_served || has_name))
+        }
+        (false, true) => (is_served && (has_metadata || has_spec)) || (has_name && has_spec),
+        (true, false) => has_name && (is_built_in || has_spec),
+        (true, true) => has_name && has_spec,
+    }
+}
+
+/// Whether text that does not parse has two of an object's three keys, unindented or in JSON.
+fn has_identity_keys(text: &str) -> bool {
+    let is_json = text.trim_start().starts_with('{');
+    let has_key = |key: &&&str| {
+        if is_json {
+            return text.contains(&format!("\"{key}\"")) || text.contains(&format!("{key}: "));
+        }
+        let mut lines = text.lines();
+        lines.any(|line| line.trim_start_matches(['-', '"', '\'']).starts_with(**key))
+            || text.trim_start().starts_with(**key)
+            || text.starts_with("---") && text.contains(**key)
+    };
+    IDENTITY_KEYS.iter().filter(has_key).count() >= 2
+}
+
+/// Whether the parser failed at a template's action. One inside a block of text does not count,
+/// since alerts and dashboards rightly hold them.
+fn stumbles_on_action(part: &Part, error: &Error) -> bool {
+    let Some(position) = error.position() else {
+        return false;
+    };
+    let failed_line = position.line.saturating_sub(part.position().line);
+    let mut block_indent = None;
+    for (number, line) in part.text().lines().enumerate().take(failed_line + 1) {
+        let bare = line.trim();
+        let indent = line.len() - line.trim_start().len();
+        if bare.is_empty() || block_indent.is_some_and(|block| indent > block) {
+            continue;
+        }
+        let opens_block = bare.trim_end_matches(['-', '+']).ends_with(['|', '>']);
+        block_indent = opens_block.then_some(indent);
+        let value = bare.split_once(": ").map_or("", |pair| pair.1);
+        let starts = [bare.trim_start_matches("- "), value.trim_start()];
+        let is_action = |text: &&str| text.starts_with("{{") || text.starts_with("{%");
+        if number + 2 >= failed_line && starts.iter().any(is_action) {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn content_of(text: &str) -> Content {
+        let source = Source::new("a.yaml", text).unwrap();
+        content(&source.parts().next().unwrap())
+    }
+
+    #[test]
+    fn a_manifest_with_one_slip_is_still_a_manifest() {
+        for text in [
+            "apiVersion: v1\nmetadata: {name: a}\ndata: {}",
+            "apiVersion: a.io/v1\nKind: Lamp\nmetadata: {name: a}",
+            "kind: ConfigMap\nmetadata: {name: a}",
+            "kind: Lamp\nmetadata: {name: a}\nspec: {}",
+            "apiversion: v1\nKind: Pod\nmetadata: {name: a}\nspec: {}",
+            "apiVersion: app/v1\nkind: Deployment",
+            "apiVersion: v1\nkind: Servce\nmetadata: {name: a}",
+            "apiVersion: v2\nkind: HelmRelease\nmetadata: {name: a}\nspec: {}",
+            "apiVersion: a.io/v1\nkind: Lamp\nspec: {}",
+            "- {apiVersion: v1, kind: Pod}",
+            " apiVersion: v1\nkind: Pod\nspec: [",
+            "{\"apiVersion\": \"v1\" \"kind\": \"Pod\"}",
+            "--- {apiVersion: v1, kind: Pod}",
+            "apiVersion: v1\nkind: ConfigMap\ndata:\n  a: |\n    {{ $x }}\n b: c",
+        ] {
+            assert_eq!(content_of(text), Content::Manifest, "{text}");
+        }
+    }
+
+    #[test]
+    fn values_and_the_settings_of_tools_are_not() {
+        for text in [
+            "kind: Deployment\nreplicas: 2",
+            "apiVersion: v2\nname: shop\nversion: 1.0.0",
+            "apiVersion: 1\ndatasources: []",
+            "apiVersion: skaffold/v3\nkind: Config\nmetadata: {name: a}",
+            "apiVersion: v1\nkind: Config\nclusters: []",
+            "apiVersion: v1alpha1\nkind: HostnameConfig\nhostname: a",
+            "version: v1alpha1\nmachine: {type: worker}",
+            "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster",
+            "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: a}",
+            "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration",
+            "apiVersion: lint.example.com/v1\nkind: Settings\nrules: []",
+            "kind: ZarfPackageConfig\nmetadata: {name: a}\ncomponents: []",
+            "- {op: add, path: /a, value: 1}",
+            "{\n// a comment\n\"compilerOptions\": {}}",
+        ] {
+            assert_eq!(content_of(text), Content::Other, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_action_outside_text_makes_a_template() {
+        for text in [
+            "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}",
+            "{% if a %}\napiVersion: v1\nkind: Pod",
+        ] {
+            assert_eq!(content_of(text), Content::Template, "{text}");
+        }
+    }
+}

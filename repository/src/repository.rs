@@ -1,0 +1,285 @@
+//! Everything that some paths stand for, each thing once.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crdsmith_schema::{Error, Source};
+use rayon::prelude::*;
+
+use crate::account::{Account, Fate, Reason};
+use crate::built::{Built, Problem};
+use crate::chart;
+use crate::delivery::{Delivery, deliveries};
+use crate::flux::Variables;
+use crate::kustomize::{Library, Step};
+use crate::listing::{File, Listing, real};
+use crate::prepare::{Extent, Prepared, Treatment};
+use crate::recognise::{Content, is_tool_setting};
+use crate::settings::{Settings, Values};
+use crate::survey::Survey;
+
+/// The objects that some files and folders would put into a cluster.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Repository {
+    /// The files to judge as they stand. They are not held in memory.
+    pub manifests: Vec<Manifest>,
+    /// What kustomize and helm have built, and the patches that no build applies.
+    pub objects: Vec<Object>,
+    /// What could not be built.
+    pub problems: Vec<Problem>,
+    /// The folders that could not be listed.
+    pub errors: Vec<Error>,
+    /// `None` if only files were named.
+    pub account: Option<Account>,
+}
+
+/// A file of objects. One that Flux applies with different variables is listed once for each.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The file, or `-`.
+    pub path: PathBuf,
+    /// It was not merely found in a folder.
+    pub is_named: bool,
+    /// What to do to each object before it is judged.
+    pub treatment: Treatment,
+}
+
+/// A built object that has had its [`Treatment`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Object {
+    /// The object, and where it came from.
+    pub built: Built,
+    /// What is known of it besides.
+    pub prepared: Prepared,
+}
+
+impl Repository {
+    /// Reads files, folders or `-`, and runs the user's `git`, `kustomize` and `helm` as needed. It
+    /// opens no connection, and writes only to a temporary folder.
+    ///
+    /// # Errors
+    /// A values file of the settings cannot be read, or fits no chart.
+    pub fn read(paths: &[PathBuf], settings: &Settings) -> Result<Self, Error> {
+        for values in &settings.values {
+            check_values(values)?;
+        }
+        let listing = Listing::new(paths, settings);
+        let library = Library::new(&listing);
+        let survey = Survey::new(&library);
+        let given = Variables::given(&settings.variables);
+        let substitutes = survey.mentions_flux || !settings.variables.is_empty();
+        let mut gatherer = Gatherer {
+            library: &library,
+            repository: Self::default(),
+            fates: HashMap::new(),
+            treatments: BTreeMap::new(),
+            seen: HashMap::new(),
+            plain: Treatment {
+                variables: substitutes.then(|| Arc::new(given.clone())),
+                extent: Extent::Whole,
+            },
+        };
+        gatherer.add_deliveries(&deliveries(&library, &survey, given));
+        gatherer.add_charts(&survey, settings);
+        gatherer.add_files(&survey);
+        Ok(gatherer.repository)
+    }
+}
+
+fn check_values(values: &Values) -> Result<(), Error> {
+    Source::read(&values.file)?;
+    match &values.chart {
+        Some(folder) if !chart::is_chart(folder) => {
+            let error = Error::new("is given values, but is not the folder of a chart");
+            Err(error.in_file(folder.display().to_string(), None))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_for(values: &Values, chart: &Path) -> bool {
+    let file = real(&values.file);
+    let around = file.ancestors().find(|folder| chart::is_chart(folder));
+    let own = values.chart.as_deref().or(around);
+    own.is_none_or(|own| real(own) == chart)
+}
+
+struct Gatherer<'a> {
+    library: &'a Library<'a>,
+    repository: Repository,
+    fates: HashMap<PathBuf, Fate>,
+    /// Those of each file that is judged as it stands.
+    treatments: BTreeMap<PathBuf, Vec<Treatment>>,
+    /// The indices of the objects that start at each file and byte.
+    seen: HashMap<(String, usize), Vec<usize>>,
+    /// That of an object which no Flux Kustomization is known to apply.
+    plain: Treatment,
+}
+
+impl Gatherer<'_> {
+    fn add_deliveries(&mut self, deliveries: &[Delivery]) {
+        let patches = deliveries.iter().flat_map(|it| &it.build.patches);
+        let applied = patches.filter(|(_, is_applied)| *is_applied);
+        let mut patches_done = HashSet::<_>::from_iter(applied.map(|it| Arc::as_ptr(&it.0)));
+        for Delivery { build, variables } in deliveries {
+            let treatment = |extent| Treatment {
+                variables: variables.clone(),
+                extent,
+            };
+            for built in &build.objects {
+                self.add_object(built.clone(), &treatment(build.extent));
+            }
+            for (patch, _) in &build.patches {
+                if patches_done.insert(Arc::as_ptr(patch)) {
+                    self.add_patch(patch, &treatment(Extent::Patch));
+                }
+            }
+            for (path, extent) in &build.loose {
+                self.add_manifest(path, treatment(*extent));
+            }
+            for (path, fate) in &build.fates {
+                self.settle(path, *fate);
+            }
+            self.add_problems(&build.problems);
+        }
+    }
+
+    fn add_patch(&mut self, patch: &Step, treatment: &Treatment) {
+        for built in patch.typed_patches() {
+            self.add_object(built.clone(), treatment);
+        }
+    }
+
+    fn add_charts(&mut self, survey: &Survey, settings: &Settings) {
+        let listing = self.library.listing;
+        let render = |folder: &PathBuf| {
+            let values = settings.values.iter().filter(|it| is_for(it, folder));
+            let own = chart::Settings {
+                values: values.map(|values| values.file.clone()).collect(),
+                kubernetes: settings.kubernetes,
+                ..chart::Settings::default()
+            };
+            chart::render(&listing.name(folder), &own)
+        };
+        for rendered in survey.charts.par_iter().map(render).collect::<Vec<_>>() {
+            // Flux substitutes in a HelmRelease, and never in what its chart renders.
+            for built in rendered.objects {
+                self.add_object(built, &Treatment::default());
+            }
+            for file in &rendered.files {
+                self.settle(&real(file), Fate::Rendered);
+            }
+            self.add_problems(&rendered.problems);
+        }
+        for file in &survey.chart_files {
+            self.settle(file, Fate::PassedOver(Reason::Unbuilt));
+        }
+    }
+
+    fn is_excluded(&self, name: &str) -> bool {
+        self.library.listing.excludes(Path::new(name))
+    }
+
+    fn add_object(&mut self, mut built: Built, treatment: &Treatment) {
+        let start = built.origin.start();
+        if is_tool_setting(&built.document.value) || self.is_excluded(start.source.name()) {
+            return;
+        }
+        let prepared = treatment.prepare(&mut built.document.value);
+        let objects = &mut self.repository.objects;
+        let key = (start.source.name().to_owned(), start.position.bytes.start);
+        let seen = self.seen.entry(key).or_default();
+        let is_same = |&index: &usize| {
+            let other: &Object = &objects[index];
+            other.prepared == prepared && other.built.document.value == built.document.value
+        };
+        if !seen.iter().any(is_same) {
+            seen.push(objects.len());
+            objects.push(Object { built, prepared });
+        }
+    }
+
+    fn add_manifest(&mut self, path: &Path, mut treatment: Treatment) {
+        if self.library.listing.excludes(path) {
+            return;
+        }
+        if treatment.variables.is_some() && !self.library.file(path).has_variables {
+            treatment.variables = None;
+        }
+        self.settle(path, match treatment.extent {
+            Extent::Patch => Fate::PassedOver(Reason::Patch),
+            _ => Fate::Judged,
+        });
+        let treatments = self.treatments.entry(path.to_owned()).or_default();
+        // Of two that differ only in their extent, the stricter finds all that the other would.
+        match treatments.iter_mut().find(|it| it.variables == treatment.variables) {
+            Some(same) => same.extent = same.extent.min(treatment.extent),
+            None => treatments.push(treatment),
+        }
+    }
+
+    fn add_problems(&mut self, problems: &[Problem]) {
+        for problem in problems {
+            let is_excluded = self.is_excluded(problem.error().file().unwrap_or_default());
+            if !is_excluded && !self.repository.problems.contains(problem) {
+                self.repository.problems.push(problem.clone());
+            }
+        }
+    }
+
+    fn settle(&mut self, path: &Path, fate: Fate) {
+        let settled = self.fates.entry(path.to_owned()).or_insert(fate);
+        *settled = fate.min(*settled);
+    }
+
+    /// Lists the manifests in the order of the paths, and gives each file its fate.
+    fn add_files(&mut self, survey: &Survey) {
+        let listing = self.library.listing;
+        let mut account = Account::default();
+        for file in &listing.files {
+            let mut treatments = self.treatments.remove(&file.real).unwrap_or_default();
+            let is_built = file.is_named && survey.is_recipe(&file.real);
+            if file.is_named && file.left_out.is_none() && !is_built {
+                treatments = vec![self.plain.clone()];
+                self.settle(&file.real, Fate::Judged);
+            }
+            // An empty file may be what a failed generator has left, which is worth a warning.
+            let is_empty = survey.content(&file.real) == Some(Content::Empty);
+            if is_empty && !self.fates.contains_key(&file.real) {
+                treatments = vec![self.plain.clone()];
+            }
+            self.list(&file.name, file.is_named, treatments);
+            account.0.push((file.name.clone(), self.fate(file, survey)));
+        }
+        // These are resources of kustomizations, and lie outside of the paths.
+        for (path, treatments) in std::mem::take(&mut self.treatments) {
+            self.list(&listing.name(&path), false, treatments);
+        }
+        self.repository.errors.clone_from(&listing.errors);
+        self.repository.account = listing.has_folders().then_some(account);
+    }
+
+    fn list(&mut self, path: &Path, is_named: bool, treatments: Vec<Treatment>) {
+        let manifests = treatments.into_iter().map(|treatment| Manifest {
+            path: path.to_owned(),
+            is_named,
+            treatment,
+        });
+        self.repository.manifests.extend(manifests);
+    }
+
+    fn fate(&self, file: &File, survey: &Survey) -> Fate {
+        let content = survey.content(&file.real);
+        match (file.left_out, self.fates.get(&file.real)) {
+            (Some(Reason::Excluded), _) => Fate::PassedOver(Reason::Excluded),
+            (_, Some(fate)) => *fate,
+            (Some(reason), None) => Fate::PassedOver(reason),
+            (None, None) if content == Some(Content::Template) => Fate::PassedOver(Reason::Template),
+            (None, None) => Fate::PassedOver(Reason::NoObject),
+        }
+    }
+}

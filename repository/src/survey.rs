@@ -1,0 +1,151 @@
+//! Sorts the listed files into charts, kustomizations and plain manifests, before anything is built.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crdsmith_schema::is_kustomization;
+use rayon::prelude::*;
+
+use crate::chart;
+use crate::kustomize::{Kustomization, Library, Link};
+use crate::listing::{File, real};
+use crate::recognise::{Content, Glance, glance};
+
+/// The folders of a chart that hold nothing but its own parts.
+const CHART_FOLDERS: [&str; 3] = ["templates", "charts", "crds"];
+
+/// All of its paths are absolute, and have no links.
+#[derive(Default)]
+pub(crate) struct Survey {
+    /// The folders of the charts that are not inside another.
+    pub(crate) charts: BTreeSet<PathBuf>,
+    /// The files that are parts of those.
+    pub(crate) chart_files: Vec<PathBuf>,
+    /// By folder.
+    pub(crate) kustomizations: BTreeMap<PathBuf, Arc<Kustomization>>,
+    /// The folders that some kustomization includes.
+    pub(crate) included: HashSet<PathBuf>,
+    /// The files that some kustomization reads.
+    pub(crate) used: HashSet<PathBuf>,
+    /// Every other file that was found in a folder.
+    pub(crate) files: BTreeMap<PathBuf, Glance>,
+    pub(crate) mentions_flux: bool,
+    recipes: HashSet<PathBuf>,
+}
+
+/// What kustomize is given for a folder.
+pub(crate) enum Member<'a> {
+    Kustomization(&'a Arc<Kustomization>),
+    File(&'a Path, Content),
+}
+
+impl Survey {
+    pub(crate) fn new(library: &Library<'_>) -> Self {
+        let mut survey = Self::default();
+        let all = &library.listing.files;
+        let read = Vec::from_iter(all.iter().filter(|file| file.left_out.is_none()));
+        for file in &read {
+            if file.name.ends_with("Chart.yaml") && chart::is_chart(&folder_of(file)) {
+                survey.charts.insert(folder_of(file));
+            }
+        }
+        let charts = survey.charts.clone();
+        survey.charts.retain(|chart| !is_chart_part(&charts, chart));
+
+        let mut others = Vec::new();
+        for file in read {
+            let is_chart = file.name.ends_with("Chart.yaml") && charts.contains(&folder_of(file));
+            let is_kustomization = is_kustomization(&file.name) == Ok(true);
+            if is_chart || is_kustomization {
+                survey.recipes.insert(file.real.clone());
+            }
+            if is_kustomization {
+                let folder = folder_of(file);
+                let found = library.kustomization(&folder);
+                survey.kustomizations.extend(found.map(|it| (folder, it)));
+            } else if is_chart || (!file.is_named && is_chart_part(&charts, &file.real)) {
+                survey.chart_files.push(file.real.clone());
+            } else {
+                others.push(file);
+            }
+        }
+        // A pipe can be read only once.
+        let files = others.into_par_iter().filter(|file| file.name != Path::new("-"));
+        let files = files.filter(|file| file.name.is_file());
+        for (file, glance) in files.map(|it| (it, glance(&it.name))).collect::<Vec<_>>() {
+            survey.mentions_flux |= glance.mentions_flux;
+            if !file.is_named {
+                survey.files.insert(file.real.clone(), glance);
+            }
+        }
+        survey.follow_kustomizations(library);
+        survey
+    }
+
+    fn follow_kustomizations(&mut self, library: &Library<'_>) {
+        let mut waiting = Vec::from_iter(self.kustomizations.values().cloned());
+        while let Some(kustomization) = waiting.pop() {
+            for step in &kustomization.steps {
+                self.used.extend(step.files.iter().cloned());
+                if let Link::Folder(folder) = &step.link
+                    && self.included.insert(folder.clone())
+                {
+                    waiting.extend(library.kustomization(folder));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn content(&self, file: &Path) -> Option<Content> {
+        Some(self.files.get(file)?.content)
+    }
+
+    /// Whether the file is a kustomization or a `Chart.yaml`, which stands for what it builds.
+    pub(crate) fn is_recipe(&self, file: &Path) -> bool {
+        self.recipes.contains(file)
+    }
+
+    /// What a folder with no kustomization of its own stands for: its files, and the outermost
+    /// kustomizations below it, each in place of its whole folder.
+    pub(crate) fn members(&self, folder: &Path) -> Vec<Member<'_>> {
+        let is_covered = |path: &Path| {
+            let mut between = path.ancestors().skip(1).take_while(|it| *it != folder);
+            between.any(|parent| self.kustomizations.contains_key(parent))
+        };
+        let mut members = BTreeMap::new();
+        for (path, kustomization) in below(&self.kustomizations, folder) {
+            if !is_covered(path) && !kustomization.is_component {
+                members.insert(path, Member::Kustomization(kustomization));
+            }
+        }
+        for (path, glance) in below(&self.files, folder) {
+            if !is_covered(path) {
+                members.insert(path, Member::File(path, glance.content));
+            }
+        }
+        members.into_values().collect()
+    }
+}
+
+fn below<'a, T>(
+    map: &'a BTreeMap<PathBuf, T>,
+    folder: &Path,
+) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {
+    let after = map.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
+    after.take_while(move |(path, _)| path.starts_with(folder))
+}
+
+/// A link to a kustomization still builds the folder that the link is in.
+fn folder_of(file: &File) -> PathBuf {
+    let folder = file.name.parent().filter(|it| *it != Path::new(""));
+    real(folder.unwrap_or(Path::new(".")))
+}
+
+fn is_chart_part(charts: &BTreeSet<PathBuf>, path: &Path) -> bool {
+    path.ancestors().any(|inner| {
+        CHART_FOLDERS.iter().any(|name| inner.ends_with(name))
+            && inner.parent().is_some_and(|chart| charts.contains(chart))
+    })
+}
