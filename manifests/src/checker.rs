@@ -1,47 +1,52 @@
-//! From the text of one document to the verdicts on its objects.
+//! From the text of one document, or from a built object, to verdicts.
+
+use std::sync::Arc;
 
 use crdsmith_check::{Cause, Finding, HIDDEN, Level, Report, StoredObjects, Validator};
+use crdsmith_repository::{Extent, Object, Origin, Prepared, Treatment};
 use crdsmith_runtime_graph::kro::is_definition;
 use crdsmith_schema::json::text;
 use crdsmith_schema::{Document, Error, FieldPath, Part, Source};
 use serde_json::Value;
 
 use crate::file::FileState;
+use crate::judged::{Judged, Quoting, Standing};
 use crate::kinds::KnownKinds;
-use crate::secrets;
+use crate::scope::SkippedKinds;
+use crate::{partial, secrets};
 
-/// Judges the text of manifests. Threads may share it.
+/// Judges manifests. Threads may share it.
 pub struct Checker {
     kinds: KnownKinds,
     old: StoredObjects,
+    skipped: SkippedKinds,
 }
 
 /// The verdict on one top-level document of a file.
 #[non_exhaustive]
 pub struct CheckedPart {
-    /// Its object, or the items of its `List`, each with its report. Or why it cannot be read.
-    pub objects: Result<Vec<(Document, Report)>, Error>,
+    /// Its object, or the items of its `List`. Or why it cannot be read.
+    pub objects: Result<Vec<Judged>, Error>,
     /// False if it has only comments or a null; a `List` of nothing has content.
     pub has_content: bool,
     /// How much of its text may be shown beside a finding.
     pub quoting: Quoting,
 }
 
-/// How much of a document's text may be shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quoting {
-    /// All of it.
-    Allowed,
-    /// No value, since it may hold a Secret's.
-    Masked,
-    /// None of it.
-    Forbidden,
-}
-
 impl Checker {
     /// Objects that are among the `old` ones are judged as updates.
     pub fn new(kinds: KnownKinds, old: StoredObjects) -> Self {
-        Self { kinds, old }
+        Self {
+            kinds,
+            old,
+            skipped: SkippedKinds::default(),
+        }
+    }
+
+    /// The same checker, which does not judge these kinds.
+    #[must_use]
+    pub fn skipping(self, skipped: SkippedKinds) -> Self {
+        Self { skipped, ..self }
     }
 
     /// Judges a whole file, up to the first document that is past a limit.
@@ -49,16 +54,23 @@ impl Checker {
     /// # Errors
     /// A schema that it needs cannot be loaded.
     pub fn check_source(&self, source: &Source) -> Result<Vec<CheckedPart>, Error> {
-        let file = FileState::default();
+        let (file, treatment) = (FileState::default(), Treatment::default());
         let parts = file.reached(source.parts());
-        parts.map(|part| self.check_part(&part, &file)).collect()
+        parts
+            .map(|part| self.check_part(&part, &file, &treatment))
+            .collect()
     }
 
     /// Judges one part of a file.
     ///
     /// # Errors
     /// A schema that it needs cannot be loaded.
-    pub fn check_part(&self, part: &Part, file: &FileState) -> Result<CheckedPart, Error> {
+    pub fn check_part(
+        &self,
+        part: &Part,
+        file: &FileState,
+        treatment: &Treatment,
+    ) -> Result<CheckedPart, Error> {
         let file_has_secret = || file.may_hold_secret(part.source());
         let parsed = match file.parse(part) {
             Ok(parsed) => parsed,
@@ -84,33 +96,20 @@ impl Checker {
             });
 
         let mut objects = Vec::with_capacity(parsed.documents.len());
-        for document in parsed.documents {
-            let mut report = self.check_object(&document.value, may_hold_secret)?;
-            // The other repeated keys of objects that ran together have the same cause.
-            if let Some(error) = document.run_together() {
-                report.add(
-                    Level::Error,
-                    Finding::from_error(Cause::RunTogether, &error),
-                );
-            } else {
-                for path in document.duplicate_keys() {
-                    report.add(
-                        Level::Warning,
-                        duplicate_key(&document, path, may_hold_secret),
-                    );
-                }
-            }
-            objects.push((document, report));
+        for mut document in parsed.documents {
+            let prepared = treatment.prepare(&mut document.value);
+            objects.push(self.judge(document, None, &prepared, may_hold_secret)?);
         }
         // What is wrong with the text as a whole is said of its first object.
-        if let Some((_, report)) = objects.first_mut() {
+        if let Some(first) = objects.first_mut() {
             for (level, cause, error) in [
                 (Level::Warning, Cause::Encoding, encoding_error(part)),
                 (Level::Warning, Cause::PassedOver, parsed.passed_over),
                 (Level::Error, Cause::RunTogether, parsed.list_run_together),
             ] {
                 if let Some(error) = error {
-                    report.add(level, Finding::from_error(cause, &error));
+                    let located = first.locate(level, Finding::from_error(cause, &error));
+                    first.findings.push(located);
                 }
             }
         }
@@ -121,11 +120,121 @@ impl Checker {
         })
     }
 
+    /// Judges what kustomize or helm has built.
+    ///
+    /// # Errors
+    /// A schema that it needs cannot be loaded.
+    pub fn check_built(&self, object: Object) -> Result<Judged, Error> {
+        let (document, origin) = (object.built.document, object.built.origin);
+        let may_hold_secret = self.is_secret_instance(&document.value)
+            || secrets::may_be_in_document(&document, || true);
+        let mut judged = self.judge(document, Some(origin), &object.prepared, may_hold_secret)?;
+        self.blame_base(&mut judged, may_hold_secret)?;
+        // The line may be shared with a Secret, as the lines of one in JSON are.
+        let mut places = judged.findings.iter().map(|located| &located.place);
+        if places.any(secrets::is_mentioned_on_line) {
+            judged.quoting = Quoting::Masked;
+        }
+        Ok(judged)
+    }
+
+    /// A fault that the base has by itself is placed there, whichever patch last touched the field.
+    fn blame_base(&self, judged: &mut Judged, hide_values: bool) -> Result<(), Error> {
+        let Some(origin) = judged.origin.clone() else {
+            return Ok(());
+        };
+        let mut own_report = None;
+        for located in &mut judged.findings {
+            let Some((base, path)) = origin.base(located.finding.written_path()) else {
+                continue;
+            };
+            let own_report = match &own_report {
+                Some(report) => report,
+                None => own_report.insert(self.report(
+                    &base.value,
+                    &Prepared::default(),
+                    hide_values,
+                )?),
+            };
+            let is_same = |(_, own): (Level, &Finding)| {
+                own.cause() == located.finding.cause() && *own.written_path() == path
+            };
+            if own_report.findings().any(is_same) {
+                located.place = Origin::place(base, &path, located.aim);
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(
+        &self,
+        document: Document,
+        origin: Option<Arc<dyn Origin>>,
+        prepared: &Prepared,
+        hide_values: bool,
+    ) -> Result<Judged, Error> {
+        let mut judged = Judged {
+            standing: self.standing(&document, prepared),
+            document,
+            findings: Vec::new(),
+            left_aside: 0,
+            quoting: masked_if(hide_values),
+            origin,
+        };
+        if judged.standing == Standing::Skipped {
+            return Ok(judged);
+        }
+        let document = &judged.document;
+        let mut findings = Vec::new();
+        for found in self
+            .report(&document.value, prepared, hide_values)?
+            .findings()
+        {
+            if let Some((level, finding)) = partial::weigh(found, &document.value, prepared.extent)
+            {
+                findings.push(judged.locate(level, finding));
+            }
+        }
+        for error in &prepared.errors {
+            findings.push(judged.locate(Level::Error, Finding::from_error(Cause::Build, error)));
+        }
+        // The other repeated keys of objects that ran together have the same cause.
+        if let Some(error) = document.run_together() {
+            let finding = Finding::from_error(Cause::RunTogether, &error);
+            findings.push(judged.locate(Level::Error, finding));
+        } else {
+            for path in document.duplicate_keys() {
+                let finding = duplicate_key(document, path, hide_values);
+                findings.push(judged.locate(Level::Warning, finding));
+            }
+        }
+        judged.findings = findings;
+        judged.left_aside = prepared.left_aside.len();
+        Ok(judged)
+    }
+
+    fn standing(&self, document: &Document, prepared: &Prepared) -> Standing {
+        let (api_version, kind) = (&document.value["apiVersion"], &document.value["kind"]);
+        // The first of two objects that ran together may be of any kind.
+        let is_skipped =
+            self.skipped.has(text(api_version), text(kind)) && document.run_together().is_none();
+        match prepared.extent {
+            _ if is_skipped || prepared.is_opaque() => Standing::Skipped,
+            Extent::Patch => Standing::Patch,
+            Extent::Whole | Extent::Unbuilt => Standing::Object,
+        }
+    }
+
     fn is_secret_instance(&self, object: &Value) -> bool {
         self.kinds.secret_kinds.contains(text(&object["kind"]))
     }
 
-    fn check_object(&self, object: &Value, hide_values: bool) -> Result<Report, Error> {
+    fn report(
+        &self,
+        object: &Value,
+        prepared: &Prepared,
+        hide_values: bool,
+    ) -> Result<Report, Error> {
         let validate = |validator: &Validator| {
             let validator = if self.is_secret_instance(object) {
                 validator.hiding_values_and_keys()
@@ -134,7 +243,11 @@ impl Checker {
             } else {
                 validator.clone()
             };
-            validator.validate_against(object, &self.old)
+            if prepared.left_aside.is_empty() {
+                validator.validate_against(object, &self.old)
+            } else {
+                partial::validate(&validator, object, prepared)
+            }
         };
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         let mut report = self.kinds.judge(api_version, kind, validate)?;

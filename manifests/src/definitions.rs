@@ -1,8 +1,9 @@
 //! The kinds that manifests define themselves, with CRDs and with kro's ResourceGraphDefinitions.
 
+use crdsmith_repository::{Extent, Object};
 use crdsmith_runtime_graph::kro;
 use crdsmith_schema::json::text;
-use crdsmith_schema::{Document, Kind, Part, holds_secret, is_crd};
+use crdsmith_schema::{Document, Kind, Origin, Part, holds_secret, is_crd};
 use serde_json::Value;
 
 use crate::file::FileState;
@@ -36,7 +37,23 @@ impl DefinedKinds {
         found
     }
 
-    pub(crate) fn add(&mut self, document: &Document) {
+    /// Reads what kustomize or helm has built.
+    pub fn in_object(object: &Object) -> Self {
+        let mut found = Self::default();
+        if object.prepared.extent != Extent::Patch {
+            found.add(&object.built.document);
+        }
+        for kind in &mut found.kinds {
+            let start = object.built.origin.start();
+            kind.origin = Some(Origin {
+                file: start.source.name().to_owned(),
+                line: start.position.line,
+            });
+        }
+        found
+    }
+
+    fn add(&mut self, document: &Document) {
         let object = &document.value;
         if is_crd(text(&object["apiVersion"]), text(&object["kind"])) {
             self.kinds.extend(document.kinds().unwrap_or_default());

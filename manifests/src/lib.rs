@@ -12,8 +12,8 @@
 //! let mut kinds = KnownKinds::default();
 //! kinds.add_defined_in(&source);
 //! for part in Checker::new(kinds, StoredObjects::new(None)).check_source(&source)? {
-//!     for (_document, report) in part.objects? {
-//!         assert_eq!(report.errors()[0].cause(), Cause::RunTogether);
+//!     for judged in part.objects? {
+//!         assert_eq!(judged.findings[0].finding.cause(), Cause::RunTogether);
 //!     }
 //! }
 //! # Ok::<(), crdsmith_schema::Error>(())
@@ -22,13 +22,18 @@
 mod checker;
 mod definitions;
 mod file;
+mod judged;
 mod kinds;
+mod partial;
 pub mod review;
+mod scope;
 mod secrets;
 mod used;
 
-pub use checker::{CheckedPart, Checker, Quoting};
+pub use checker::{CheckedPart, Checker};
 pub use definitions::{DefinedKinds, may_define_kinds};
 pub use file::FileState;
+pub use judged::{Judged, Located, Quoting, Standing};
 pub use kinds::{KindSource, KnownKinds, names_of};
+pub use scope::{Scope, SkippedKinds};
 pub use used::{UsedKinds, custom_kinds};

@@ -1,5 +1,6 @@
 //! Which text may hold a Secret's values. When in doubt, it does.
 
+use crdsmith_repository::Place;
 use crdsmith_schema::{Document, holds_secret, is_secret_kind};
 
 /// Whether the text has the word `Secret` in any case, other than as a key, or has a Secret's own
@@ -11,6 +12,19 @@ pub(crate) fn is_mentioned(text: &str) -> bool {
         matches!(word, "stringData" | "SecretList")
             || (is_secret_kind(word) && !piece.ends_with(':'))
     })
+}
+
+pub(crate) fn is_mentioned_on_line(place: &Place) -> bool {
+    let Some((before, after)) = place
+        .source
+        .text()
+        .split_at_checked(place.position.bytes.start)
+    else {
+        return true;
+    };
+    let halves = [before.rsplit('\n').next(), after.split('\n').next()];
+    let mut halves = halves.into_iter().flatten();
+    halves.any(|half| is_mentioned(half) || half.contains("secretGenerator"))
 }
 
 pub(crate) fn may_be_in_document(

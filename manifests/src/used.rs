@@ -1,16 +1,17 @@
 //! The custom kinds that files of manifests use, and so need a schema for.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use crdsmith_repository::{Extent, Object, Repository, is_object};
 use crdsmith_runtime_graph::kro;
 use crdsmith_schema::json::text;
-use crdsmith_schema::{Error, Source, built_in, group_of, manifest_files};
+use crdsmith_schema::{Error, built_in, group_of};
 use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::definitions::DefinedKinds;
-use crate::file::FileState;
+use crate::scope::Scope;
 
 /// What some files and folders use and define.
 #[derive(Debug, Default)]
@@ -22,71 +23,47 @@ pub struct UsedKinds {
     pub defined: DefinedKinds,
     /// How many objects they hold, built-in ones too.
     pub objects: usize,
-    /// The first error of each file that could not be read in full, such as a chart's template.
+    /// The first error of each file that could not be read or built in full.
     pub unreadable: Vec<Error>,
 }
 
 impl UsedKinds {
-    /// Reads files, folders, or `-`. Documents that are no objects for a cluster are passed over.
+    /// Reads files, folders, or `-`, as they are read for validation.
     ///
     /// # Errors
     /// One of the paths does not exist.
-    pub fn read(paths: &[PathBuf]) -> Result<Self, Error> {
-        let mut files = Vec::new();
-        for path in paths {
-            if path != "-"
-                && let Err(cause) = path.metadata()
-            {
+    pub fn read(paths: &[PathBuf], scope: &Scope) -> Result<Self, Error> {
+        for path in paths.iter().filter(|path| *path != "-") {
+            if let Err(cause) = path.metadata() {
                 let error = Error::new(format!("cannot be read: {cause}")).with_source(cause);
                 return Err(error.in_file(path.display().to_string(), None));
             }
-            files.extend(manifest_files(path));
         }
-        let each = files.into_par_iter().map(|file| match file {
-            Ok(file) => Self::in_file(&file),
+        let each = Repository::read(paths, &scope.settings)?.into_objects();
+        let each = each.map(|object| match object {
+            Ok(object) => Self::in_object(&object, scope),
             Err(error) => Self {
                 unreadable: vec![error],
                 ..Self::default()
             },
         });
-        Ok(each.reduce(Self::default, Self::merge))
+        let mut used = each.reduce(Self::default, Self::merge);
+        used.unreadable.dedup_by(|a, b| a.file() == b.file());
+        Ok(used)
     }
 
-    fn in_file(path: &Path) -> Self {
-        let mut used = Self::default();
-        let file = FileState::default();
-        for source in Source::read_in_pieces(path) {
-            match source {
-                Ok(source) => used.add_source(&source, &file),
-                Err(error) => used.unreadable.push(error),
-            }
+    fn in_object(object: &Object, scope: &Scope) -> Self {
+        let value = &object.built.document.value;
+        if object.prepared.extent == Extent::Patch || object.prepared.is_opaque() {
+            return Self::default();
         }
-        used.unreadable.truncate(1);
-        used
-    }
-
-    fn add_source(&mut self, source: &Source, file: &FileState) {
-        for part in file.reached(source.parts()) {
-            match file.parse(&part) {
-                Ok(parsed) => {
-                    for document in &parsed.documents {
-                        self.defined.add(document);
-                        self.add_object(&document.value);
-                    }
-                }
-                Err(error) if self.unreadable.is_empty() => self.unreadable.push(error),
-                Err(_) => {}
-            }
-        }
-    }
-
-    fn add_object(&mut self, object: &Value) {
-        if is_for_cluster(object) {
-            self.objects += 1;
-        }
-        for (api_version, kind) in custom_kinds(object) {
-            self.custom
-                .insert((api_version.to_owned(), kind.to_owned()));
+        let mut kinds = custom_kinds(value);
+        kinds.retain(|(api_version, kind)| !scope.skip.has(api_version, kind));
+        Self {
+            custom: kinds.iter().map(|it| (it.0.into(), it.1.into())).collect(),
+            defined: DefinedKinds::in_object(object),
+            objects: is_object(value).into(),
+            unreadable: Vec::new(),
         }
     }
 
@@ -103,7 +80,7 @@ impl UsedKinds {
 /// The `apiVersion` and the name of each custom kind that one document uses: its own, and those of
 /// the resources of a ResourceGraphDefinition.
 pub fn custom_kinds(object: &Value) -> Vec<(&str, &str)> {
-    if !is_for_cluster(object) {
+    if !is_object(object) {
         return Vec::new();
     }
     let mut kinds = vec![(text(&object["apiVersion"]), text(&object["kind"]))];
@@ -114,19 +91,8 @@ pub fn custom_kinds(object: &Value) -> Vec<(&str, &str)> {
     kinds
 }
 
-/// Many tools give their own settings an `apiVersion` and a kind, but few give them `metadata`.
-fn is_for_cluster(object: &Value) -> bool {
-    let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
-    let local = &object["metadata"]["annotations"]["config.kubernetes.io/local-config"];
-    !api_version.is_empty()
-        && !kind.is_empty()
-        && object.get("metadata").is_some()
-        && group_of(api_version) != "kustomize.config.k8s.io"
-        && local != "true"
-}
-
 fn is_custom(api_version: &str, kind: &str) -> bool {
-    let is_placeholder = |name: &str| name.contains("{{") || name.contains("${");
+    let is_placeholder = |name: &str| name.is_empty() || name.contains("{{") || name.contains("${");
     !is_placeholder(api_version)
         && !is_placeholder(kind)
         && !built_in::is_kind(group_of(api_version), kind)

@@ -39,8 +39,15 @@ struct Route {
     sync: Option<Arc<Sync>>,
 }
 
-pub(crate) fn deliveries(library: &Library<'_>, survey: &Survey, given: Variables) -> Vec<Delivery> {
-    let flux_files = survey.files.iter().filter(|(_, glance)| glance.mentions_flux);
+pub(crate) fn deliveries(
+    library: &Library<'_>,
+    survey: &Survey,
+    given: Variables,
+) -> Vec<Delivery> {
+    let flux_files = survey
+        .files
+        .iter()
+        .filter(|(_, glance)| glance.mentions_flux);
     let flux_files = Vec::from_iter(flux_files.map(|(path, _)| (path, library.file(path))));
     let written = flux_files.iter().flat_map(|(_, file)| &file.documents);
     let paths = Paths::new(library.listing, written.map(|built| &built.document.value));
@@ -90,7 +97,10 @@ impl Router<'_> {
             let claimed = HashSet::<PathBuf>::from_iter(claimed);
             let is_free = |path: &&PathBuf| !path.ancestors().any(|it| claimed.contains(it));
             let free = BTreeSet::from_iter(starts.iter().filter(is_free).cloned());
-            let own = unseen.iter().enumerate().filter(|(_, it)| it.1.covers(&it.0));
+            let own = unseen
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| it.1.covers(&it.0));
             let outermost = own.min_by_key(|(_, it)| it.1.folder.iter().count());
             if !free.is_empty() {
                 self.start(&free);
@@ -109,12 +119,17 @@ impl Router<'_> {
     fn unreached(&self) -> BTreeSet<PathBuf> {
         let survey = self.survey;
         let is_unreached = |(_, it): &(&PathBuf, &Arc<Kustomization>)| {
-            it.file.as_ref().is_some_and(|file| !self.reached.contains(file))
+            it.file
+                .as_ref()
+                .is_some_and(|file| !self.reached.contains(file))
         };
         let unreached = Vec::from_iter(survey.kustomizations.iter().filter(is_unreached));
-        let outermost = unreached.iter().filter(|it| !survey.included.contains(it.0));
+        let outermost = unreached
+            .iter()
+            .filter(|it| !survey.included.contains(it.0));
         let (components, roots): (Vec<_>, Vec<_>) = outermost.partition(|it| it.1.is_component);
-        let mut starts = BTreeSet::from_iter(roots.into_iter().map(|it: &(&PathBuf, _)| it.0.clone()));
+        let mut starts =
+            BTreeSet::from_iter(roots.into_iter().map(|it: &(&PathBuf, _)| it.0.clone()));
         for (path, glance) in &survey.files {
             let is_taken = survey.used.contains(path) || self.reached.contains(path);
             if glance.content == Content::Manifest && !is_taken {
@@ -153,7 +168,9 @@ impl Router<'_> {
         let is_same = |sync: &Sync| {
             sync.folder == written.folder && sync.metadata("name") == written.metadata("name")
         };
-        let patched = built.flat_map(|built| self.paths.sync(&built)).find(is_same);
+        let patched = built
+            .flat_map(|built| self.paths.sync(&built))
+            .find(is_same);
         let route = Route {
             top: written.folder.as_path().into(),
             is_bootstrapped: true,
@@ -196,8 +213,10 @@ impl Router<'_> {
     }
 
     fn record(&mut self, build: &Build, route: &Route) {
-        self.reached.extend(build.fates.iter().map(|it| it.0.clone()));
-        self.reached.extend(build.loose.iter().map(|it| it.0.clone()));
+        self.reached
+            .extend(build.fates.iter().map(|it| it.0.clone()));
+        self.reached
+            .extend(build.loose.iter().map(|it| it.0.clone()));
         let mut stores = std::mem::take(&mut self.stores);
         self.visit(build, |built| stores.add(&built.document.value, &route.top));
         self.stores = stores;
@@ -208,7 +227,11 @@ impl Router<'_> {
         if self.survey.mentions_flux {
             build.objects.iter().for_each(&mut visit);
             for (path, _) in &build.loose {
-                self.library.file(path).documents.iter().for_each(&mut visit);
+                self.library
+                    .file(path)
+                    .documents
+                    .iter()
+                    .for_each(&mut visit);
             }
         }
     }
@@ -233,7 +256,8 @@ impl Router<'_> {
             Some(own) => vec![Member::Kustomization(own)],
             None => self.survey.members(&sync.folder),
         };
-        members.retain(|it| !matches!(it, Member::File(_, content) if *content != Content::Manifest));
+        members
+            .retain(|it| !matches!(it, Member::File(_, content) if *content != Content::Manifest));
         if !sync.has_edits() {
             let each = members.into_par_iter().map(|member| match member {
                 Member::Kustomization(kustomization) => self.build(kustomization),
@@ -249,7 +273,10 @@ impl Router<'_> {
             sync.edit(self.library, &mut root);
             Arc::new(kustomize::build(self.library, Arc::new(root)))
         };
-        vec![self.builds.get((sync.folder.clone(), sync.edits_key()), edited)]
+        vec![
+            self.builds
+                .get((sync.folder.clone(), sync.edits_key()), edited),
+        ]
     }
 
     /// The kustomization that Flux writes into a folder that has none.
@@ -295,7 +322,9 @@ impl Router<'_> {
     fn variables(&self, route: &Route) -> Variables {
         let (top, given) = (&route.top, &self.given);
         match &route.sync {
-            Some(sync) => self.stores.variables(sync, top, route.is_bootstrapped, given),
+            Some(sync) => self
+                .stores
+                .variables(sync, top, route.is_bootstrapped, given),
             None => given.clone(),
         }
     }

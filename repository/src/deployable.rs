@@ -65,7 +65,9 @@ impl Deployable {
             [source] if !listing.has_folders() => source.name().to_owned(),
             _ => path.display().to_string(),
         };
-        deployable.objects = Input::new(name, sources).objects().map_err(Problem::Broken)?;
+        deployable.objects = Input::new(name, sources)
+            .objects()
+            .map_err(Problem::Broken)?;
         for document in &deployable.objects.documents {
             refuse_ciphertext(document)?;
         }
@@ -135,11 +137,16 @@ fn build(library: &Library<'_>, root: &Arc<Kustomization>) -> Result<Source, Pro
     if let Some(error) = plan.errors().next() {
         return Err(Problem::Broken(error.clone()));
     }
-    match plan.steps.iter().find_map(|planned| planned.problem.clone()) {
+    match plan
+        .steps
+        .iter()
+        .find_map(|planned| planned.problem.clone())
+    {
         Some(Problem::Unchecked(error)) => {
-            let refusal = Error::new("this is remote or needs a plugin, so it cannot be built offline")
-                .with_remedy("build it yourself, and give the output in its place")
-                .in_file(error.file().unwrap_or(&folder), error.position().cloned());
+            let refusal =
+                Error::new("this is remote or needs a plugin, so it cannot be built offline")
+                    .with_remedy("build it yourself, and give the output in its place")
+                    .in_file(error.file().unwrap_or(&folder), error.position().cloned());
             return Err(Problem::Broken(refusal));
         }
         Some(problem) => return Err(problem),
@@ -152,7 +159,10 @@ fn build(library: &Library<'_>, root: &Arc<Kustomization>) -> Result<Source, Pro
         Err(Failure::Refused(said)) => {
             let placed = kustomize::build(library, root.clone()).problems;
             let unplaced = || complaint::explain(library, &plan, &said).in_file(folder, None);
-            Err(placed.into_iter().next().unwrap_or_else(|| Problem::Broken(unplaced())))
+            Err(placed
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| Problem::Broken(unplaced())))
         }
         Err(failure) => {
             let error = complaint::not_run(&failure).in_file(folder, None);
@@ -162,9 +172,19 @@ fn build(library: &Library<'_>, root: &Arc<Kustomization>) -> Result<Source, Pro
 }
 
 fn ignored_objects(listing: &Listing<'_>) -> Vec<Document> {
-    let ignored = listing.files.iter().filter(|it| it.left_out == Some(Reason::Ignored));
-    let files = ignored.flat_map(|it| crdsmith_schema::files(&it.name)).flatten();
+    let ignored = listing
+        .files
+        .iter()
+        .filter(|it| it.left_out == Some(Reason::Ignored));
+    let files = ignored
+        .flat_map(|it| crdsmith_schema::files(&it.name))
+        .flatten();
     let files = files.filter(|file| crdsmith_schema::has_manifest_extension(file));
-    let documents = files.flat_map(|file| Source::read(&file)).flat_map(|it| it.documents());
-    documents.flatten().filter(|it| is_object(&it.value)).collect()
+    let documents = files
+        .flat_map(|file| Source::read(&file))
+        .flat_map(|it| it.documents());
+    documents
+        .flatten()
+        .filter(|it| is_object(&it.value))
+        .collect()
 }

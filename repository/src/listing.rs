@@ -16,6 +16,8 @@ pub(crate) struct Listing<'a> {
     pub(crate) files: Vec<File>,
     /// What could not be listed. It may have held manifests.
     pub(crate) errors: Vec<Error>,
+    /// The named folders in which there is nothing to read.
+    pub(crate) empty_folders: Vec<PathBuf>,
     /// Each named folder, as named and without links.
     folders: Vec<(PathBuf, PathBuf)>,
     pinned: Vec<PathBuf>,
@@ -45,6 +47,7 @@ impl<'a> Listing<'a> {
         let mut listing = Self {
             files: Vec::new(),
             errors: Vec::new(),
+            empty_folders: Vec::new(),
             folders: folders.map(|it| (it.clone(), real(it))).collect(),
             pinned: settings.pinned.iter().map(|it| real(it)).collect(),
             working_folder: dunce::canonicalize(".").ok(),
@@ -78,6 +81,10 @@ impl<'a> Listing<'a> {
             found = self.walk(folder, false);
         }
         let (mut files, errors) = found;
+        let is_wanted = |file: &File| is_read(file) || file.left_out == Some(Reason::Excluded);
+        if errors.is_empty() && !files.iter().any(is_wanted) {
+            self.empty_folders.push(folder.to_owned());
+        }
         // A hidden link must not stand in for the visible file that it leads to.
         let read = files.iter().filter(|file| is_read(file));
         let read: HashSet<PathBuf> = read.map(|file| file.real.clone()).collect();

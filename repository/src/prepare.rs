@@ -35,7 +35,8 @@ pub struct Prepared {
     pub extent: Extent,
     /// The values that only the cluster knows. Each still holds its ciphertext or its `${NAME}`.
     pub left_aside: Vec<FieldPath>,
-    /// For those of them that are known not to be strings, some value of the right type.
+    /// For those of them that are known not to be strings, some value of the right type. They are
+    /// in the order of their paths.
     pub samples: Vec<(FieldPath, Value)>,
     /// The substitutions that Flux would fail on. Each has a path, and no file.
     pub errors: Vec<Error>,

@@ -114,7 +114,9 @@ fn is_plainly_an_object(text: &str) -> bool {
         && !is_tool_group(group)
         && field("kind: ").is_some()
         && field("metadata:").is_some()
-        && !["{{", "{%", LOCAL_CONFIG].iter().any(|it| text.contains(it))
+        && !["{{", "{%", LOCAL_CONFIG]
+            .iter()
+            .any(|it| text.contains(it))
 }
 
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";

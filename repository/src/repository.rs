@@ -29,7 +29,7 @@ pub struct Repository {
     pub objects: Vec<Object>,
     /// What could not be built.
     pub problems: Vec<Problem>,
-    /// The folders that could not be listed.
+    /// The folders that could not be listed, or that hold no YAML or JSON at all.
     pub errors: Vec<Error>,
     /// `None` if only files were named.
     pub account: Option<Account>,
@@ -87,6 +87,41 @@ impl Repository {
         gatherer.add_charts(&survey, settings);
         gatherer.add_files(&survey);
         Ok(gatherer.repository)
+    }
+
+    /// Every object, and then whatever could not be listed or built. The files of manifests are
+    /// read as it goes, and an error stands in for each document that cannot be parsed.
+    pub fn into_objects(self) -> impl ParallelIterator<Item = Result<Object, Error>> {
+        let written = self
+            .manifests
+            .into_par_iter()
+            .flat_map_iter(Manifest::into_objects);
+        let problems = self.problems.iter().map(|problem| problem.error().clone());
+        let errors = Vec::from_iter(self.errors.into_iter().chain(problems));
+        let built = self.objects.into_par_iter().map(Ok);
+        written.chain(built).chain(errors.into_par_iter().map(Err))
+    }
+}
+
+impl Manifest {
+    fn into_objects(self) -> impl Iterator<Item = Result<Object, Error>> {
+        let documents = Source::read_in_pieces(&self.path).flat_map(|source| {
+            let error = source.as_ref().err().cloned().map(Err);
+            source
+                .into_iter()
+                .flat_map(|it| it.documents())
+                .chain(error)
+        });
+        let mut has_ended = false;
+        let reached = documents.take_while(move |document| {
+            let is_past_limit = document.as_ref().is_err_and(Error::is_past_limit);
+            !std::mem::replace(&mut has_ended, is_past_limit)
+        });
+        reached.map(move |document| {
+            let mut built = Built::from(document?);
+            let prepared = self.treatment.prepare(&mut built.document.value);
+            Ok(Object { built, prepared })
+        })
     }
 }
 
@@ -210,13 +245,19 @@ impl Gatherer<'_> {
         if treatment.variables.is_some() && !self.library.file(path).has_variables {
             treatment.variables = None;
         }
-        self.settle(path, match treatment.extent {
-            Extent::Patch => Fate::PassedOver(Reason::Patch),
-            _ => Fate::Judged,
-        });
+        self.settle(
+            path,
+            match treatment.extent {
+                Extent::Patch => Fate::PassedOver(Reason::Patch),
+                _ => Fate::Judged,
+            },
+        );
         let treatments = self.treatments.entry(path.to_owned()).or_default();
         // Of two that differ only in their extent, the stricter finds all that the other would.
-        match treatments.iter_mut().find(|it| it.variables == treatment.variables) {
+        match treatments
+            .iter_mut()
+            .find(|it| it.variables == treatment.variables)
+        {
             Some(same) => same.extent = same.extent.min(treatment.extent),
             None => treatments.push(treatment),
         }
@@ -260,6 +301,12 @@ impl Gatherer<'_> {
             self.list(&listing.name(&path), false, treatments);
         }
         self.repository.errors.clone_from(&listing.errors);
+        for folder in &listing.empty_folders {
+            let error = Error::new("holds no manifest");
+            let error = error.with_remedy("only .yaml, .yml and .json files are read");
+            let name = folder.display().to_string();
+            self.repository.errors.push(error.in_file(name, None));
+        }
         self.repository.account = listing.has_folders().then_some(account);
     }
 
@@ -278,7 +325,9 @@ impl Gatherer<'_> {
             (Some(Reason::Excluded), _) => Fate::PassedOver(Reason::Excluded),
             (_, Some(fate)) => *fate,
             (Some(reason), None) => Fate::PassedOver(reason),
-            (None, None) if content == Some(Content::Template) => Fate::PassedOver(Reason::Template),
+            (None, None) if content == Some(Content::Template) => {
+                Fate::PassedOver(Reason::Template)
+            }
             (None, None) => Fate::PassedOver(Reason::NoObject),
         }
     }

@@ -81,7 +81,8 @@ impl Globs {
         if self.is_empty() {
             return false;
         }
-        let is_step = |step: &Component<'_>| !matches!(step, Component::CurDir | Component::RootDir);
+        let is_step =
+            |step: &Component<'_>| !matches!(step, Component::CurDir | Component::RootDir);
         let path = PathBuf::from_iter(path.components().filter(is_step));
         let mut prefixes = path.ancestors().filter(|it| *it != Path::new(""));
         prefixes.any(|prefix| self.0.is_match(prefix))

@@ -13,7 +13,9 @@ const MARK: &str = "ENC[AES256_GCM,";
 /// Whether the document has the block in which SOPS keeps its keys.
 pub(crate) fn is_encrypted(object: &Value) -> bool {
     let block = &object["sops"];
-    ["mac", "version"].iter().any(|key| block.get(key).is_some())
+    ["mac", "version"]
+        .iter()
+        .any(|key| block.get(key).is_some())
 }
 
 /// The keys of a Secret whose values come from encrypted files, as a generator's may.
@@ -41,6 +43,7 @@ pub(crate) fn open(object: &mut Value, prepared: &mut Prepared) {
         fields.remove("sops");
     }
     find(object, LazyPath::Root, prepared);
+    prepared.samples.sort_by(|a, b| a.0.cmp(&b.0));
 }
 
 fn find(value: &Value, path: LazyPath<'_>, prepared: &mut Prepared) {

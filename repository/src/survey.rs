@@ -72,7 +72,9 @@ impl Survey {
             }
         }
         // A pipe can be read only once.
-        let files = others.into_par_iter().filter(|file| file.name != Path::new("-"));
+        let files = others
+            .into_par_iter()
+            .filter(|file| file.name != Path::new("-"));
         let files = files.filter(|file| file.name.is_file());
         for (file, glance) in files.map(|it| (it, glance(&it.name))).collect::<Vec<_>>() {
             survey.mentions_flux |= glance.mentions_flux;

@@ -39,16 +39,17 @@ pub(crate) struct Written {
 
 impl Written {
     pub(crate) fn read(name: &Path) -> Self {
-        Self::parse(Source::read(name), |document| Arc::new(document.clone()))
+        Self::parse(Source::read(name), Built::from)
     }
 
     /// Parses YAML that is itself a string of another document, such as an inline patch.
     pub(crate) fn inline(text: &str, host: &Spot) -> Self {
-        let mut written = Self::parse(Source::new("", text), |document| {
-            Arc::new(Inline {
-                document: document.clone(),
+        let mut written = Self::parse(Source::new("", text), |mut document| {
+            let origin = Arc::new(Inline {
+                document: without_value(&mut document),
                 host: host.clone(),
-            })
+            });
+            Built { document, origin }
         });
         if let Some(error) = written.error.take() {
             let place = match error.position() {
@@ -60,7 +61,7 @@ impl Written {
         written
     }
 
-    fn parse(source: Result<Source, Error>, origin: impl Fn(&Document) -> Arc<dyn Origin>) -> Self {
+    fn parse(source: Result<Source, Error>, wrap: impl Fn(Document) -> Built) -> Self {
         let mut written = Self::default();
         let source = match source {
             Ok(source) => source,
@@ -72,10 +73,7 @@ impl Written {
         written.has_variables = is_dynamic(source.text());
         for document in source.documents() {
             match document {
-                Ok(document) => {
-                    let origin = origin(&document);
-                    written.documents.push(Built { document, origin });
-                }
+                Ok(document) => written.documents.push(wrap(document)),
                 Err(error) => {
                     let is_last = error.is_past_limit();
                     written.error.get_or_insert(error);
@@ -87,6 +85,22 @@ impl Written {
         }
         written
     }
+}
+
+impl From<Document> for Built {
+    /// An object that is just as its author wrote it.
+    fn from(mut document: Document) -> Self {
+        let origin = Arc::new(without_value(&mut document));
+        Self { document, origin }
+    }
+}
+
+/// Its positions do not need the value, which is dear to copy.
+fn without_value(document: &mut Document) -> Document {
+    let value = document.value.take();
+    let positions = document.clone();
+    document.value = value;
+    positions
 }
 
 impl Place {
@@ -157,7 +171,8 @@ fn within_block(block: &Place, text: &str, inner: &Position) -> Option<Position>
     let mut lines = rest.split_inclusive('\n');
     let header = lines.next().filter(|header| header.contains('|'))?;
     let before = lines.by_ref().take(inner.line.checked_sub(1)?);
-    let line_start = block.position.bytes.start + header.len() + before.map(str::len).sum::<usize>();
+    let line_start =
+        block.position.bytes.start + header.len() + before.map(str::len).sum::<usize>();
     let (line, own_line) = (lines.next()?, text.lines().nth(inner.line - 1)?);
     let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let shift = indent(line).checked_sub(indent(own_line))?;

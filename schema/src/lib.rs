@@ -18,4 +18,7 @@ pub use crdsmith_schema_model::*;
 #[cfg(feature = "diff")]
 pub use diff::{Change, Claim, Prover, diff, diff_with};
 #[cfg(feature = "read")]
-pub use read::{KUSTOMIZATIONS, has_manifest_extension, is_kustomization, unlisted, Document, Input, Objects, Parsed, Part, Source, files, manifest_files};
+pub use read::{
+    Document, Input, KUSTOMIZATIONS, Objects, Parsed, Part, Source, files, has_manifest_extension,
+    is_kustomization, manifest_files, unlisted,
+};

@@ -51,6 +51,7 @@ pub use project::{Project, no_kinds, read_kinds};
 pub use releases::Standing;
 pub use source::{
     CrateSpec, GatewayChannel, Origin, Part, Pin, PinnedFile, SourceSpec, TreeKind, TreeSpec,
+    ValidateSpec,
 };
 #[cfg(feature = "fetch")]
 pub use turn::Turn;

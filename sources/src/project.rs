@@ -7,7 +7,9 @@ use crdsmith_schema::{Document, Kind, KubernetesVersion, Source, files};
 use serde_json::Value;
 
 use crate::source::parse_sources;
-use crate::{Cache, Changes, Error, GatewayChannel, Lock, Pin, PinnedFile, SourceSpec};
+use crate::{
+    Cache, Changes, Error, GatewayChannel, Lock, Pin, PinnedFile, SourceSpec, ValidateSpec,
+};
 
 const RUN_SYNC: &str = "run `crdsmith sync`";
 
@@ -25,6 +27,8 @@ pub struct Project {
     pub kubernetes_version: Option<KubernetesVersion>,
     /// The channel of Gateway API that its manifests are validated for, if it names one.
     pub gateway_channel: Option<GatewayChannel>,
+    /// How its manifests are read and validated.
+    pub validate: ValidateSpec,
     /// Its lock, which is empty if there is none yet.
     pub lock: Lock,
     /// Where its downloads are kept.
@@ -98,6 +102,7 @@ impl Project {
             sources: contents.sources,
             kubernetes_version: contents.kubernetes_version,
             gateway_channel: contents.gateway_channel,
+            validate: contents.validate,
             lock: Lock::default(),
             cache: Cache::default(),
             changes: Changes::default(),

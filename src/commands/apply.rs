@@ -76,7 +76,7 @@ impl Args {
         Ok(answer)
     }
 
-    /// `None` if pruning most of the instance was not confirmed.
+    /// `None` if it would prune what the user may not mean to lose.
     async fn apply(&self, input: &Input) -> anyhow::Result<Option<Result<Applied, Error>>> {
         let (deployer, home) = self.connection.connect().await?;
         let (graph, interrupted) = (&input.graph, deploying::interrupted()?.shared());
@@ -93,6 +93,16 @@ impl Args {
             .grace_period(self.grace_period)
             .normal_events(self.events);
 
+        if !input.ignored.is_empty() {
+            let plan = match deployer.plan(graph).await {
+                Ok(plan) => plan,
+                Err(error) => return Ok(Some(Err(error))),
+            };
+            if let Some(error) = input.ignored.pruned_by(&plan) {
+                output::note(format_args!("error: {error}"));
+                return Ok(None);
+            }
+        }
         let apply = async |deployer: Deployer| deployer.apply(graph).await;
         let refusal = match with_progress(heading.clone(), deployer.clone(), apply).await {
             Err(error) if error.kind() == ErrorKind::Unconfirmed => error,

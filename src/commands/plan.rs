@@ -42,6 +42,10 @@ impl Args {
             let objects = plan.changes.iter().map(|one| (&one.object, one.action));
             self.connection.warn_of_strays(objects);
             print(&plan, self.output.format)?;
+            if let Some(error) = input.ignored.pruned_by(&plan) {
+                output::note(format_args!("error: {error}"));
+                return Ok(Answer::No);
+            }
             let has_drifted = self.check && plan.has_changes();
             Ok(Answer::yes_if(!plan.is_refused() && !has_drifted))
         })

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::ignored::IgnoredObjects;
+use crate::output;
 use crdsmith_check::{RuleSet, Validator};
+use crdsmith_repository::{Deployable, Problem};
 use crdsmith_runtime::{Deployer, Graph};
 use crdsmith_runtime_graph::manifests;
+use crdsmith_schema::printable;
 
 use super::{RemovalArgs, definition, refuse};
 use crate::kinds::KindArgs;
@@ -14,7 +18,7 @@ use crate::rules::RuleArgs;
 pub(crate) struct InputArgs {
     /// The instance's name. Applying under the same name again updates it
     name: String,
-    /// A file or folder of manifests, or - for standard input; repeatable
+    /// A file or folder of manifests, a kustomization, or - for standard input; repeatable
     #[arg(short, long = "filename", value_name = "PATH", required = true)]
     files: Vec<PathBuf>,
     /// A kro ResourceGraphDefinition to run with no controller. -f then gives one instance of it
@@ -45,17 +49,19 @@ pub(crate) struct Input {
     pub(crate) graph: Graph,
     validator: Validator,
     rules: RuleSet,
+    pub(crate) ignored: IgnoredObjects,
 }
 
 impl InputArgs {
     /// `None` once it has said why the input is invalid.
     pub(crate) fn read(&self) -> anyhow::Result<Option<Input>> {
         let known = self.kinds.load()?;
+        let mut ignored = IgnoredObjects::default();
         let graph = match &self.graph {
             Some(path) => {
                 definition::graph(&self.name, path, &self.files, self.allow_empty, &known)?
             }
-            None => self.manifests()?,
+            None => self.manifests(&mut ignored)?,
         };
         let Some(graph) = graph else { return Ok(None) };
         let rules = self.rules.load(&known)?;
@@ -66,12 +72,30 @@ impl InputArgs {
             graph,
             validator: known.validator(names)?,
             rules: rules.0,
+            ignored,
         }))
     }
 
-    fn manifests(&self) -> anyhow::Result<Option<Graph>> {
+    fn manifests(&self, ignored: &mut IgnoredObjects) -> anyhow::Result<Option<Graph>> {
+        let mut inputs = Vec::new();
+        for path in &self.files {
+            let deployable = match Deployable::read(path) {
+                Ok(deployable) => deployable,
+                Err(Problem::Broken(error)) => return Ok(refuse(error)),
+                Err(Problem::Unchecked(error)) => return Err(error.into()),
+            };
+            for file in &deployable.passed_over {
+                let file = printable(&file.to_string_lossy()).into_owned();
+                output::note(format_args!(
+                    "note: {file} holds no object, and is passed over"
+                ));
+            }
+            ignored.add(deployable.ignored);
+            inputs.push(deployable.objects);
+        }
+        ignored.warn(&self.files);
         let mut graph = Graph::new(&self.name);
-        if let Err(error) = graph.add_files(&self.files) {
+        if let Err(error) = manifests::add_objects(&mut graph, inputs) {
             super::answer(error)?;
             return Ok(None);
         }

@@ -1,6 +1,7 @@
 //! What the commands that work on a deployed instance share.
 
 mod definition;
+mod ignored;
 mod input;
 mod progress;
 pub(crate) mod prompt;

@@ -77,7 +77,7 @@ pub(super) fn write(out: &mut impl Write, review: &Review) -> io::Result<()> {
                 message: &fault.message,
                 object: Some(Object {
                     name: &refusal.name,
-                    file: &refusal.file,
+                    file: &fault.file,
                     line: fault.line,
                 }),
             };

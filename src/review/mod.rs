@@ -7,10 +7,14 @@ mod places;
 mod text;
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crdsmith_manifests::Scope;
 use crdsmith_manifests::review::{Refusals, Release};
 use crdsmith_schema::Change;
+use crdsmith_sources::ValidateSpec;
+
+use crate::sources::DEFAULT_FOLDER;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -67,7 +71,13 @@ impl ReviewArgs {
             new_kinds.extend(new.kinds);
         }
         if !self.manifests.is_empty() {
-            review.refusals = Some(Refusals::find(old_kinds, new_kinds, &self.manifests)?);
+            let scope = Scope::load(Path::new(DEFAULT_FOLDER), &ValidateSpec::default())?;
+            review.refusals = Some(Refusals::find(
+                old_kinds,
+                new_kinds,
+                &self.manifests,
+                &scope,
+            )?);
         }
         Ok(review)
     }

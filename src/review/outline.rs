@@ -277,14 +277,16 @@ fn refusal_sections(refusals: &Refusals, detail: Detail) -> Vec<Section> {
         );
     }
     let refused = refusals.refused.iter().map(|refusal| {
-        let (file, line) = (&refusal.file, refusal.faults[0].line);
+        let (file, line) = (&refusal.faults[0].file, refusal.faults[0].line);
         let place = format!("{file}:{line}: {} {}", refusal.kind, refusal.name);
         let messages = refusal.faults.iter().map(|fault| {
             let mut text = match fault.path.is_empty() {
                 true => fault.message.clone(),
                 false => format!("{}: {}", fault.path, fault.message),
             };
-            if fault.line != line {
+            if fault.file != *file {
+                text += &format!(" ({}:{})", fault.file, fault.line);
+            } else if fault.line != line {
                 text += &format!(" (line {})", fault.line);
             }
             text

@@ -126,6 +126,12 @@ describe! {
     NoRules: "Server's rules not known",
         "The API server's own rules for this kind or field are not known, so they were not applied.",
         "Check the object with a dry run on a cluster.";
+    Build: "Build fails",
+        "kustomize, helm or Flux would fail on this, so nothing would reach the cluster.",
+        "Correct the entry, patch, template or variable that the message names.";
+    NotBuilt: "Not built",
+        "It is remote, or needs a program, a plugin or values that are not at hand.",
+        "Provide what the message names, or exclude the path.";
     ConflictingCrds: "Conflicting CRDs",
         "Two different CRDs define the kind, so it is not known which of them counts.",
         "Keep one of the CRDs, or make them equal.";

@@ -114,6 +114,10 @@ pub enum Cause {
     FeatureGate,
     /// Unchecked: the server's own rules for this kind or field are not known.
     NoRules,
+    /// kustomize, helm or Flux would fail on it.
+    Build,
+    /// Unchecked: a kustomization or a chart, or a part of one, cannot be built here.
+    NotBuilt,
     /// Two definitions of the kind give different verdicts on the object.
     ConflictingCrds,
     /// The kind is only in the experimental channel of Gateway API.
@@ -153,6 +157,8 @@ impl fmt::Display for Cause {
             Self::Immutable => "immutable",
             Self::FeatureGate => "feature-gate",
             Self::NoRules => "no-rules",
+            Self::Build => "build",
+            Self::NotBuilt => "not-built",
             Self::ConflictingCrds => "conflicting-crds",
             Self::Experimental => "experimental",
         })

@@ -73,6 +73,11 @@ impl KnownKinds {
         Ok(known)
     }
 
+    /// The release of Kubernetes that objects are judged for.
+    pub fn kubernetes(&self) -> KubernetesVersion {
+        self.kubernetes.unwrap_or_default()
+    }
+
     /// Chooses the release of Kubernetes, whatever `sources.yaml` says.
     pub fn set_kubernetes(&mut self, version: KubernetesVersion) {
         self.kubernetes = Some(version);

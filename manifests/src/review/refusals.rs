@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use crdsmith_check::{Outcome, Validator};
+use crdsmith_check::{Outcome, Report, Validator};
+use crdsmith_repository::{Aim, Extent, Object, Repository};
 use crdsmith_schema::json::text;
-use crdsmith_schema::{
-    Document, Error, FieldPath, Kind, Source, manifest_files, split_api_version,
-};
+use crdsmith_schema::{Error, FieldPath, Kind, split_api_version};
 use rayon::prelude::*;
+
+use crate::{Scope, partial};
 
 /// How some manifests fare under a new release.
 #[derive(Debug, Default)]
@@ -27,8 +28,6 @@ pub struct Refusals {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Refusal {
-    /// The file that holds it.
-    pub file: String,
     /// Its API group.
     pub group: String,
     /// Its version.
@@ -45,6 +44,8 @@ pub struct Refusal {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Fault {
+    /// The file in which the field was written.
+    pub file: String,
     /// The line, from 1.
     pub line: usize,
     /// The field.
@@ -58,7 +59,12 @@ impl Refusals {
     ///
     /// # Errors
     /// A path cannot be read, or holds no manifest.
-    pub fn find(old: Vec<Kind>, new: Vec<Kind>, paths: &[PathBuf]) -> Result<Self, Error> {
+    pub fn find(
+        old: Vec<Kind>,
+        new: Vec<Kind>,
+        paths: &[PathBuf],
+        scope: &Scope,
+    ) -> Result<Self, Error> {
         let [old, new] = [old, new].map(|kinds| Judge {
             names: kinds
                 .iter()
@@ -66,76 +72,59 @@ impl Refusals {
                 .collect(),
             validator: Validator::from_iter(kinds).hiding_values(),
         });
-        let mut all = Self::default();
-        for path in paths {
-            let files = manifest_files(path);
-            if files.is_empty() {
-                let error = Error::new("holds no manifest")
-                    .with_remedy("only .yaml, .yml and .json files are read");
-                return Err(error.in_file(path.display().to_string(), None));
-            }
-            let each = files.into_par_iter().map(|file| {
-                let source = file.and_then(|file| Source::read(&file));
-                source.map(|source| Self::in_source(&source, &old, &new))
-            });
-            for found in each.collect::<Vec<_>>() {
-                match found {
-                    Ok(found) => all.append(found),
-                    Err(error) if path.is_dir() => all.unchecked.push(error),
-                    Err(error) => return Err(error),
-                }
-            }
+        let repository = Repository::read(paths, &scope.settings)?;
+        if let Some(error) = repository.errors.first() {
+            return Err(error.clone());
         }
-        Ok(all)
-    }
-
-    fn append(&mut self, other: Self) {
-        self.objects += other.objects;
-        self.refused.extend(other.refused);
-        self.refused_before += other.refused_before;
-        self.unchecked.extend(other.unchecked);
-    }
-
-    fn in_source(source: &Source, old: &Judge, new: &Judge) -> Self {
-        let mut found = Self::default();
-        for document in source.documents() {
-            match document {
-                Ok(document) => found.judge(&document, old, new),
+        let is_named = |file: &str| paths.iter().any(|path| *path == *file);
+        let each = repository.into_objects().map(|object| {
+            let mut found = Self::default();
+            match object {
+                Ok(object) => found.judge(&object, [&old, &new], scope),
                 Err(error) => {
+                    let (file, position) = (error.file().unwrap_or_default(), error.position());
+                    if position.is_none() && is_named(file) {
+                        return Err(error);
+                    }
                     // The parser's words may quote a secret.
-                    let position = error.position().cloned();
                     let unreadable = Error::new("cannot be read as a manifest");
                     found
                         .unchecked
-                        .push(unreadable.in_file(source.name(), position));
-                    if error.is_past_limit() {
-                        break;
-                    }
+                        .push(unreadable.in_file(file, position.cloned()));
                 }
             }
-        }
-        found
+            Ok(found)
+        });
+        each.try_reduce(Self::default, |all, later| Ok(all.merge(later)))
     }
 
-    fn judge(&mut self, document: &Document, old: &Judge, new: &Judge) {
-        let object = &document.value;
+    fn merge(mut self, later: Self) -> Self {
+        self.objects += later.objects;
+        self.refused.extend(later.refused);
+        self.refused_before += later.refused_before;
+        self.unchecked.extend(later.unchecked);
+        self
+    }
+
+    fn judge(&mut self, built: &Object, [old, new]: [&Judge; 2], scope: &Scope) {
+        let (object, origin) = (&built.built.document.value, &built.built.origin);
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
         let (group, version) = split_api_version(api_version);
-        if !old.has_kind(group, kind) {
+        let is_patch = built.prepared.extent == Extent::Patch;
+        if !old.has_kind(group, kind) || is_patch || scope.skip.has(api_version, kind) {
             return;
         }
         self.objects += 1;
-        if !old.serves(api_version, kind)
-            || old.validator.validate(object).outcome() == Outcome::Invalid
-        {
+        if !old.serves(api_version, kind) || old.validate(built).outcome() == Outcome::Invalid {
             self.refused_before += 1;
             return;
         }
         let mut faults = Vec::new();
         let mut add = |path: FieldPath, written: &FieldPath, message: String| {
-            let line = document.locate_key(written).line;
+            let place = origin.place(written, Aim::Key);
             faults.push(Fault {
-                line,
+                file: place.source.name().to_owned(),
+                line: place.position.line,
                 path,
                 message,
             });
@@ -151,7 +140,7 @@ impl Refusals {
                 format!("{version} is no longer served"),
             );
         } else {
-            let report = new.validator.validate(object);
+            let report = new.validate(built);
             for error in report.errors() {
                 add(
                     error.path().clone(),
@@ -161,19 +150,19 @@ impl Refusals {
             }
             if let ([], [finding, ..]) = (report.errors(), report.unchecked()) {
                 let error = Error::new(finding.message()).with_path(finding.path().clone());
-                self.unchecked.push(document.place(error));
+                self.unchecked
+                    .push(origin.place(finding.written_path(), Aim::Key).mark(error));
             }
         }
         if faults.is_empty() {
             return;
         }
-        faults.sort_by_key(|fault| fault.line);
+        faults.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         let metadata = &object["metadata"];
         let name = metadata["name"]
             .as_str()
             .unwrap_or(text(&metadata["generateName"]));
         self.refused.push(Refusal {
-            file: document.source().name().to_owned(),
             group: group.to_owned(),
             version: version.to_owned(),
             kind: kind.to_owned(),
@@ -194,6 +183,14 @@ struct Judge {
 }
 
 impl Judge {
+    fn validate(&self, object: &Object) -> Report {
+        partial::validate(
+            &self.validator,
+            &object.built.document.value,
+            &object.prepared,
+        )
+    }
+
     fn has_kind(&self, group: &str, kind: &str) -> bool {
         self.names
             .iter()

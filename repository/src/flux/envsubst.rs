@@ -108,7 +108,11 @@ impl Parser<'_, '_> {
             self.function(value)?
         };
         self.depth -= 1;
-        if self.eat("}") { Ok(text) } else { Err(Malformed) }
+        if self.eat("}") {
+            Ok(text)
+        } else {
+            Err(Malformed)
+        }
     }
 
     fn function(&mut self, value: Option<&str>) -> Result<Text, Malformed> {
@@ -117,7 +121,9 @@ impl Parser<'_, '_> {
         }
         if let Some(operator) = self.eat_any(&["##", "#", "%%", "%"]) {
             let pattern = self.required(&['}'], false)?;
-            return Ok(value.zip(pattern).and_then(|it| trim(it.0, operator, &it.1)));
+            return Ok(value
+                .zip(pattern)
+                .and_then(|it| trim(it.0, operator, &it.1)));
         }
         if let Some(operator) = self.eat_any(&["//", "/#", "/%", "/"]) {
             let old = self.required(&['/'], true)?;

@@ -19,7 +19,13 @@ use crate::kustomize::{Kustomization, Library};
 use crate::written::Spot;
 
 /// The fields that Flux adds to the kustomization in the folder.
-const EDITS: [&str; 5] = ["components", "patches", "images", "namePrefix", "nameSuffix"];
+const EDITS: [&str; 5] = [
+    "components",
+    "patches",
+    "images",
+    "namePrefix",
+    "nameSuffix",
+];
 
 /// A Flux Kustomization whose folder is in the repository.
 #[derive(Clone)]

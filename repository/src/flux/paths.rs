@@ -23,7 +23,10 @@ pub(crate) struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    pub(crate) fn new<'o>(listing: &'a Listing<'a>, objects: impl Iterator<Item = &'o Value>) -> Self {
+    pub(crate) fn new<'o>(
+        listing: &'a Listing<'a>,
+        objects: impl Iterator<Item = &'o Value>,
+    ) -> Self {
         let mut paths = Self {
             listing,
             repositories: HashMap::new(),
@@ -77,7 +80,10 @@ impl<'a> Paths<'a> {
         if kind != "GitRepository" {
             return is_root;
         }
-        match (self.repositories.get(name), self.repositories.get(OWN_SOURCE)) {
+        match (
+            self.repositories.get(name),
+            self.repositories.get(OWN_SOURCE),
+        ) {
             (Some(its), Some(own)) => !its.iter().any(|one| own.contains(one)),
             (Some(_), None) => is_root,
             (None, _) => false,
@@ -112,7 +118,9 @@ fn relative(path: &str) -> PathBuf {
 /// The last two steps of a URL, which are the same over SSH and HTTPS.
 fn repository(url: &str) -> String {
     let url = url.trim_end_matches('/').trim_end_matches(".git");
-    Vec::from_iter(url.rsplit(['/', ':']).take(2)).join("/").to_lowercase()
+    Vec::from_iter(url.rsplit(['/', ':']).take(2))
+        .join("/")
+        .to_lowercase()
 }
 
 /// Reads `{from: "@alias/a/**", to: "@artifact/b/"}`.

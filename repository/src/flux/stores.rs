@@ -79,7 +79,14 @@ impl Stores {
         found.retain(|store| {
             store.namespace == namespace || store.namespace.is_empty() || namespace.is_empty()
         });
-        let nearness = |store: &&Store| store.top.iter().zip(top).take_while(|(a, b)| a == b).count();
+        let nearness = |store: &&Store| {
+            store
+                .top
+                .iter()
+                .zip(top)
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
         let most = found.iter().map(nearness).max();
         found.retain(|store| Some(nearness(store)) == most);
         found.dedup_by(|a, b| a.top == b.top && a.values == b.values);

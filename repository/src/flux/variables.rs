@@ -128,7 +128,9 @@ pub(crate) fn is_dynamic(text: &str) -> bool {
 /// text. So `"${PORT}"` becomes a number, however its author quoted it.
 fn is_written_plain(text: &str) -> bool {
     let needs_quotes = text.starts_with(|c| " #,[]{}&*!|>'\"%@`".contains(c))
-        || ["- ", "? ", "---", "..."].iter().any(|it| text.starts_with(it))
+        || ["- ", "? ", "---", "..."]
+            .iter()
+            .any(|it| text.starts_with(it))
         || text.ends_with([' ', ':'])
         || text.contains(": ")
         || text.contains(" #")

@@ -33,7 +33,9 @@ pub(crate) struct Build {
 pub(crate) fn build(library: &Library<'_>, root: Arc<Kustomization>) -> Build {
     let plan = Arc::new(Plan::new(library, root.clone()));
     let mut build = Build::default();
-    build.problems.extend(plan.errors().cloned().map(Problem::Broken));
+    build
+        .problems
+        .extend(plan.errors().cloned().map(Problem::Broken));
     let mut kept = Vec::new();
     for (index, planned) in plan.steps.iter().enumerate() {
         let step = &planned.step;
@@ -52,7 +54,9 @@ pub(crate) fn build(library: &Library<'_>, root: Arc<Kustomization>) -> Build {
         Some(Ok(objects)) => build.objects = objects,
         Some(Err(error)) => {
             let error = Error::new(format!("what kustomize builds from it {}", error.cause()));
-            build.problems.push(Problem::Broken(at_root(library, &plan, error)));
+            build
+                .problems
+                .push(Problem::Broken(at_root(library, &plan, error)));
             kept.clear();
         }
         None => kept.clear(),
@@ -128,7 +132,8 @@ impl Build {
             false => Fate::PassedOver(Reason::Unbuilt),
         };
         let files = plan.nodes.iter().flat_map(|node| &node.kustomization.file);
-        self.fates.extend(files.map(|file| (file.clone(), fate(!kept.is_empty()))));
+        self.fates
+            .extend(files.map(|file| (file.clone(), fate(!kept.is_empty()))));
 
         let extent = |may_be_mended: bool| match may_be_mended || plan.errors().next().is_some() {
             true => Extent::Unbuilt,
@@ -147,9 +152,11 @@ impl Build {
             }
             lacks_mender |= !is_built && step.may_mend();
             if !is_built && step.role == Role::Resource && !plan.gives_plugins(planned.node) {
-                self.loose.extend(step.files.iter().map(|it| (it.clone(), loose_extent)));
+                self.loose
+                    .extend(step.files.iter().map(|it| (it.clone(), loose_extent)));
             }
-            self.fates.extend(step.files.iter().map(|it| (it.clone(), fate)));
+            self.fates
+                .extend(step.files.iter().map(|it| (it.clone(), fate)));
         }
         self.extent = extent(lacks_mender);
     }

@@ -33,7 +33,9 @@ pub(crate) fn explain(library: &Library<'_>, plan: &Plan, said: &str) -> Error {
     for word in said.split_whitespace().take(MAX_WORDS) {
         // An escaped line break would join two words into one that is not listed.
         let plain = word.replace("\\n", " ").replace("\\t", " ");
-        let is_secret = words(&plain).chain(words(word)).any(|it| secrets.contains(it));
+        let is_secret = words(&plain)
+            .chain(words(word))
+            .any(|it| secrets.contains(it));
         shown.push(if is_secret { "<hidden>" } else { word });
     }
     shown.dedup_by(|a, b| a == b && *a == "<hidden>");
@@ -44,7 +46,9 @@ pub(crate) fn explain(library: &Library<'_>, plan: &Plan, said: &str) -> Error {
 fn innermost(said: &str) -> String {
     let lines = said.lines().filter(|line| !line.starts_with("# Warning"));
     let said = Vec::from_iter(lines).join("\n");
-    let mut cause = said.trim_start_matches("Error: ").trim_start_matches("error: ");
+    let mut cause = said
+        .trim_start_matches("Error: ")
+        .trim_start_matches("error: ");
     for wrapper in [
         "recursed accumulation of path '",
         "recursed merging from path '",
@@ -92,7 +96,9 @@ fn gather_secrets(document: &Value, texts: &mut Vec<String>) {
         }
     }
     // A Secret with a slip in it may have lost its kind, or the key that its values belong under.
-    let has_data = ["data", "stringData"].iter().any(|key| document.get(key).is_some());
+    let has_data = ["data", "stringData"]
+        .iter()
+        .any(|key| document.get(key).is_some());
     if holds_secret(document) || (has_data && document["kind"] != "ConfigMap") {
         for (key, value) in crdsmith_schema::json::entries(document) {
             if !["apiVersion", "kind", "metadata", "type", "sops"].contains(&key.as_str()) {

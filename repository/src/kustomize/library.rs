@@ -105,7 +105,13 @@ impl Kustomization {
     }
 
     /// Adds to a list, or sets any other field.
-    pub(crate) fn add_field(&mut self, library: &Library<'_>, name: &str, value: &Value, spot: Spot) {
+    pub(crate) fn add_field(
+        &mut self,
+        library: &Library<'_>,
+        name: &str,
+        value: &Value,
+        spot: Spot,
+    ) {
         let folder = &self.folder;
         let steps = StepReader { library, folder }.field(name, value, spot);
         self.steps.extend(steps.into_iter().map(Arc::new));

@@ -148,7 +148,11 @@ fn take_origin(object: &mut Value) -> Option<(usize, String)> {
     if annotations.is_empty() {
         metadata.remove("annotations");
     }
-    let origin = Source::new("", origin.as_str()?).ok()?.documents().next()?.ok()?;
+    let origin = Source::new("", origin.as_str()?)
+        .ok()?
+        .documents()
+        .next()?
+        .ok()?;
     let path = origin.value["path"].as_str()?;
     let Some(nested) = path.strip_prefix("..") else {
         return Some((0, path.trim_start_matches(MAIN_SEPARATOR).to_owned()));

@@ -76,7 +76,12 @@ impl Plan {
                             _ => self.steps.len(),
                         };
                         if let Some(inner) = library.kustomization(folder) {
-                            self.add(library, inner, Some((node, step.field.clone())), inner_scope);
+                            self.add(
+                                library,
+                                inner,
+                                Some((node, step.field.clone())),
+                                inner_scope,
+                            );
                         }
                         continue;
                     }

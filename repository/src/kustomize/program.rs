@@ -80,7 +80,12 @@ fn files(plan: &Plan, kept: &[usize]) -> Vec<Value> {
         if !step.is_item {
             files[planned.node][&step.field] = step.value.clone();
         } else if is_config && step.value.is_object() {
-            entries.push((index, planned.node, &step.field, step.value.to_string().into()));
+            entries.push((
+                index,
+                planned.node,
+                &step.field,
+                step.value.to_string().into(),
+            ));
         } else {
             entries.push((index, planned.node, &step.field, step.value.clone()));
         }

@@ -16,6 +16,8 @@ mod template;
 mod yaml;
 
 pub use document::{Document, Parsed, Part};
-pub use files::{KUSTOMIZATIONS, files, has_manifest_extension, is_kustomization, manifest_files, unlisted};
+pub use files::{
+    KUSTOMIZATIONS, files, has_manifest_extension, is_kustomization, manifest_files, unlisted,
+};
 pub use input::{Input, Objects};
 pub use source::Source;

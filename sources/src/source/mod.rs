@@ -10,6 +10,7 @@ mod release;
 mod spec;
 mod tree;
 mod urls;
+mod validate;
 #[cfg(feature = "fetch")]
 mod version;
 
@@ -18,6 +19,7 @@ pub use pin::{Origin, Pin, PinnedFile};
 pub(crate) use spec::parse_sources;
 pub use spec::{CrateSpec, Part, SourceSpec};
 pub use tree::{TreeKind, TreeSpec};
+pub use validate::ValidateSpec;
 #[cfg(feature = "fetch")]
 pub(crate) use version::{is_commit, is_version, newer_releases};
 

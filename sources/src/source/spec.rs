@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::release::release;
-use super::{GatewayChannel, TreeSpec};
+use super::{GatewayChannel, TreeSpec, ValidateSpec};
 use crate::Error;
 use crate::format::YamlFile;
 use crate::url::is_url;
@@ -23,6 +23,7 @@ struct SourcesFile {
     kubernetes_version: Option<KubernetesVersion>,
     #[serde(rename = "gateway-api-channel")]
     gateway_channel: Option<GatewayChannel>,
+    validate: Option<ValidateSpec>,
     sources: Option<BTreeMap<String, SourceSpec>>,
 }
 
@@ -30,6 +31,7 @@ struct SourcesFile {
 pub(crate) struct Contents {
     pub(crate) kubernetes_version: Option<KubernetesVersion>,
     pub(crate) gateway_channel: Option<GatewayChannel>,
+    pub(crate) validate: ValidateSpec,
     pub(crate) sources: BTreeMap<String, SourceSpec>,
 }
 
@@ -150,6 +152,7 @@ pub(crate) fn parse_sources(text: &str, path: &Path) -> Result<Contents, Error> 
     Ok(Contents {
         kubernetes_version: parsed.kubernetes_version,
         gateway_channel: parsed.gateway_channel,
+        validate: parsed.validate.unwrap_or_default(),
         sources,
     })
 }

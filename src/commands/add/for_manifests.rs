@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use crdsmith_manifests::{KnownKinds, UsedKinds};
+use crdsmith_manifests::{KnownKinds, Scope, UsedKinds};
 use crdsmith_schema::{Error, group_of};
-use crdsmith_sources::{GroupKind, Project, Shortfall, Supply};
+use crdsmith_sources::{GroupKind, Project, Shortfall, Supply, ValidateSpec};
 
 use super::coverage::{self, Line};
 use super::notes::{note_superseded, warn_of_loose_crds};
@@ -66,15 +66,14 @@ pub(super) fn run(
 }
 
 /// Reads the manifests, and says what it had to pass over.
-pub(super) fn read(paths: &[PathBuf]) -> anyhow::Result<UsedKinds> {
+pub(super) fn read(paths: &[PathBuf], project: &Path) -> anyhow::Result<UsedKinds> {
     if paths.iter().filter(|path| *path == "-").count() > 1 {
         bail!("standard input can be read only once, but `-` is given twice");
     }
-    let used = UsedKinds::read(paths)?;
+    let used = UsedKinds::read(paths, &Scope::load(project, &ValidateSpec::default())?)?;
     note_unreadable(&used.unreadable);
     if used.objects == 0 {
-        let help = "for a chart, run `helm template CHART | crdsmith add --for -`";
-        bail!("the input holds no object\n  help: {help}");
+        bail!("the input holds no object");
     }
     Ok(used)
 }
@@ -85,7 +84,7 @@ fn known_kinds(folder: &Path, used: &UsedKinds) -> anyhow::Result<KnownKinds> {
     Ok(known)
 }
 
-/// A chart has dozens of templates, so only the first is named.
+/// Only the first is named, since `validate` reports each in full.
 fn note_unreadable(errors: &[Error]) {
     let Some((first, others)) = errors.split_first() else {
         return;

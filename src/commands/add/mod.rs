@@ -77,7 +77,7 @@ impl Args {
         } else if self.list {
             list::print(format)?;
         } else {
-            let used = for_manifests::read(&self.manifests)?;
+            let used = for_manifests::read(&self.manifests, &self.project.folder)?;
             return for_manifests::run(&used, self.project.open_or_start()?, save, format);
         }
         Ok(Answer::Yes)

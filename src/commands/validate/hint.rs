@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crdsmith_check::{Cause, Report};
-use crdsmith_manifests::custom_kinds;
-use crdsmith_schema::{Document, group_of};
+use crdsmith_check::Cause;
+use crdsmith_manifests::{Judged, custom_kinds};
+use crdsmith_schema::group_of;
 use crdsmith_sources::{GroupKind, Index, Project};
 
 use crate::sources::DEFAULT_FOLDER;
@@ -14,12 +14,12 @@ use crate::sources::DEFAULT_FOLDER;
 const MOST_PATHS: usize = 3;
 
 /// The custom kinds of an object that lacks a schema for one of them.
-pub(super) fn kinds_without_schema(document: &Document, report: &Report) -> Vec<GroupKind> {
-    let mut gaps = report.unchecked().iter();
-    if !gaps.any(|gap| gap.cause() == Cause::NoSchema) {
+pub(super) fn kinds_without_schema(judged: &Judged) -> Vec<GroupKind> {
+    let mut findings = judged.findings.iter();
+    if !findings.any(|located| located.finding.cause() == Cause::NoSchema) {
         return Vec::new();
     }
-    let kinds = custom_kinds(&document.value).into_iter();
+    let kinds = custom_kinds(&judged.document.value).into_iter();
     kinds
         .map(|(api_version, kind)| GroupKind::new(group_of(api_version), kind))
         .collect()

@@ -1,12 +1,12 @@
 //! The files to check, cut into batches that can be checked in parallel.
 
 use std::iter;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crdsmith_manifests::FileState;
-use crdsmith_schema::{Error, Part, Source, manifest_files};
-use crdsmith_sources::Project;
+use crdsmith_repository::{Manifest, Treatment};
+use crdsmith_schema::{Error, Part, Source};
 
 /// Enough text to make handing it to a thread worth while.
 const BATCH_BYTES: usize = 32 << 10;
@@ -17,7 +17,8 @@ type Wanted = fn(&str) -> bool;
 pub(super) struct Inputs(Vec<Input>);
 
 pub(super) struct Input {
-    path: Result<PathBuf, Error>,
+    path: PathBuf,
+    pub(super) treatment: Treatment,
     /// It was not merely found in a folder.
     pub(super) is_named: bool,
     /// The text is wanted twice, and a pipe gives it only once.
@@ -35,20 +36,19 @@ pub(super) enum Batch {
 
 impl Input {
     pub(super) fn name(&self) -> String {
-        match &self.path {
-            Ok(path) if path == "-" => "<stdin>".to_owned(),
-            Ok(path) => path.display().to_string(),
-            Err(error) => error.file().unwrap_or_default().to_owned(),
+        if self.path == *"-" {
+            return "<stdin>".to_owned();
         }
+        self.path.display().to_string()
     }
 
     fn sources(&self) -> Box<dyn Iterator<Item = Result<Source, Error>> + Send> {
-        let whole = match (&self.path, &self.piped) {
-            (Ok(path), None) => return Box::new(Source::read_in_pieces(path)),
-            (Ok(path), Some(piped)) => piped.get_or_init(|| Source::read(path)).clone(),
-            (Err(error), _) => Err(error.clone()),
-        };
-        Box::new(iter::once(whole))
+        match &self.piped {
+            Some(piped) => Box::new(iter::once(
+                piped.get_or_init(|| Source::read(&self.path)).clone(),
+            )),
+            None => Box::new(Source::read_in_pieces(&self.path)),
+        }
     }
 
     fn batches(&self, wanted: Wanted) -> impl Iterator<Item = Batch> + Send {
@@ -82,31 +82,23 @@ fn next_batch(parts: &mut impl Iterator<Item = Part>) -> Option<Batch> {
     (!batch.is_empty()).then_some(Batch::Parts(batch))
 }
 
-/// A repository's own `sources.yaml` often lies below the folder that is checked.
-fn is_project(file: &Path) -> bool {
-    file.ends_with(Project::SOURCES) && matches!(Project::at(file), Ok(Some(_)))
-}
-
 impl Inputs {
-    pub(super) fn list(paths: &[PathBuf]) -> Self {
-        let mut inputs = Vec::new();
-        for named in paths {
-            let mut found = manifest_files(named);
-            found.retain(|file| !matches!(file, Ok(file) if file != named && is_project(file)));
-            if found.is_empty() {
-                let error = Error::new("holds no manifest")
-                    .with_remedy("only .yaml, .yml and .json files are read");
-                found.push(Err(error.in_file(named.display().to_string(), None)));
-            }
-            let is_pipe = named == "-" || !(named.is_dir() || named.is_file());
-            inputs.extend(found.into_iter().map(|path| Input {
-                is_named: path.as_ref() == Ok(named),
-                path,
+    pub(super) fn new(manifests: Vec<Manifest>) -> Self {
+        let inputs = manifests.into_iter().map(|manifest| {
+            let is_pipe = manifest.path == *"-" || !manifest.path.is_file();
+            Input {
+                path: manifest.path,
+                treatment: manifest.treatment,
+                is_named: manifest.is_named,
                 piped: is_pipe.then(OnceLock::new),
                 state: FileState::default(),
-            }));
-        }
-        Self(inputs)
+            }
+        });
+        Self(inputs.collect())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The documents whose text is `wanted`.

@@ -4,34 +4,51 @@ mod hint;
 mod inputs;
 mod ordered;
 mod report;
+mod run;
 mod snippet;
 mod verdict;
 
 use std::collections::BTreeSet;
-use std::convert::Infallible;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use crdsmith_check::StoredObjects;
-use crdsmith_manifests::{Checker, DefinedKinds, KnownKinds, may_define_kinds};
-use crdsmith_schema::{Error, KubernetesVersion, Position, Source, manifest_files};
-use crdsmith_sources::GroupKind;
+use crdsmith_manifests::{Checker, Scope};
+use crdsmith_repository::{Fate, Reason, Repository};
+use crdsmith_schema::{Error, KubernetesVersion, Source, manifest_files, printable};
+use crdsmith_sources::ValidateSpec;
 
-use self::inputs::{Batch, Input, Inputs};
-use self::report::{Entry, Format, Printer, Style};
-use self::verdict::{Text, Verdict};
+use self::inputs::Inputs;
+use self::report::{Format, Printer, Style};
+use self::run::Run;
+use self::verdict::Verdict;
 use crate::kinds::{FromClusterArgs, KindArgs};
+use crate::sources::DEFAULT_FOLDER;
 use crate::{Answer, output};
 
 /// Check manifests offline, and say what the API server would
 ///
-/// Objects are checked against the built-in and bundled kinds, those of --crds, and the CRDs among
+/// In a folder, kustomizations are built, charts are rendered, and other tools' files are passed
+/// over. Objects are checked against the built-in and bundled kinds, those of --crds, and the CRDs among
 /// the manifests themselves.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Files, folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Pass over the paths that match, as in .gitignore; repeatable
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Do not judge this kind, given as Kind, Kind.group or group/version/Kind; repeatable
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    skip: Vec<String>,
+    /// Put this value in place of ${NAME}, as Flux does; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
+    /// Render with these values: the chart that is named, or else the one that holds the file, or
+    /// else every chart; repeatable
+    #[arg(long, value_name = "[CHART=]FILE")]
+    values: Vec<String>,
     /// The objects as they are stored now. Those found here are judged as updates; repeatable
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
@@ -64,26 +81,60 @@ impl Args {
             .kinds
             .load_over(self.cluster.load()?, self.kubernetes_version)?;
         let old = self.read_old()?;
-        let inputs = Inputs::list(&self.paths);
-        add_defined_kinds(&inputs, &mut kinds);
-        let checker = Checker::new(kinds, old);
+        let mut scope = self.scope()?;
+        scope.settings.kubernetes = kinds.kubernetes();
+        let repository = Repository::read(&self.paths, &scope.settings)?;
+        let account = repository.account;
+        let files = || account.iter().flat_map(|account| &account.0);
+        for (file, fate) in files() {
+            tracing::info!("{}: {fate}", printable(&file.to_string_lossy()));
+        }
+        let inputs = Inputs::new(repository.manifests);
+        run::add_defined_kinds(&inputs, &repository.objects, &mut kinds);
 
-        let style = Style::new(self.format, self.allow_unchecked, self.deny_warnings);
-        let mut printer = Printer::start(style)?;
-        let without_schema = check_all(&inputs, &checker, style, &mut printer)?;
-        let counts = printer.finish()?;
-        if let Some(hint) = hint::hint(&without_schema, &self.paths) {
+        let style = Style::new(self.format, scope.allow_unchecked, self.deny_warnings);
+        let mut run = Run {
+            checker: &Checker::new(kinds, old).skipping(scope.skip),
+            style,
+            printer: Printer::start(style)?,
+            without_schema: BTreeSet::new(),
+        };
+        for error in &repository.errors {
+            run.print(&Verdict::unreadable(error, None))?;
+        }
+        run.check_files(&inputs)?;
+        run.check_built(repository.objects)?;
+        for problem in &repository.problems {
+            run.print(&Verdict::problem(problem))?;
+        }
+        let counts = run.printer.finish(account.as_ref())?;
+        if let Some(hint) = hint::hint(&run.without_schema, &self.paths) {
             output::note(hint);
         }
         if counts.unreadable > 0 {
             bail!("not all of the input could be read");
         }
-        if counts.objects() == 0 {
+        // Whoever excludes all that there is has said what they mean.
+        let is_excluded = |file: &(_, Fate)| file.1 == Fate::PassedOver(Reason::Excluded);
+        let is_meant = files().any(is_excluded) || (account.is_none() && inputs.is_empty());
+        if counts.is_empty() && !is_meant {
             bail!("the input holds no object");
         }
-        let is_doubtful = (counts.unchecked > 0 && !self.allow_unchecked)
-            || (counts.warnings > 0 && self.deny_warnings);
-        Ok(Answer::yes_if(counts.invalid == 0 && !is_doubtful))
+        Ok(Answer::yes_if(style.passes(&counts)))
+    }
+
+    fn scope(&self) -> anyhow::Result<Scope> {
+        let mut given = ValidateSpec::default();
+        given.exclude.clone_from(&self.exclude);
+        given.skip.clone_from(&self.skip);
+        given.values.clone_from(&self.values);
+        given.vars = self
+            .var
+            .iter()
+            .map(|text| variable(text))
+            .collect::<Result<_, _>>()?;
+        given.allow_unchecked = self.allow_unchecked;
+        Ok(Scope::load(Path::new(DEFAULT_FOLDER), &given)?)
     }
 
     fn read_old(&self) -> Result<StoredObjects, Error> {
@@ -106,109 +157,11 @@ impl Args {
     }
 }
 
-fn add_defined_kinds(inputs: &Inputs, kinds: &mut KnownKinds) {
-    let read = |(input, batch): (&Input, Batch)| match batch {
-        Batch::Parts(parts) => DefinedKinds::in_parts(parts, &input.state),
-        _ => DefinedKinds::default(),
-    };
-    let Ok(()) = ordered::map(inputs.batches(may_define_kinds), read, |defined| {
-        kinds.add(defined);
-        Ok::<(), Infallible>(())
-    });
-}
-
-/// The rendered verdicts of one batch.
-struct CheckedBatch<'a> {
-    input: &'a Input,
-    /// Each with the position of its document, if it has one.
-    entries: Vec<(Option<Position>, Entry)>,
-    /// False if it has only comments and empty documents.
-    has_content: bool,
-    ends_input: bool,
-    without_schema: Vec<GroupKind>,
-}
-
-/// Returns the kinds of the objects that lacked a schema.
-fn check_all(
-    inputs: &Inputs,
-    checker: &Checker,
-    style: Style,
-    printer: &mut Printer,
-) -> anyhow::Result<BTreeSet<GroupKind>> {
-    let mut without_schema = BTreeSet::new();
-    let (mut has_entries, mut has_content) = (false, false);
-    let check = |(input, batch)| check_batch(input, batch, checker, style);
-    ordered::map(inputs.batches(|_| true), check, |checked| {
-        let checked = checked?;
-        let input = checked.input;
-        has_content |= checked.has_content;
-        without_schema.extend(checked.without_schema);
-        for (position, entry) in checked.entries {
-            // Another thread may have checked a document before the limit ahead of it was found.
-            if position.is_none_or(|position| input.state.reaches(&position)) {
-                has_entries = true;
-                printer.print(entry)?;
-            }
-        }
-        if checked.ends_input && !has_entries {
-            let error = Error::new("holds no object").in_file(input.name(), None);
-            // As with kubectl, a folder may hold an empty file: a chart's template often renders to
-            // nothing. And a `List` of nothing is no mistake.
-            if input.is_named && !has_content {
-                printer.print(style.render(&Verdict::unreadable(&error, None)))?;
-            } else {
-                output::note(format_args!("warning: {error}"));
-            }
-        }
-        if checked.ends_input {
-            (has_entries, has_content) = (false, false);
-        }
-        anyhow::Ok(())
-    })?;
-    Ok(without_schema)
-}
-
-fn check_batch<'a>(
-    input: &'a Input,
-    batch: Batch,
-    checker: &Checker,
-    style: Style,
-) -> anyhow::Result<CheckedBatch<'a>> {
-    let (mut entries, mut has_content) = (Vec::new(), false);
-    let mut without_schema = Vec::new();
-    let ends_input = matches!(batch, Batch::End);
-    match batch {
-        Batch::Parts(parts) => {
-            for part in input.state.reached(parts) {
-                let checked = checker.check_part(&part, &input.state)?;
-                has_content |= checked.has_content;
-                let text = Text {
-                    part: &part,
-                    quoting: checked.quoting,
-                };
-                let entry =
-                    |verdict: Verdict<'_>| (Some(part.position().clone()), style.render(&verdict));
-                match checked.objects {
-                    Ok(objects) => {
-                        for (document, report) in objects {
-                            without_schema.extend(hint::kinds_without_schema(&document, &report));
-                            entries.push(entry(Verdict::new(&document, text, &report)));
-                        }
-                    }
-                    Err(error) => entries.push(entry(Verdict::unreadable(&error, Some(text)))),
-                }
-            }
-        }
-        Batch::Unreadable(error) => {
-            entries.push((None, style.render(&Verdict::unreadable(&error, None))));
-        }
-        Batch::End => {}
+/// The error repeats nothing, since a value may be a password.
+fn variable(text: &str) -> anyhow::Result<(String, String)> {
+    let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() && is_name(name) => Ok((name.into(), value.into())),
+        _ => bail!("--var takes NAME=VALUE, where NAME has only letters, digits and `_`"),
     }
-    Ok(CheckedBatch {
-        input,
-        entries,
-        has_content,
-        ends_input,
-        without_schema,
-    })
 }

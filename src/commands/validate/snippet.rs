@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crdsmith_check::HIDDEN;
-use crdsmith_schema::{Part, Position, printable};
+use crdsmith_schema::{Position, printable};
 
 /// Characters shown on each side of the start of the mark. A line of JSON can be a whole file.
 const REACH: usize = 100;
@@ -23,13 +23,10 @@ impl Excerpt {
         }
     }
 
-    /// The line at `position`, without anything that belongs to another document.
-    pub(super) fn of(part: &Part, position: &Position) -> Option<Self> {
-        let offset = position
-            .bytes
-            .start
-            .checked_sub(part.position().bytes.start)?;
-        let (before, rest) = part.text().split_at_checked(offset)?;
+    /// The line at `position`, as far as it lies in `text`, which starts at byte `start` of its file.
+    pub(super) fn of(text: &str, start: usize, position: &Position) -> Option<Self> {
+        let offset = position.bytes.start.checked_sub(start)?;
+        let (before, rest) = text.split_at_checked(offset)?;
         // One character past the reach shows that the line is cut.
         let in_line = |c: &char| !matches!(c, '\n' | '\r');
         let mut before: Vec<char> = before

@@ -1,8 +1,9 @@
-//! What is said about one object, or about input that could not be read.
+//! What is said about one object, or about input that could not be read or built.
 
-use crdsmith_check::{Cause, Finding, HIDDEN, Level, Outcome, Report};
-use crdsmith_manifests::Quoting;
-use crdsmith_schema::{Document, Error, FieldPath, Part, Position, Step, try_value_at};
+use crdsmith_check::{Cause, Finding, HIDDEN, Level, Outcome};
+use crdsmith_manifests::{Judged, Located, Quoting, Standing};
+use crdsmith_repository::{Aim, Problem};
+use crdsmith_schema::{Error, FieldPath, Part, Position, Source, Step};
 use serde_json::Value;
 
 use super::snippet::Excerpt;
@@ -15,19 +16,18 @@ pub(super) struct Diagnostic {
     /// A fixed word for programs, such as `unknown-field`.
     pub(super) code: String,
     pub(super) path: FieldPath,
-    /// Where `path` hides a key, the real path, which only gives the position.
-    written_path: Option<FieldPath>,
     pub(super) message: String,
     pub(super) help: Option<String>,
     /// It is about the field's name and not its value.
-    pub(super) is_about_key: bool,
-    /// Left empty, it is found from the path.
+    is_about_key: bool,
     pub(super) position: Option<Position>,
+    /// The text of `file`, if it is at hand.
+    source: Option<Source>,
 }
 
 impl Diagnostic {
     /// Also puts in the command's own advice, where a flag is the remedy.
-    fn from_finding((level, finding): (Level, &Finding), file: &str) -> Self {
+    fn new(level: Level, finding: &Finding, file: &str) -> Self {
         let (cause, path) = (finding.cause(), finding.path());
         let message = match cause {
             Cause::AmbiguousOld => "--old has it in several namespaces",
@@ -41,39 +41,26 @@ impl Diagnostic {
             }
             _ => finding.help(),
         };
-        let parent = path.iter().nth_back(1).and_then(Step::key);
-        let is_in_map = matches!(parent, Some("labels" | "annotations"));
         Self {
             file: file.to_owned(),
             level,
             code: cause.to_string(),
             path: path.clone(),
-            written_path: (finding.written_path() != path).then(|| finding.written_path().clone()),
             message: message.to_owned(),
             help: help.map(str::to_owned),
-            is_about_key: matches!(
-                cause,
-                Cause::UnknownField | Cause::RunTogether | Cause::DuplicateKey
-            ) || (cause == Cause::Metadata && is_in_map),
+            is_about_key: false,
             position: finding.position().cloned(),
+            source: None,
         }
     }
 
-    fn locate(&mut self, document: &Document) -> Position {
-        if let Some(written) = &self.written_path {
-            return document.locate_key(written);
-        }
-        // A list or a mapping starts on the line after its key, and a null may take up no text at
-        // all.
-        let value = try_value_at(&document.value, &self.path);
-        self.is_about_key |= matches!(
-            value,
-            None | Some(Value::Null | Value::Array(_) | Value::Object(_))
-        );
-        if self.is_about_key {
-            document.locate_key(&self.path)
-        } else {
-            document.locate(&self.path)
+    fn located(located: &Located) -> Self {
+        let place = &located.place;
+        Self {
+            is_about_key: located.aim == Aim::Key,
+            position: Some(place.position.clone()),
+            source: Some(place.source.clone()),
+            ..Self::new(located.level, &located.finding, place.source.name())
         }
     }
 
@@ -93,54 +80,93 @@ impl Diagnostic {
     }
 }
 
-/// The text that diagnostics point into.
-#[derive(Clone, Copy)]
-pub(super) struct Text<'a> {
-    pub(super) part: &'a Part,
-    pub(super) quoting: Quoting,
+/// What a verdict is counted as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Subject {
+    Object,
+    Skipped,
+    /// A patch, or a part of a kustomization or of a chart.
+    Part,
+    Unreadable,
 }
 
 pub(super) struct Verdict<'a> {
-    pub(super) file: &'a str,
-    /// `None` for input that could not be read.
-    pub(super) document: Option<&'a Document>,
+    /// Where its gravest finding is, or else where it starts.
+    pub(super) file: String,
+    pub(super) line: usize,
+    pub(super) counts_as: Subject,
     /// In the order of the text.
     pub(super) diagnostics: Vec<Diagnostic>,
     /// `None` for input that could not be read.
     pub(super) outcome: Option<Outcome>,
-    text: Option<Text<'a>>,
+    judged: Option<&'a Judged>,
+    /// The text that it was parsed from, unless it was built.
+    part: Option<&'a Part>,
+    quoting: Quoting,
 }
 
 impl<'a> Verdict<'a> {
-    pub(super) fn new(document: &'a Document, text: Text<'a>, report: &Report) -> Self {
-        let file = document.source().name();
-        let findings = report.findings();
-        let mut diagnostics =
-            Vec::from_iter(findings.map(|one| Diagnostic::from_finding(one, file)));
-        for diagnostic in &mut diagnostics {
-            if diagnostic.position.is_none() {
-                diagnostic.position = Some(diagnostic.locate(document));
-            }
-        }
-        diagnostics.sort_by_key(|one| (one.line_and_column(), one.level));
+    pub(super) fn new(judged: &'a Judged, part: Option<&'a Part>) -> Self {
+        let mut diagnostics = Vec::from_iter(judged.findings.iter().map(Diagnostic::located));
+        diagnostics.sort_by_cached_key(|one| (one.file.clone(), one.line_and_column(), one.level));
+        let start = judged.origin().start();
+        let gravest = diagnostics.iter().min_by_key(|one| one.level);
+        let (file, position) = match gravest {
+            Some(one) if one.file != start.source.name() => (&*one.file, one.position.as_ref()),
+            _ => (start.source.name(), Some(&start.position)),
+        };
         Self {
-            file,
-            document: Some(document),
+            file: file.to_owned(),
+            line: position.map_or(1, |position| position.line),
+            counts_as: match judged.standing {
+                Standing::Object => Subject::Object,
+                Standing::Patch => Subject::Part,
+                Standing::Skipped => Subject::Skipped,
+            },
             diagnostics,
-            outcome: Some(report.outcome()),
-            text: Some(text),
+            outcome: Some(judged.outcome()),
+            judged: Some(judged),
+            part,
+            quoting: judged.quoting,
         }
     }
 
-    pub(super) fn unreadable(error: &'a Error, text: Option<Text<'a>>) -> Self {
-        let finding = Finding::from_error(Cause::Unreadable, error);
+    pub(super) fn unreadable(error: &Error, text: Option<(&'a Part, Quoting)>) -> Self {
+        let (part, quoting) = text.unzip();
+        Self {
+            part,
+            quoting: quoting.unwrap_or(Quoting::Forbidden),
+            ..Self::of_error(Level::Error, Cause::Unreadable, error)
+        }
+    }
+
+    pub(super) fn problem(problem: &Problem) -> Self {
+        let (level, cause, outcome) = match problem {
+            Problem::Broken(_) => (Level::Error, Cause::Build, Outcome::Invalid),
+            Problem::Unchecked(_) => (Level::Unchecked, Cause::NotBuilt, Outcome::Unchecked),
+        };
+        Self {
+            counts_as: Subject::Part,
+            outcome: Some(outcome),
+            ..Self::of_error(level, cause, problem.error())
+        }
+    }
+
+    fn of_error(level: Level, cause: Cause, error: &Error) -> Self {
         let file = error.file().unwrap_or_default();
         Self {
-            file,
-            document: None,
-            diagnostics: vec![Diagnostic::from_finding((Level::Error, &finding), file)],
+            file: file.to_owned(),
+            line: error.position().map_or(1, |position| position.line),
+            counts_as: Subject::Unreadable,
+            diagnostics: vec![Diagnostic::new(
+                level,
+                &Finding::from_error(cause, error),
+                file,
+            )],
             outcome: None,
-            text,
+            judged: None,
+            part: None,
+            quoting: Quoting::Forbidden,
         }
     }
 
@@ -150,20 +176,23 @@ impl<'a> Verdict<'a> {
             .filter(move |one| one.level == level)
     }
 
-    pub(super) fn line(&self) -> usize {
-        let position = match self.document {
-            Some(document) => Some(document.position()),
-            None => self
-                .diagnostics
-                .first()
-                .and_then(|one| one.position.as_ref()),
-        };
-        position.map_or(1, |position| position.line)
+    /// A sound patch and a skipped object get no line, and no test case.
+    pub(super) fn is_silent(&self) -> bool {
+        self.counts_as != Subject::Object && self.diagnostics.is_empty()
     }
 
-    /// Null for input that could not be read.
+    pub(super) fn is_built(&self) -> bool {
+        self.part.is_none()
+    }
+
+    pub(super) fn left_aside(&self) -> usize {
+        self.judged.map_or(0, |judged| judged.left_aside)
+    }
+
+    /// Null for input that could not be read or built.
     pub(super) fn object(&self) -> &'a Value {
-        self.document.map_or(&Value::Null, |found| &found.value)
+        self.judged
+            .map_or(&Value::Null, |judged| &judged.document.value)
     }
 
     /// Such as `HTTPRoute shop/web`.
@@ -179,20 +208,23 @@ impl<'a> Verdict<'a> {
     }
 
     pub(super) fn excerpt(&self, diagnostic: &Diagnostic) -> Option<Excerpt> {
-        let (text, position) = self.text.zip(diagnostic.position.as_ref())?;
-        match text.quoting {
-            Quoting::Allowed => return Excerpt::of(text.part, position),
-            Quoting::Forbidden => return None,
-            Quoting::Masked => {}
+        let position = diagnostic.position.as_ref()?;
+        match (self.quoting, self.part) {
+            (Quoting::Allowed, Some(part)) => {
+                return Excerpt::of(part.text(), part.position().bytes.start, position);
+            }
+            (Quoting::Allowed, None) => {
+                return Excerpt::of(diagnostic.source.as_ref()?.text(), 0, position);
+            }
+            (Quoting::Forbidden, _) => return None,
+            (Quoting::Masked, _) => {}
         }
         let path = &diagnostic.path;
         let is_named = path.last().is_some_and(|step| step.key() != Some(HIDDEN));
-        match self.document {
-            Some(document) if is_named => {
-                let (key, column) = (
-                    last_key(&document.value, path),
-                    document.locate_key(path).column,
-                );
+        match self.judged {
+            Some(judged) if is_named => {
+                let key = last_key(&judged.document.value, path);
+                let column = judged.origin().place(path, Aim::Key).position.column;
                 Some(Excerpt::masked(key, column, diagnostic.is_about_key))
             }
             _ => Some(Excerpt::masked(None, position.column, false)),

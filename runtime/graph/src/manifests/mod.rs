@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crdsmith_runtime_core::{ErrorKind, Expr};
-use crdsmith_schema::{Error as ReadError, Input, Source};
+use crdsmith_schema::{Error as ReadError, Input, Objects, Source};
 pub use names::ObjectName;
 use serde_json::Value;
 
@@ -53,17 +53,23 @@ impl Graph {
     ) -> Result<Vec<Node<Expr<Value>>>> {
         let inputs = inputs.into_iter().collect::<Result<Vec<_>, _>>();
         let inputs = inputs.map_err(|error| Error::from_source(ErrorKind::File, error))?;
-        let mut documents = Vec::new();
-        let mut empty = Vec::new();
-        for input in inputs {
-            let objects = input.objects().map_err(definition_error)?;
-            documents.extend(objects.documents);
-            empty.extend(objects.empty);
-        }
-        let entries = read::entries(self, documents).map_err(definition_error)?;
-        self.empty_inputs.extend(empty);
-        Ok(entries.into_iter().map(|entry| self.push(entry)).collect())
+        let objects = inputs.into_iter().map(Input::objects);
+        let objects = objects.collect::<Result<Vec<_>, _>>();
+        add_objects(self, objects.map_err(definition_error)?)
     }
+}
+
+/// As [`Graph::add_files`], for inputs that have been parsed already.
+pub fn add_objects(graph: &mut Graph, inputs: Vec<Objects>) -> Result<Vec<Node<Expr<Value>>>> {
+    let mut documents = Vec::new();
+    let mut empty = Vec::new();
+    for objects in inputs {
+        documents.extend(objects.documents);
+        empty.extend(objects.empty);
+    }
+    let entries = read::entries(graph, documents).map_err(definition_error)?;
+    graph.empty_inputs.extend(empty);
+    Ok(entries.into_iter().map(|entry| graph.push(entry)).collect())
 }
 
 /// The `apiVersion` and the kind of each node of a graph.

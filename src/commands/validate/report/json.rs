@@ -19,6 +19,7 @@ struct Line<'a> {
     errors: Vec<Finding<'a>>,
     warnings: Vec<Finding<'a>>,
     unchecked: Vec<Finding<'a>>,
+    left_aside: usize,
 }
 
 #[derive(Serialize)]
@@ -27,6 +28,7 @@ struct Finding<'a> {
     code: &'a str,
     message: &'a str,
     help: Option<&'a str>,
+    file: &'a str,
     line: Option<usize>,
     column: Option<usize>,
 }
@@ -40,6 +42,7 @@ pub(super) fn render(verdict: &Verdict<'_>) -> String {
                 code: &diagnostic.code,
                 message: &diagnostic.message,
                 help: diagnostic.help.as_deref(),
+                file: &diagnostic.file,
                 line,
                 column,
             }
@@ -48,8 +51,8 @@ pub(super) fn render(verdict: &Verdict<'_>) -> String {
     };
     let object = verdict.object();
     let line = Line {
-        file: verdict.file,
-        line: verdict.line(),
+        file: &verdict.file,
+        line: verdict.line,
         api_version: object["apiVersion"].as_str(),
         kind: object["kind"].as_str(),
         namespace: object["metadata"]["namespace"].as_str(),
@@ -58,6 +61,7 @@ pub(super) fn render(verdict: &Verdict<'_>) -> String {
         errors: findings(Level::Error),
         warnings: findings(Level::Warning),
         unchecked: findings(Level::Unchecked),
+        left_aside: verdict.left_aside(),
     };
     // Nothing in a `Line` can fail to serialise.
     output::json(&line).unwrap_or_default() + "\n"

@@ -66,9 +66,9 @@ impl Case {
             .partition(|diagnostic| diagnostic.level == Level::Warning && !style.deny_warnings);
         let has_warnings = verdict.at_level(Level::Warning).next().is_some();
         let message = reasons.first().map(|first| first.headline());
-        let line = verdict.line();
+        let line = verdict.line;
         Self {
-            file: verdict.file.to_owned(),
+            file: verdict.file.clone(),
             line,
             name: verdict.subject().unwrap_or_else(|| format!("line {line}")),
             fault: element(verdict.outcome, has_warnings, style).zip(message),

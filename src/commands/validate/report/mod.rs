@@ -1,6 +1,7 @@
 //! Prints verdicts. Each is rendered on the thread that judged it, and written in order.
 
 mod annotation;
+mod counts;
 mod files;
 mod github;
 mod json;
@@ -8,13 +9,17 @@ mod junit;
 mod sarif;
 mod text;
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use crdsmith_check::{Level, Outcome};
+use crdsmith_repository::Account;
 use crdsmith_schema::printable;
 
 use self::annotation::{Annotation, Distinct};
-use super::verdict::{Diagnostic, Verdict};
+use self::counts::Counts;
+use self::text::Paragraph;
+use super::verdict::{Diagnostic, Subject, Verdict};
 use crate::output;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -44,14 +49,18 @@ pub(super) struct Style {
 pub(super) struct Entry {
     /// `None` for input that could not be read.
     outcome: Option<Outcome>,
+    counts_as: Subject,
     warnings: usize,
+    left_aside: usize,
     output: Output,
     /// For standard error.
-    complaint: Option<String>,
+    complaints: Vec<Paragraph>,
 }
 
 enum Output {
-    Text(String),
+    Nothing,
+    Paragraphs(Vec<Paragraph>),
+    Line(String),
     Annotations(Vec<Annotation>),
     Case(junit::Case),
 }
@@ -78,21 +87,34 @@ impl Style {
     }
 
     pub(super) fn render(self, verdict: &Verdict<'_>) -> Entry {
-        let is_unreadable = verdict.document.is_none();
+        let is_unreadable = verdict.counts_as == Subject::Unreadable;
         Entry {
             outcome: verdict.outcome,
+            counts_as: verdict.counts_as,
+            left_aside: verdict.left_aside(),
             warnings: verdict.at_level(Level::Warning).count(),
             output: match self.format {
-                Format::Text if is_unreadable => Output::Text(String::new()),
-                Format::Text => Output::Text(text::render(verdict, self.colour)),
-                Format::Json => Output::Text(json::render(verdict)),
+                _ if verdict.is_silent() => Output::Nothing,
+                Format::Text if is_unreadable || verdict.diagnostics.is_empty() => Output::Nothing,
+                Format::Text => Output::Paragraphs(text::render(verdict, self.colour)),
+                Format::Json => Output::Line(json::render(verdict)),
                 Format::Sarif | Format::Github => {
                     Output::Annotations(Annotation::all(verdict, self))
                 }
                 Format::Junit => Output::Case(junit::Case::new(verdict, self)),
             },
-            complaint: is_unreadable.then(|| text::render(verdict, false)),
+            complaints: if is_unreadable {
+                text::render(verdict, false)
+            } else {
+                Vec::new()
+            },
         }
+    }
+
+    pub(super) fn passes(self, counts: &Counts) -> bool {
+        counts.invalid + counts.broken == 0
+            && (self.allow_unchecked || counts.unchecked + counts.not_built == 0)
+            && !(self.deny_warnings && counts.warnings > 0)
     }
 }
 
@@ -108,25 +130,11 @@ fn sentence(verdict: &Verdict<'_>, diagnostic: &Diagnostic) -> String {
     printable(&sentence).into_owned()
 }
 
-#[derive(Default)]
-pub(super) struct Counts {
-    pub(super) valid: usize,
-    pub(super) invalid: usize,
-    pub(super) unchecked: usize,
-    pub(super) unreadable: usize,
-    pub(super) warnings: usize,
-}
-
-impl Counts {
-    pub(super) fn objects(&self) -> usize {
-        self.valid + self.invalid + self.unchecked
-    }
-}
-
 pub(super) struct Printer {
     style: Style,
     out: BufWriter<Stdout>,
     counts: Counts,
+    gists: HashSet<String>,
     distinct: Distinct,
     results: sarif::Results,
     suites: junit::Suites,
@@ -142,6 +150,7 @@ impl Printer {
             style,
             out,
             counts: Counts::default(),
+            gists: HashSet::new(),
             distinct: Distinct::default(),
             results: sarif::Results::default(),
             suites: junit::Suites::default(),
@@ -149,19 +158,21 @@ impl Printer {
     }
 
     pub(super) fn print(&mut self, entry: Entry) -> io::Result<()> {
-        self.counts.warnings += entry.warnings;
-        match entry.outcome {
-            Some(Outcome::Valid) => self.counts.valid += 1,
-            Some(Outcome::Invalid) => self.counts.invalid += 1,
-            Some(Outcome::Unchecked) => self.counts.unchecked += 1,
-            None => self.counts.unreadable += 1,
-        }
-        if let Some(complaint) = &entry.complaint {
+        self.counts.add(&entry);
+        for complaint in &entry.complaints {
             self.out.flush()?;
-            output::note(complaint);
+            output::note(&complaint.text);
         }
         match entry.output {
-            Output::Text(text) => self.out.write_all(text.as_bytes())?,
+            Output::Nothing => {}
+            Output::Paragraphs(paragraphs) => {
+                for Paragraph { gist, text } in paragraphs {
+                    if gist.is_none_or(|gist| self.gists.insert(gist)) {
+                        self.out.write_all(text.as_bytes())?;
+                    }
+                }
+            }
+            Output::Line(line) => self.out.write_all(line.as_bytes())?,
             Output::Annotations(annotations) => self.annotate(&annotations)?,
             Output::Case(case) => self.suites.add(case),
         }
@@ -181,9 +192,14 @@ impl Printer {
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> io::Result<Counts> {
+    pub(super) fn finish(mut self, account: Option<&Account>) -> io::Result<Counts> {
         match self.style.format {
-            Format::Text | Format::Github => writeln!(self.out, "{}", text::summary(&self.counts))?,
+            Format::Text | Format::Github => {
+                if let Some(account) = account {
+                    writeln!(self.out, "{account}")?;
+                }
+                writeln!(self.out, "{}", self.counts)?;
+            }
             Format::Sarif => self.out.write_all(sarif::TAIL.as_bytes())?,
             Format::Junit => self.suites.write(&mut self.out)?,
             Format::Json => {}

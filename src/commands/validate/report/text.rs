@@ -3,9 +3,17 @@
 use annotate_snippets::{self as snippets, AnnotationKind, Origin, Renderer, Snippet};
 use crdsmith_schema::printable;
 
-use super::{Counts, Diagnostic, Level, Verdict};
+use super::{Diagnostic, Level, Verdict};
 
-pub(super) fn render(verdict: &Verdict<'_>, colour: bool) -> String {
+/// A diagnostic for people.
+pub(super) struct Paragraph {
+    /// For a built object, what it says of which spot. A mistake in a base is found again in each
+    /// overlay.
+    pub(super) gist: Option<String>,
+    pub(super) text: String,
+}
+
+pub(super) fn render(verdict: &Verdict<'_>, colour: bool) -> Vec<Paragraph> {
     // The excerpt is cut to size already.
     let renderer = if colour {
         Renderer::styled()
@@ -13,7 +21,13 @@ pub(super) fn render(verdict: &Verdict<'_>, colour: bool) -> String {
         Renderer::plain()
     };
     let renderer = renderer.term_width(2000);
-    let render = |diagnostic| render_one(&renderer, verdict, diagnostic) + "\n\n";
+    let render = |diagnostic: &Diagnostic| Paragraph {
+        gist: verdict.is_built().then(|| {
+            let spot = (&diagnostic.file, diagnostic.line_and_column());
+            format!("{spot:?}{}{:?}", diagnostic.message, diagnostic.path.last())
+        }),
+        text: render_one(&renderer, verdict, diagnostic) + "\n\n",
+    };
     verdict.diagnostics.iter().map(render).collect()
 }
 
@@ -44,21 +58,4 @@ fn render_one(renderer: &Renderer, verdict: &Verdict<'_>, diagnostic: &Diagnosti
     let rendered = renderer.render(&[title.element(snippet.annotation(mark)).elements(help)]);
     // The renderer counts the column in the excerpt, which may be cut or masked.
     rendered.replacen(&shown, &format!("{file}:{line}:{column}"), 1)
-}
-
-pub(super) fn summary(counts: &Counts) -> String {
-    let plural = |count: usize| if count == 1 { "" } else { "s" };
-    let (objects, valid) = (counts.objects(), counts.valid);
-    let mut line = format!("{objects} object{}: {valid} valid", plural(objects));
-    let warnings = format!("warning{}", plural(counts.warnings));
-    for (count, word) in [
-        (counts.invalid, "invalid"),
-        (counts.unchecked, "unchecked"),
-        (counts.warnings, &warnings),
-    ] {
-        if count > 0 {
-            line += &format!(", {count} {word}");
-        }
-    }
-    line
 }

@@ -1,0 +1,112 @@
+//! The verdict on one object, with each finding at the line that somebody wrote.
+
+use std::sync::Arc;
+
+use crdsmith_check::{Cause, Finding, Level, Outcome};
+use crdsmith_repository::{Aim, Origin, Place};
+use crdsmith_schema::{Document, Step, try_value_at};
+use serde_json::Value;
+
+/// The verdict on one object.
+#[non_exhaustive]
+pub struct Judged {
+    /// The object, as the cluster would get it.
+    pub document: Document,
+    /// Whether it was judged.
+    pub standing: Standing,
+    /// In no particular order.
+    pub findings: Vec<Located>,
+    /// How many of its values only the cluster knows.
+    pub left_aside: usize,
+    /// How much of its text may be shown beside a finding.
+    pub quoting: Quoting,
+    /// `None` if the document is what its author wrote.
+    pub(crate) origin: Option<Arc<dyn Origin>>,
+}
+
+/// Whether a document was judged as an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It was.
+    Object,
+    /// It is a patch, so only the names and the types of its fields were checked.
+    Patch,
+    /// Its kind is skipped, or is itself encrypted.
+    Skipped,
+}
+
+/// How much of a document's text may be shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    /// All of it.
+    Allowed,
+    /// No value, since it may hold a Secret's.
+    Masked,
+    /// None of it.
+    Forbidden,
+}
+
+/// A finding, and where to mend it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Located {
+    /// How much it weighs.
+    pub level: Level,
+    /// What it is. For a built object its own position means nothing.
+    pub finding: Finding,
+    /// The spot in the user's file.
+    pub place: Place,
+    /// Whether that is the field's key or its value.
+    pub aim: Aim,
+}
+
+impl Judged {
+    /// Invalid if there is an error; otherwise unchecked if a check did not run; otherwise valid.
+    pub fn outcome(&self) -> Outcome {
+        match self.findings.iter().map(|located| located.level).min() {
+            Some(Level::Error) => Outcome::Invalid,
+            Some(Level::Unchecked) => Outcome::Unchecked,
+            Some(Level::Warning) | None => Outcome::Valid,
+        }
+    }
+
+    /// Who wrote its fields.
+    pub fn origin(&self) -> &dyn Origin {
+        self.origin.as_deref().unwrap_or(&self.document)
+    }
+
+    pub(crate) fn locate(&self, level: Level, finding: Finding) -> Located {
+        let aim = aim(&finding, &self.document.value);
+        let place = match finding.position() {
+            Some(position) if self.origin.is_none() => Place {
+                source: self.document.source().clone(),
+                position: position.clone(),
+            },
+            _ => self.origin().place(finding.written_path(), aim),
+        };
+        Located {
+            level,
+            finding,
+            place,
+            aim,
+        }
+    }
+}
+
+fn aim(finding: &Finding, object: &Value) -> Aim {
+    let (cause, path) = (finding.cause(), finding.path());
+    let parent = path.iter().nth_back(1).and_then(Step::key);
+    let is_label = cause == Cause::Metadata && matches!(parent, Some("labels" | "annotations"));
+    let is_about_key = matches!(
+        cause,
+        Cause::UnknownField | Cause::RunTogether | Cause::DuplicateKey
+    );
+    // A list or a mapping starts on the line after its key, and a null may take up no text at all.
+    let is_scalar = try_value_at(object, path)
+        .is_some_and(|value| !matches!(value, Value::Null | Value::Array(_) | Value::Object(_)));
+    if is_label || is_about_key || !is_scalar {
+        Aim::Key
+    } else {
+        Aim::Value
+    }
+}
