@@ -173,6 +173,12 @@ impl Loader<'_> {
     /// Adds the chart whose files lie at `path`, and are to lie in `folder` of the copy.
     fn add(&mut self, files: Files, path: &Path, folder: &str) -> Result<Node, Error> {
         let description = describe(&files, path)?;
+        let name = text(&description.value["name"]);
+        // Helm makes a folder of that name, and older releases do not check it.
+        if name.contains(['/', '\\']) || matches!(name, "." | "..") {
+            let error = Error::new("is a path").with_remedy("give the chart a plain name");
+            return Err(description.place(error.with_path(FieldPath::from_iter(["name"]))));
+        }
         if self.open.len() >= MAX_NESTING {
             let cause = format!("subcharts nest more than {MAX_NESTING} deep");
             return Err(description.place(Error::new(cause)));

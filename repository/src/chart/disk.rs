@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::spot::error_at;
 use crate::Place;
 
-/// Helm loads no larger chart.
+/// Helm unpacks no larger chart.
 const MAX_BYTES: u64 = 100 << 20;
 
 /// What a file counts for beyond its bytes, so that there cannot be any number of empty ones.
@@ -154,7 +154,7 @@ impl Reader {
             Some(left) => self.bytes_left = left,
             None => {
                 let cause = format!("its chart is larger than {} MiB", MAX_BYTES >> 20);
-                return Err(io::Error::other(cause));
+                return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
             }
         }
         Ok(bytes)
@@ -177,6 +177,12 @@ fn with_slashes(path: &Path) -> Option<String> {
 fn unreadable(path: &Path, error: io::Error) -> Error {
     let error = Error::new(format!("cannot be read: {error}")).with_source(error);
     error.in_file(path.display().to_string(), None)
+}
+
+/// Whether a chart was not read only for its size, which some releases of helm would bear.
+pub(super) fn is_too_large(error: &Error) -> bool {
+    let cause = std::error::Error::source(error).and_then(|it| it.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::FileTooLarge)
 }
 
 pub(super) fn glob(pattern: &str) -> Option<GlobMatcher> {

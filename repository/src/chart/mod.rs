@@ -74,12 +74,17 @@ pub fn render(folder: &Path, settings: &Settings) -> Rendered {
     let chart = match Chart::load(folder, &settings.values, &mut rendered.problems) {
         Ok(chart) => chart,
         Err(error) => {
-            rendered.problems.push(Problem::Broken(error));
+            rendered.problems.push(if disk::is_too_large(&error) {
+                Problem::Unchecked(error.with_remedy("name what it does not need in .helmignore"))
+            } else {
+                Problem::Broken(error)
+            });
             return rendered;
         }
     };
     let used = chart.members.iter().filter(|it| it.role != Role::Other);
-    let files = used.map(|member| member.file.path.clone());
+    let files = used.map(|member| &member.file).chain(&chart.given);
+    let files = files.map(|file| file.path.clone());
     rendered.files = Vec::from_iter(BTreeSet::from_iter(files));
     if chart.description.value["type"] == "library" {
         rendered.problems.clear();

@@ -186,6 +186,30 @@ spec:
 
     #[test]
     #[ignore = "needs helm"]
+    fn a_value_that_is_no_word_is_placed_among_the_values() {
+        with_helm(|| {
+            let fields = "blank: {{ .Values.web.blank }}
+list: {{ .Values.web.list }}
+lost: {{ .Values.web.name }}
+again: {{ .Values.web.name }}
+misspelt: {{ .Values.web.blnak }}
+block: {{- toYaml .Values.web.list | nindent 2 }}";
+            let view = Shop::new(&[
+                ("values.yaml", "web:\n  blank: ''\n  list: [7]"),
+                ("templates/a.yaml", &object("a", fields)),
+            ])
+            .render();
+            assert_eq!(view.key("a", "blank"), "values.yaml:2 blank");
+            assert_eq!(view.key("a", "list"), "values.yaml:3 list");
+            assert_eq!(view.key("a", "lost"), "values.yaml:1 web");
+            assert_eq!(view.key("a", "misspelt"), "templates/a.yaml:9 misspelt");
+            assert_eq!(view.key("a", "block"), "templates/a.yaml:10 block");
+            assert_eq!(view.value("a", "block"), "values.yaml:3 list");
+        });
+    }
+
+    #[test]
+    #[ignore = "needs helm"]
     fn each_object_of_a_template_has_its_own_lines() {
         with_helm(|| {
             let secret = object("s", "").replace("ConfigMap", "Secret");

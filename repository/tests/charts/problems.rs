@@ -191,6 +191,11 @@ c: d
                     "broken Chart.yaml:3:1: helm refuses the `version`",
                 ),
                 ("Chart.yaml", "name: a\n b: c", "broken Chart.yaml:2:"),
+                (
+                    "Chart.yaml",
+                    "name: ../a",
+                    "broken Chart.yaml:1:1: name: is a path",
+                ),
                 ("values.yaml", "a: b\n c: d", "broken values.yaml:2:"),
                 (
                     "values.yaml",

@@ -8,6 +8,7 @@ mod corpus {
     use crdsmith_check::{Cause, Validator};
     use crdsmith_repository::chart::{Settings, render};
     use crdsmith_repository::{Aim, Problem};
+    use crdsmith_schema::value_at;
     use crdsmith_testkit::Folder;
     use regex::Regex;
     use walkdir::WalkDir;
@@ -202,10 +203,10 @@ ENV:
         }
         for object in rendered.objects {
             for finding in validator.validate(&object.document.value).errors() {
-                let aim = match finding.cause() {
-                    Cause::UnknownField | Cause::Required => Aim::Key,
-                    _ => Aim::Value,
-                };
+                let value = value_at(&object.document.value, finding.path());
+                let is_scalar = !(value.is_null() || value.is_array() || value.is_object());
+                let is_about_value = is_scalar && finding.cause() != Cause::UnknownField;
+                let aim = if is_about_value { Aim::Value } else { Aim::Key };
                 let place = object.origin.place(finding.written_path(), aim);
                 let words = format!("{}: {}", finding.path(), finding.message());
                 errors.push((place.source.name().to_owned(), place.position.line, words));

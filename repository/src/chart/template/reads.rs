@@ -16,7 +16,7 @@ const MAX_KEYS: usize = 32;
 const BUILT_IN: [&str; 5] = ["Release", "Chart", "Capabilities", "Template", "Files"];
 
 /// A path into the values.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(in crate::chart) struct Read {
     /// Whether it starts at `.Values`. If not, it starts at what a named template was given.
     pub(in crate::chart) is_rooted: bool,

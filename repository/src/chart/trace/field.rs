@@ -65,6 +65,23 @@ impl<'a> Field<'a> {
         in_values.or_else(|| self.place(Aim::Key))
     }
 
+    /// The value that a line was to print as a word, if that is blank, a list or a mapping. For
+    /// one that is missing, the mapping that lacks it.
+    pub(super) fn unprintable(&self) -> Option<Place> {
+        let writer = self.writer(Aim::Value)?;
+        let actions = self.printers(&writer)?;
+        if !self.is_one_action(&writer, &actions) || actions[0].prints_block {
+            return None;
+        }
+        let values = self.object.trace.values();
+        let search = self.search(&actions, writer.callers);
+        let path = match self.value() {
+            Value::Null => search.blank(self.templates())?,
+            _ => search.value()?,
+        };
+        values.place(&path, Aim::Key)
+    }
+
     fn templates(&self) -> &'a Templates {
         self.object.trace.templates()
     }
@@ -83,13 +100,14 @@ impl<'a> Field<'a> {
             return None;
         }
         let position = locate(twin, &FieldPath::from(self.path), aim).position;
-        let mark = marked.marks_until(position.line).last()?;
+        let line = marked.lines.number(position.bytes.start);
+        let mark = marked.marks_until(line).last()?;
         let (site, callers) = mark.sites.split_last()?;
         if mark.offset < twin.position().bytes.start {
             return None;
         }
-        let stand = if marked.lines.number(mark.offset) < position.line {
-            let written = trace.unmarked_line(marked, mark, position.line);
+        let stand = if marked.lines.number(mark.offset) < line {
+            let written = trace.unmarked_line(marked, mark, line);
             written.map_or(Stand::Below, Stand::Written)
         } else if position.bytes.start <= mark.offset {
             Stand::First
@@ -100,7 +118,7 @@ impl<'a> Field<'a> {
             site: *site,
             callers,
             stand,
-            rendered: marked.lines.text().get(marked.lines.line(position.line))?,
+            rendered: marked.lines.text().get(marked.lines.line(line))?,
         })
     }
 
@@ -129,51 +147,63 @@ impl<'a> Field<'a> {
     }
 
     fn follow(&self, writer: &Writer, aim: Aim) -> Option<Place> {
-        let (trace, templates) = (&self.object.trace, self.templates());
         let actions = self.printers(writer)?;
-        if actions.is_empty() {
-            return trace.place(self.narrow(writer, aim)?, writer.callers);
-        }
-        let called = templates.called_by(&actions);
         let is_below = matches!(writer.stand, Stand::Below);
-        let is_block = matches!(writer.site.part, Part::Action(_))
+        let is_in_block = matches!(writer.site.part, Part::Action(_))
             || (is_below && actions.iter().any(|action| action.prints_block));
-        let mut callers = writer.callers.to_vec();
-        callers.push(writer.site);
-        let search = self.search(&actions, writer.callers);
-        if is_block
-            && !search.is_copied()
+        let further = if actions.is_empty() {
+            None
+        } else if is_in_block {
+            self.follow_block(writer, &actions, aim)
+        } else {
+            self.follow_word(writer, &actions, aim)
+        };
+        further.or_else(|| {
+            self.object
+                .trace
+                .place(self.narrow(writer, aim)?, writer.callers)
+        })
+    }
+
+    /// For a field among the lines that an action printed.
+    fn follow_block(&self, writer: &Writer, actions: &[&'a Action], aim: Aim) -> Option<Place> {
+        let called = self.templates().called_by(actions);
+        let callers = [writer.callers, &[writer.site]].concat();
+        let search = self.search(actions, writer.callers);
+        if !search.is_copied()
             && let Some(place) = self.guess(&called, &callers, aim)
         {
             return Some(place);
         }
-        if let Some(place) = self.in_values(&search, aim) {
+        let in_values = self.in_values(&search, aim);
+        if let Some(place) = in_values.or_else(|| search.line_of_text(writer.rendered)) {
             return Some(place);
         }
-        if is_block {
-            let in_text = search.line_of_text(writer.rendered);
-            // With nothing of its own, the field is better left to a parent in a named template.
-            let mut parents = (1..=self.path.len()).rev().map(|length| Field {
-                object: self.object,
-                path: &self.path[..length],
-            });
-            let parent = || parents.find_map(|it| it.guess(&called, &callers, Aim::Key));
-            if let Some(place) = in_text.or_else(parent) {
-                return Some(place);
-            }
-        } else if aim == Aim::Value {
-            if self.is_one_action(writer, &actions)
-                && let Some(path) = search.converted()
-                && let Some(place) = trace.values().place(&path, aim)
-            {
-                return Some(place);
-            }
-            let word = scalar_text(self.value()).unwrap_or_default();
-            if let Some(span) = called.iter().find_map(|it| templates.find_word(it, &word)) {
-                return trace.place(span, &callers);
-            }
+        (1..=self.path.len()).rev().find_map(|length| {
+            let (object, path) = (self.object, &self.path[..length]);
+            Field { object, path }.guess(&called, &callers, Aim::Key)
+        })
+    }
+
+    /// For a key or a value that actions printed within a line.
+    fn follow_word(&self, writer: &Writer, actions: &[&'a Action], aim: Aim) -> Option<Place> {
+        let (trace, templates) = (&self.object.trace, self.templates());
+        let search = self.search(actions, writer.callers);
+        let in_values = self.in_values(&search, aim);
+        if in_values.is_some() || aim == Aim::Key {
+            return in_values;
         }
-        trace.place(self.narrow(writer, aim)?, writer.callers)
+        if self.is_one_action(writer, actions)
+            && let Some(path) = search.converted()
+        {
+            return trace.values().place(&path, aim);
+        }
+        let word = scalar_text(self.value())?;
+        let called = templates.called_by(actions);
+        let span = called
+            .iter()
+            .find_map(|it| templates.find_word(it, &word))?;
+        trace.place(span, &[writer.callers, &[writer.site]].concat())
     }
 
     /// Follows the line that looks most like the field.

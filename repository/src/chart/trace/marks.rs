@@ -119,3 +119,25 @@ pub(super) fn strip(output: &str, sites: &[Site]) -> (String, Vec<Mark>) {
     }
     (text, marks)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::chart::template::only_definitions;
+
+    #[test]
+    fn any_text_can_be_marked_and_stripped_again() {
+        let pieces = "{{|}}|{{- | -}}|/*|*/|\"|`|'|\\|\n|\r\n|  |- |a|é|:|: |$a|:=|.b|(|)|\u{1}|end|else|range |define \"a\"|include \"a\" ";
+        let pieces = Vec::from_iter(pieces.split('|'));
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let text = String::from_iter((0..40).filter_map(|_| random.choice(&pieces).copied()));
+            let (template, mut sites) = (Template::parse(&text), Vec::new());
+            let marked = mark(&text, &template, 0, Extent::OwnLines, &mut sites);
+            let (stripped, marks) = strip(&marked, &sites);
+            assert_eq!((&stripped, marks.len()), (&text, sites.len()));
+            assert!(mark(&text, &template, 0, Extent::All, &mut sites).len() >= marked.len());
+            assert!(only_definitions(&text).len() <= text.len() + 1);
+        }
+    }
+}

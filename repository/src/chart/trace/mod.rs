@@ -113,13 +113,14 @@ impl Trace {
     /// The writer of a line at which the YAML goes wrong. If an action's lines start there, the
     /// action has most likely indented them wrongly.
     pub(super) fn place_of_slip(&self, marked: &Marked, position: &Position) -> Option<Place> {
-        let (mark, earlier) = marked.marks_until(position.line).split_last()?;
+        let line = marked.lines.number(position.bytes.start);
+        let (mark, earlier) = marked.marks_until(line).split_last()?;
         let before = earlier.last().map_or(&[][..], |mark| &mark.sites);
-        let is_on_line = marked.lines.number(mark.offset) == position.line;
+        let is_on_line = marked.lines.number(mark.offset) == line;
         let shared = mark.sites.iter().zip(before).take_while(|(a, b)| a == b);
         let new = mark.sites.get(shared.count()).filter(|_| is_on_line);
         let site = *new.or(mark.sites.last())?;
-        let span = self.unmarked_line(marked, mark, position.line);
+        let span = self.unmarked_line(marked, mark, line);
         self.place(span.unwrap_or(self.span(site)?), &mark.sites)
     }
 

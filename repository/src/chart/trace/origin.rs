@@ -65,12 +65,14 @@ impl Origin for Object {
             written.pop();
         }
         let field = |path| Field { object: self, path };
-        let value = value_at(self.value(), &written);
-        let is_collection = value.is_array() || value.is_object();
-        let exact = if written != *path || (is_collection && aim == Aim::Value) {
-            field(&written).whole()
-        } else {
-            field(path).place(aim)
+        let own = field(&written);
+        let exact = match (value_at(self.value(), &written), aim) {
+            _ if written != *path => own.whole(),
+            (Value::Array(_) | Value::Object(_), Aim::Value) => own.whole(),
+            (Value::Null | Value::Array(_) | Value::Object(_), _) => {
+                own.unprintable().or_else(|| own.place(aim))
+            }
+            _ => own.place(aim),
         };
         let mut parents = (0..written.len()).rev().map(|length| &written[..length]);
         exact

@@ -9,7 +9,7 @@ use crdsmith_schema::json::entries;
 use crdsmith_schema::{FieldPath, Step, try_value_at, value_at};
 use serde_json::Value;
 
-use super::templates::scalar_text;
+use super::templates::{Templates, scalar_text};
 use super::values::Values;
 use crate::chart::spot::within_place;
 use crate::chart::template::Read;
@@ -96,6 +96,23 @@ impl Search<'_> {
         let text = scalar_text(value).filter(|text| !text.is_empty())?;
         let is_changed = scalar_text(value_at(self.object, self.path))? != text;
         is_changed.then(|| path.clone())
+    }
+
+    /// The only value that is read, if it is blank. If it is missing, its mapping, but only where
+    /// another action reads it too, since one alone may have misspelt it.
+    pub(super) fn blank(&self, templates: &Templates) -> Option<FieldPath> {
+        let [read] = self.near[..] else {
+            return None;
+        };
+        let keys: Option<FieldPath> = read.keys.iter().cloned().collect();
+        let mut path = FieldPath::from(self.scope).join_all(&keys.filter(|_| read.is_rooted)?);
+        match try_value_at(&self.values.merged, &path) {
+            Some(value) => (value.is_null() || value == "").then_some(path),
+            None => {
+                path.pop();
+                (templates.readers(read) > 1 && path.len() > self.scope.len()).then_some(path)
+            }
+        }
     }
 
     /// Where a rendered line stands in a string of YAML among the values.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::Place;
 use crate::chart::contents::{Chart, Role};
 use crate::chart::spot::Lines;
-use crate::chart::template::{Action, Template};
+use crate::chart::template::{Action, Read, Template};
 
 /// How many lines of one key, and how many of their siblings, a search compares.
 const MAX_LINES: usize = 512;
@@ -109,12 +109,14 @@ pub(super) struct Templates {
     /// By their members. Among them are the YAML files that templates read.
     pub(super) files: BTreeMap<usize, Parsed>,
     definitions: HashMap<String, Span>,
+    readers: HashMap<Read, usize>,
 }
 
 impl Templates {
     pub(super) fn parse(chart: &Chart) -> Self {
         let mut files = BTreeMap::new();
         let mut definitions = HashMap::new();
+        let mut readers = HashMap::new();
         for (index, member) in chart.members.iter().enumerate() {
             let is_yaml = [".yaml", ".yml", ".tpl"].map(|it| member.within.ends_with(it));
             let is_read = member.role == Role::Read && is_yaml.contains(&true);
@@ -140,9 +142,21 @@ impl Templates {
                 let span = (index, bytes.clone());
                 definitions.entry(name.clone()).or_insert(span);
             }
+            for read in parsed.template.actions.iter().flat_map(|it| &it.reads) {
+                *readers.entry(read.clone()).or_default() += 1;
+            }
             files.insert(index, parsed);
         }
-        Self { files, definitions }
+        Self {
+            files,
+            definitions,
+            readers,
+        }
+    }
+
+    /// How many actions read a value.
+    pub(super) fn readers(&self, read: &Read) -> usize {
+        self.readers.get(read).copied().unwrap_or_default()
     }
 
     pub(super) fn actions(&self, (member, bytes): &Span) -> &[Action] {
