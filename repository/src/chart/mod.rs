@@ -122,7 +122,7 @@ fn run(trace: &mut Trace, problems: &mut Vec<Problem>) -> Option<Output> {
         }
         let Refusal { problem, template } = refusal::explain(trace, failure);
         // Several templates may fail in one named template.
-        if !problems.iter().any(|it| error_of(it) == error_of(&problem)) {
+        if !problems.contains(&problem) {
             problems.push(problem);
         }
         if !trace.left_out.insert(template?) {
@@ -130,11 +130,6 @@ fn run(trace: &mut Trace, problems: &mut Vec<Problem>) -> Option<Output> {
         }
     }
     None
-}
-
-fn error_of(problem: &Problem) -> &Error {
-    let (Problem::Broken(error) | Problem::Unchecked(error)) = problem;
-    error
 }
 
 impl Rendered {
