@@ -38,6 +38,8 @@ mod package;
 mod project;
 mod readiness;
 mod record;
+#[cfg(feature = "package")]
+mod rust_names;
 mod selector;
 
 pub use config::Config;
@@ -48,3 +50,5 @@ pub use output::{BreakingChange, Generated, GeneratedKind};
 pub use package::{Package, Runtime};
 #[cfg(feature = "package")]
 pub use project::{SelectedChanges, generate_project, inherit_names, record_names, select_changes};
+#[cfg(feature = "package")]
+pub use rust_names::{RustName, RustNames};

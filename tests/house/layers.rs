@@ -40,6 +40,7 @@ fn allowed(name: &str) -> Vec<&'static str> {
             "runtime-deploy",
             "runtime-derive",
         ]),
+        "editor" => vec!["schema", "cel", "sources"],
         "repository" => vec!["schema"],
         "manifests" => vec!["schema", "check", "sources", "repository", "runtime-graph"],
         "recipes" => [BUNDLED, &["runtime"]].concat(),
