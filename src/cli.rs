@@ -27,6 +27,8 @@ pub(crate) enum Command {
     Update(commands::update::Args),
     Diff(commands::diff::Args),
     Validate(commands::validate::Args),
+    Schema(commands::schema::Args),
+    Explain(commands::explain::Args),
     Plan(commands::plan::Args),
     Apply(commands::apply::Args),
     Status(commands::status::Args),
@@ -52,6 +54,8 @@ impl Command {
             Self::Graph(args) => args.run(),
             Self::Delete(args) => args.run(),
             Self::Validate(args) => args.run(),
+            Self::Schema(args) => args.run(),
+            Self::Explain(args) => args.run(),
             Self::Completions(args) => args.run(Cli::command()),
         }
     }

@@ -77,20 +77,28 @@ impl RustNames {
         Ok(Self { units })
     }
 
+    /// Whether they include this version of the kind.
+    pub fn has(&self, kind: &Kind, version: &Version) -> bool {
+        self.walks(kind, version).next().is_some()
+    }
+
     /// The name of what `fields` lead to from the kind's root. Lists and maps take no step.
     ///
     /// The structs of built-in kinds, and that of `metadata`, are k8s-openapi's. `None` if no struct
     /// has the field.
     pub fn find(&self, kind: &Kind, version: &Version, fields: &[String]) -> Option<RustName> {
-        for (unit, source) in &self.units {
-            if kind.built_in || unit.group == kind.group {
-                let walk = Walk::new(kind, version, Some((unit, source)));
-                if let Some(name) = walk.and_then(|walk| walk.follow(fields)) {
-                    return Some(name);
-                }
-            }
-        }
-        Walk::new(kind, version, None)?.follow(fields)
+        let mut walks = self
+            .walks(kind, version)
+            .chain(Walk::new(kind, version, None));
+        walks.find_map(|walk| walk.follow(fields))
+    }
+
+    fn walks<'a>(&'a self, kind: &'a Kind, version: &'a Version) -> impl Iterator<Item = Walk<'a>> {
+        let units = self
+            .units
+            .iter()
+            .filter(|(unit, _)| kind.built_in || unit.group == kind.group);
+        units.filter_map(|(unit, source)| Walk::new(kind, version, Some((unit, source))))
     }
 }
 
@@ -260,9 +268,12 @@ fn module(kind: &Kind, version: &Version, unit: &UnitRecord, source: &SourceSpec
     path.join("::")
 }
 
+/// k8s-openapi cuts a few names into words in its own way.
 fn k8s_openapi_field(name: &str) -> String {
     match name {
         "$ref" => "ref_path".to_owned(),
+        "openAPIV3Schema" => "open_api_v3_schema".to_owned(),
+        "stubPKCS10Request" => "stub_pkc_s10_request".to_owned(),
         _ => ident::snake(name),
     }
 }

@@ -5,6 +5,15 @@ use std::borrow::Cow;
 use crdsmith_schema::{Definitions, Kind, KubernetesVersion, Schema, built_in};
 use serde_json::Value;
 
+/// The required fields that the server's code fills in, where the facts give no default.
+const COMPUTED: [(&str, &str); 2] = [
+    (
+        "io.k8s.api.batch.v1.PodFailurePolicyOnPodConditionsPattern",
+        "status",
+    ),
+    ("io.k8s.api.core.v1.ReplicationControllerSpec", "selector"),
+];
+
 /// What the schemas of built-in kinds lack, and those of custom resources leave to the server.
 pub(crate) struct Release {
     version: KubernetesVersion,
@@ -73,6 +82,14 @@ impl<'a> Served<'a> {
             fields.sort_by_key(|(name, _)| *name);
         }
         fields
+    }
+
+    /// Whether the server works out this field of the object when it is missing.
+    pub(crate) fn computes(self, object: &Schema, field: &str) -> bool {
+        COMPUTED.iter().any(|&(definition, name)| {
+            let owner = self.kind.definitions.get(definition);
+            name == field && owner.is_some_and(|owner| std::ptr::eq(owner, object))
+        })
     }
 
     /// The value that the server fills in. Documents also give a Go type's zero value as a default,

@@ -97,7 +97,7 @@ impl<'a> Describer<'a> {
         let field = |(name, schema)| Field {
             name,
             schema,
-            is_required: object.requires(name),
+            is_required: object.requires(name) && !self.served.computes(object, name),
             is_root: false,
         };
         self.served

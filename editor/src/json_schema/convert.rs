@@ -222,6 +222,7 @@ impl<'a> Converter<'a, '_> {
         );
         put(out, "maxProperties", schema.max_properties);
         let mut required = BTreeSet::from_iter(schema.required.iter().map(String::as_str));
+        required.retain(|name| !self.served.computes(shape, name));
         required.retain(|name| {
             shape
                 .properties

@@ -19,6 +19,7 @@ pages! {
     composing "docs/composing.md"
     crds "docs/crds.md"
     deploying "docs/deploying.md"
+    editors "docs/editors.md"
     from_kopium "docs/from-kopium.md"
     generating "docs/generating.md"
     kro "docs/kro.md"
