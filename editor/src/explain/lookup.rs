@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crdsmith_schema::spelling::{nearest, short_list};
-use crdsmith_schema::{Error, FieldPath, Kind, built_in, split_api_version, version_priority};
+use crdsmith_schema::{
+    Error, FieldPath, Kind, KubernetesVersion, built_in, split_api_version, version_priority,
+};
 
 use super::Topic;
 
@@ -66,11 +68,7 @@ fn named<'k>(name: &str, kinds: &'k [Arc<Kind>]) -> Result<Vec<&'k Arc<Kind>>, E
             .filter(|kind| fits(&kind.name) || fits(&kind.plural)),
     );
     if found.is_empty() {
-        found.extend(
-            kinds
-                .iter()
-                .filter(|kind| kind.short_names.iter().any(fits)),
-        );
+        found.extend(kinds.iter().filter(|kind| short_names(kind).any(fits)));
     }
     if !found.is_empty() {
         return Ok(found);
@@ -83,6 +81,15 @@ fn named<'k>(name: &str, kinds: &'k [Arc<Kind>]) -> Result<Vec<&'k Arc<Kind>>, E
         None => "check its spelling, or supply its CRD".to_owned(),
     };
     Err(Error::new(format!("no kind is known as `{name}`")).with_remedy(remedy))
+}
+
+/// A cluster's OpenAPI documents do not give those of its built-in kinds.
+fn short_names(kind: &Kind) -> impl Iterator<Item = &String> {
+    let recorded = KubernetesVersion::default().kinds().iter();
+    let same = recorded.filter(|known| known.is(&kind.group, &kind.name));
+    kind.short_names
+        .iter()
+        .chain(same.flat_map(|known| &known.short_names))
 }
 
 /// How many of the words spell the kind's group, if they start with it.

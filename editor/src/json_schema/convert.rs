@@ -204,7 +204,9 @@ impl<'a> Converter<'a, '_> {
 
         put(out, "minItems", schema.min_items);
         put(out, "maxItems", schema.max_items);
-        let is_set = schema.list_type == Some(ListType::Set) && !self.served.kind.built_in;
+        // The server lets the sets of built-in types repeat an item, as in any kind's `metadata`.
+        let is_built_in = self.served.kind.built_in || schema.server.zero_is_unset;
+        let is_set = schema.list_type == Some(ListType::Set) && !is_built_in;
         put(
             out,
             "uniqueItems",

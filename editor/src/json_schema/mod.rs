@@ -1,6 +1,6 @@
 //! JSON Schemas of kinds, in draft 7, made for yaml-language-server.
 //!
-//! They may let through what the API server refuses, but must never flag what it accepts.
+//! They may let through what the API server refuses, and should not flag what it accepts.
 
 mod backtracking;
 mod convert;

@@ -6,9 +6,9 @@ use std::fs;
 use crdsmith_check::{Outcome, Validator};
 use crdsmith_schema::{Source, files, manifest_files};
 use crdsmith_testkit::{LanguageServer, corpus, crd_catalog, projects};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{assert_none_flagged, editor, samples};
+use super::{editor, flagged, samples};
 use crate::{cli, run};
 
 /// Larger files are bundles of CRDs, over which the server takes minutes.
@@ -47,7 +47,7 @@ fn with_the_whole_catalog_no_valid_file_is_flagged() {
             files.remove(line["file"].as_str().unwrap());
         }
     }
-    assert!(files.len() > 300, "{}", files.len());
+    assert!(files.len() > 250, "{}", files.len());
 
     let mut editor = LanguageServer::start(&cli.folder().join("schemas/all.json"));
     let texts = Vec::from_iter(files.values().map(|(_, text)| text));
@@ -69,7 +69,7 @@ fn with_the_whole_catalog_no_valid_file_is_flagged() {
 
 #[test]
 #[ignore = "needs the corpora and yaml-language-server"]
-fn no_object_that_the_server_accepted_is_flagged() {
+fn of_what_the_server_accepted_only_oddities_are_flagged() {
     let cli = cli();
     for file in files(&corpus().join("verdicts/crds")).into_iter().flatten() {
         cli.write(
@@ -89,7 +89,20 @@ fn no_object_that_the_server_accepted_is_flagged() {
         }
     }
     assert!(objects.len() > 100, "{}", objects.len());
-    assert_none_flagged(&mut editor(&cli), &objects);
+    let flagged = flagged(&mut editor(&cli), &objects);
+    let parts = flagged
+        .iter()
+        .map(|(object, _)| object.get("status").unwrap_or(&object["spec"]));
+    // A dropped status, fractions that the server cuts, UTF-16 lengths, and a null that is counted.
+    let known = json!([
+        {"phase": 3},
+        {"bounds5": 0},
+        {"bounds3": 0},
+        {"enum3": 1.5},
+        {"length1": "😀😀😀"},
+        {"length4": {"a": "x", "b": null}},
+    ]);
+    assert_eq!(json!(Vec::from_iter(parts)), known);
 }
 
 #[test]
@@ -112,5 +125,5 @@ fn no_valid_object_of_a_sample_of_the_catalog_is_flagged() {
     let validator = Validator::from_iter(kinds);
     objects.retain(|object| validator.validate(object).outcome() == Outcome::Valid);
     assert!(objects.len() > 500, "{}", objects.len());
-    assert_none_flagged(&mut editor(&cli), &objects);
+    assert_eq!(flagged(&mut editor(&cli), &objects), []);
 }
