@@ -140,7 +140,12 @@ impl<'a> Walk<'a> {
             walk.records = &unit.types;
             walk.record()?;
             walk.module = module(kind, version, unit, source);
-            for (selector, rust_type) in &source.extern_types {
+            // Beside k8s-openapi's structs, these only change what a factory builds.
+            for (selector, rust_type) in source
+                .extern_types
+                .iter()
+                .filter(|_| !source.k8s_openapi_types)
+            {
                 walk.externs
                     .push((Selector::parse(selector).ok()?, rust_type));
             }

@@ -44,6 +44,19 @@ fn those_of_built_in_and_bundled_kinds_compile() {
             type_name!(crdsmith_gateway_api::v1::HTTPBackendRef),
         ),
         (
+            "pod.spec.containers.restartPolicyRules.exitCodes.operator",
+            field!(
+                k8s_openapi::api::core::v1::ContainerRestartRuleOnExitCodes,
+                operator
+            ),
+            type_name!(crdsmith_kubernetes::core::v1::RestartRuleOperator),
+        ),
+        (
+            "httproute.spec.rules.retry --gateway-api-channel experimental",
+            field!(crdsmith_gateway_api::experimental::v1::HTTPRouteRule, retry),
+            type_name!(crdsmith_gateway_api::experimental::v1::Retry),
+        ),
+        (
             "hr.spec.chartRef",
             field!(crdsmith_flux::helm::v2::HelmReleaseSpec, chart_ref),
             type_name!(crdsmith_flux::helm::v2::CrossNamespaceSourceReference),

@@ -75,10 +75,10 @@ impl Page {
         for field in fields {
             self.field(field, 2);
             if let Some(default) = &field.default {
-                self.line(2, &format!("default: {}", plain(default)));
+                self.line(4, &format!("default: {}", plain(default)));
             }
             if !field.limits.is_empty() {
-                self.line(2, &format!("limits: {}", field.limits.join("; ")));
+                self.line(4, &format!("limits: {}", field.limits.join("; ")));
             }
             for line in wrap(field.description.as_deref().unwrap_or_default()) {
                 self.line(4, &line);

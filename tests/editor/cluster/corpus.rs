@@ -11,9 +11,6 @@ use serde_json::{Value, json};
 use super::{editor, flagged, samples};
 use crate::{cli, run};
 
-/// Larger files are bundles of CRDs, over which the server takes minutes.
-const LARGEST: usize = 100_000;
-
 #[test]
 #[ignore = "needs the corpora and yaml-language-server"]
 fn with_the_whole_catalog_no_valid_file_is_flagged() {
@@ -32,7 +29,7 @@ fn with_the_whole_catalog_no_valid_file_is_flagged() {
     {
         let text = fs::read_to_string(&file).unwrap_or_default();
         let text = text.replace("yaml-language-server:", "");
-        if text.len() < LARGEST && text.contains("apiVersion") && !text.contains("{{") {
+        if text.contains("apiVersion") {
             cli.write(format!("{index}.yaml"), &text);
             files.insert(format!("{index}.yaml"), (file, text));
         }

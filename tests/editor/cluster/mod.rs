@@ -187,6 +187,41 @@ fn a_cluster_adds_its_kinds_and_its_descriptions() {
     );
 }
 
+#[test]
+#[ignore = "needs the control plane"]
+fn explain_lists_the_fields_and_types_that_kubectl_does() {
+    let (plane, cli) = (ControlPlane::shared(), cli());
+    plane.install_crds([cli.folder().join("crds")]);
+    // What is required follows the server's code here, and its documents there.
+    let fields = |page: &str| {
+        let lines = page.lines().filter(|line| line.contains("\t<"));
+        Vec::from_iter(lines.map(|line| line.trim_end_matches(" -required-").to_owned()))
+    };
+    for topic in [
+        "deploy",
+        "crd",
+        "svc.spec.ports",
+        "hpa --api-version autoscaling/v1",
+        "site.metadata",
+        "site.spec.redirects",
+    ] {
+        let mut kubectl = plane.kubectl();
+        let theirs = kubectl
+            .args(["explain", "--recursive"])
+            .args(topic.split(' '))
+            .output()
+            .unwrap();
+        let theirs = String::from_utf8(theirs.stdout).unwrap();
+        let ours = run(
+            &cli,
+            &format!("explain {topic} --recursive --crds crds --kubernetes-version 1.34"),
+        )
+        .exits(0);
+        assert!(!fields(&theirs).is_empty(), "{topic}");
+        assert_eq!(fields(&ours.stdout), fields(&theirs), "{topic}");
+    }
+}
+
 /// Sparse, full and mutated objects of each version of these kinds.
 fn samples(kinds: &[impl Borrow<Kind>], mutations: usize) -> Vec<Value> {
     let (mut generator, mut objects) = (Generator::new(19), Vec::new());
