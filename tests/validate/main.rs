@@ -7,6 +7,7 @@ mod limits;
 mod recorded;
 mod releases;
 mod reports;
+mod schemas;
 mod secrets;
 mod upstream;
 

@@ -132,15 +132,19 @@ impl Ranks {
             return Ok(found);
         };
         found.retain(|other| other.is_peer_of(&first));
-        let mut contenders = vec![first.clone()];
+        // Catalogs keep each version of a CRD in a file of its own.
+        let is_piece = |peer: &Definition| !share_a_version(&first.kind, &peer.kind);
+        if found.iter().any(is_piece) {
+            let places = short_list(found.iter().map(Definition::to_string));
+            self.warn(format!(
+                "the versions of {name} are defined apart, in {places}"
+            ));
+            found.retain(|peer| !is_piece(peer));
+        }
+        let mut contenders = vec![first];
         for peer in found {
             let is_copy = |known: &Definition| judge_alike(&known.kind, &peer.kind, version);
-            if !peer.has(version) && !share_a_version(&first.kind, &peer.kind) {
-                // Catalogs keep each version of a CRD in a file of its own.
-                self.warn(format!(
-                    "{first} and {peer} define different versions of {name}; each judges its own"
-                ));
-            } else if !contenders.iter().any(is_copy) {
+            if !contenders.iter().any(is_copy) {
                 contenders.push(peer);
             }
         }

@@ -26,6 +26,7 @@ pages! {
     names "docs/names.md"
     readiness "docs/readiness.md"
     reviewing "docs/reviewing.md"
+    schemas "docs/schemas.md"
     sources "docs/sources.md"
     updating "docs/updating.md"
     validating "docs/validating.md"

@@ -1,8 +1,9 @@
 //! Skims JSON for CRDs and JSON Schemas. The syntax of all of it is checked, but only a few keys
 //! are kept.
 
+use memchr::memchr_iter;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Deserializer, Value};
 
 use super::text::Text;
@@ -13,7 +14,7 @@ pub(super) enum Skim {
     Found(Vec<Found>),
     /// It may be YAML.
     NotJson,
-    /// It needs the full reader, as a `List` and an OpenAPI document do.
+    /// It needs the full reader, as an OpenAPI document does.
     Unsure,
 }
 
@@ -28,6 +29,8 @@ struct Head {
     #[serde(rename = "type")]
     value_type: Value,
     properties: Option<Properties>,
+    #[serde(rename = "$ref")]
+    reference: Option<IgnoredAny>,
     #[serde(rename = "x-kubernetes-group-version-kind")]
     identities: Value,
     #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
@@ -58,42 +61,116 @@ pub(super) fn skim(text: &Text) -> Skim {
     if source.is_lossy() {
         return Skim::Unsure;
     }
-    let json = source.text();
-    let mut heads = Deserializer::from_str(json).into_iter::<Head>();
-    let (mut found, mut end, mut line, mut counted) = (Vec::new(), 0, 1, 0);
-    while let Some(head) = heads.next() {
-        let head = match head {
-            Ok(head) => head,
-            Err(error) if error.is_syntax() => return Skim::NotJson,
-            Err(_) => return Skim::Unsure,
+    let mut cursor = Cursor {
+        json: source.text(),
+        offset: 0,
+        line: 1,
+    };
+    let mut found = Vec::new();
+    while cursor.skip_space() {
+        let start = cursor;
+        let head: Head = match cursor.value() {
+            Some(Ok(head)) => head,
+            Some(Err(error)) if error.is_syntax() => return Skim::NotJson,
+            _ => return Skim::Unsure,
         };
-        let start = json.len() - json[end..].trim_start().len();
-        end = heads.byte_offset();
-        line += memchr::memchr_iter(b'\n', &json.as_bytes()[counted..start]).count();
-        counted = start;
-        match head.kind.as_deref() {
-            Some("CustomResourceDefinition") => {
-                let Some((group, name)) = head.crd_name() else {
-                    return Skim::Unsure;
-                };
-                found.push(Found::Crd(Skimmed {
-                    group: group.to_owned(),
-                    name: name.to_owned(),
-                    line,
-                    head: None,
-                    bytes: start as u64..end as u64,
-                }));
+        let skimmed = match head.kind.as_deref() {
+            Some("List") if head.api_version.is_some() => skim_list(start),
+            None if head.openapi.is_none() && head.swagger.is_none() => {
+                Some(Vec::from_iter(head.schema_file(text).map(Found::Schema)))
             }
-            Some(kind) if kind.ends_with("List") => return Skim::Unsure,
-            Some(_) => {}
-            None if head.openapi.is_some() || head.swagger.is_some() => return Skim::Unsure,
-            None => found.extend(head.schema_file(text).map(Found::Schema)),
+            _ => head.object(start, cursor),
+        };
+        match skimmed {
+            Some(skimmed) => found.extend(skimmed),
+            None => return Skim::Unsure,
         }
     }
     Skim::Found(found)
 }
 
+/// The CRDs among the items of a `List`, whose syntax is known to be right.
+fn skim_list(mut cursor: Cursor<'_>) -> Option<Vec<Found>> {
+    let mut found = Vec::new();
+    while cursor.skip('{') || cursor.skip(',') {
+        let key: String = cursor.value()?.ok()?;
+        cursor.skip(':');
+        if key != "items" {
+            cursor.value::<IgnoredAny>()?.ok()?;
+            continue;
+        }
+        // Of a repeated key the last counts.
+        found.clear();
+        if !cursor.skip('[') {
+            return None;
+        }
+        while !cursor.skip(']') {
+            let start = cursor;
+            let head: Head = cursor.value()?.ok()?;
+            found.extend(head.object(start, cursor)?);
+            cursor.skip(',');
+        }
+    }
+    Some(found)
+}
+
+/// A place in JSON text. serde does not tell where a value inside another one stands.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    json: &'a str,
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> Cursor<'a> {
+    fn rest(&self) -> &'a str {
+        self.json.get(self.offset..).unwrap_or_default()
+    }
+
+    fn advance(&mut self, length: usize) {
+        let passed = self.rest().get(..length).unwrap_or_default();
+        self.line += memchr_iter(b'\n', passed.as_bytes()).count();
+        self.offset += length;
+    }
+
+    /// Tells whether anything is left.
+    fn skip_space(&mut self) -> bool {
+        self.advance(self.rest().len() - self.rest().trim_start().len());
+        !self.rest().is_empty()
+    }
+
+    /// Tells whether this mark came next.
+    fn skip(&mut self, mark: char) -> bool {
+        let is_next = self.skip_space() && self.rest().starts_with(mark);
+        self.advance(usize::from(is_next));
+        is_next
+    }
+
+    fn value<T: DeserializeOwned>(&mut self) -> Option<serde_json::Result<T>> {
+        let mut values = Deserializer::from_str(self.rest()).into_iter();
+        let value = values.next();
+        self.advance(values.byte_offset());
+        value
+    }
+}
+
 impl Head {
+    /// What the object between two places defines. `None` if it needs the full reader.
+    fn object(&self, start: Cursor<'_>, end: Cursor<'_>) -> Option<Vec<Found>> {
+        let kind = self.kind.as_deref()?;
+        if kind != "CustomResourceDefinition" {
+            return (!kind.ends_with("List")).then(Vec::new);
+        }
+        let (group, name) = self.crd_name()?;
+        Some(vec![Found::Crd(Skimmed {
+            group: group.to_owned(),
+            name: name.to_owned(),
+            line: start.line,
+            head: None,
+            bytes: start.offset as u64..end.offset as u64,
+        })])
+    }
+
     fn crd_name(&self) -> Option<(&str, &str)> {
         if self.api_version.as_deref() != Some("apiextensions.k8s.io/v1") {
             return None;
@@ -106,6 +183,7 @@ impl Head {
 
     fn schema_file(self, text: &Text) -> Option<SchemaFile> {
         let is_schema = self.properties.is_some()
+            || self.reference.is_some()
             || self.value_type == "object"
             || self.preserves_unknown_fields == true;
         if !is_schema {
