@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 use crdsmith_schema::{Document, Kind, KubernetesVersion, Source, files};
 use serde_json::Value;
 
-use crate::source::parse_sources;
-use crate::{
-    Cache, Changes, Error, GatewayChannel, Lock, Pin, PinnedFile, SourceSpec, ValidateSpec,
-};
+use crate::source::{GatewayChannel, ValidateSpec, parse_sources};
+use crate::{Cache, Changes, Error, Lock, Pin, PinnedFile, SourceSpec};
 
 const RUN_SYNC: &str = "run `crdsmith sync`";
 

@@ -66,7 +66,8 @@ fn converted_keywords_get_the_server_s_meaning() {
         "port": port,
         "name": {"type": ["string", "null"], "x-kubernetes-validations": [{"rule": "self != 'x'"}]},
         "size": {"type": "integer", "exclusiveMinimum": 0},
-        "mode": {"anyOf": [{"const": "on"}, {"type": "null"}]},
+        "mode": {"const": "on"},
+        "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
         "either": {"type": ["boolean", "string"]},
         "labels": {"type": "object", "additionalProperties": {"type": "string"}},
         "free": {"type": "object"},
@@ -83,7 +84,7 @@ fn converted_keywords_get_the_server_s_meaning() {
             "valid",
         ),
         (
-            "{port: http, mode: null, labels: {a: b}, nested: {properties: a}}",
+            "{port: http, note: null, labels: {a: b}, nested: {properties: a}}",
             "valid",
         ),
         (

@@ -72,7 +72,11 @@ fn judge(kinds: KnownKinds, api_version: &str, kind: &str, spec: &str) -> Report
     let checker = Checker::new(kinds, StoredObjects::new(None));
     let source = Source::new("object.yaml", text).unwrap();
     let part = checker.check_source(&source).unwrap().remove(0);
-    part.objects.unwrap().remove(0).1
+    let mut report = Report::default();
+    for located in part.objects.unwrap().remove(0).findings {
+        report.add(located.level, located.finding);
+    }
+    report
 }
 
 /// The outcome, and then each finding's code.

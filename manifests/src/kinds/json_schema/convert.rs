@@ -73,10 +73,6 @@ impl Converter<'_> {
         if let Some((inner, is_nullable)) = unwrap(json) {
             let mut schema = self.convert(inner, file, depth + 1);
             schema.nullable |= is_nullable;
-            // `nullable` does not exempt null from `enum`.
-            if is_nullable && !schema.enum_values.is_empty() {
-                schema.enum_values.push(Value::Null);
-            }
             annotate(&mut schema, json);
             return schema;
         }
