@@ -35,8 +35,11 @@ fn the_report_covers_the_text_and_uses_a_crd_that_follows() -> Result<(), Error>
         kinds.add_defined_in(&source);
         let checker = Checker::new(kinds, StoredObjects::new(None));
         let part = checker.check_source(&source)?.remove(0);
-        let (_, report) = part.objects?.remove(0);
-        let found = report.findings().map(|(_, one)| one.cause().to_string());
+        let judged = part.objects?.remove(0);
+        let found = judged
+            .findings
+            .iter()
+            .map(|one| one.finding.cause().to_string());
         assert_eq!((&*String::from_iter(found), part.quoting), (codes, quoting));
     }
     Ok(())

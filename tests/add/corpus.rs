@@ -20,26 +20,6 @@ fn publish(world: &World, index: &Index, name: &str) {
 
 #[test]
 #[ignore = "needs the corpora"]
-fn real_repositories_get_a_schema_for_every_object() {
-    let index = Index::load().unwrap();
-    for (path, needed) in [
-        ("GoogleCloudPlatform/microservices-demo/v0.10.6", "istio"),
-        ("stefanprodan/podinfo/6.14.1", "cert-manager"),
-    ] {
-        let world = World::new();
-        publish(&world, &index, needed);
-        let folder = projects().join(path);
-        let folder = folder.to_str().unwrap();
-        let added = world.0.run(["add", "--for", folder]).exits(0);
-        assert_holds(&added.stdout, &[needed]);
-        let checked = world.0.run(["validate", folder]);
-        assert_holds(&checked.stdout, &[" valid"]);
-        assert!(!checked.stderr.contains("crdsmith add"), "{path}");
-    }
-}
-
-#[test]
-#[ignore = "needs the corpora"]
 fn the_index_has_the_groups_that_the_catalog_of_crds_has_for_a_repository() {
     // These are other projects' CRDs, which the entry's paths leave out.
     let foreign = [

@@ -174,17 +174,20 @@ fn a_kustomization_is_never_applied_unbuilt() {
         ("app/kustomization.yaml", "app/kustomization.yaml", "app"),
     ] {
         let cli = cli();
-        cli.write("app/base/a-patch.yaml", "- {op: remove, path: /data}");
         cli.write(file, "namespace: production");
-        let error = cli.run(["apply", "app", "-f", input]).exits(1).stderr;
+        let error = Graph::new("app")
+            .add_files([cli.folder().join(input)])
+            .err();
+        let remedy = format!("{folder}` in its place");
         assert_says(
-            error,
-            &[
-                "not plain manifests",
-                "kubectl kustomize ",
-                &format!("{folder}` in its place"),
-            ],
+            error.unwrap(),
+            &["not plain manifests", "kubectl kustomize ", &remedy],
         );
+        let refused = cli
+            .env("PATH", "")
+            .run(["apply", "app", "-f", input])
+            .exits(2);
+        assert_says(refused.stderr, &["`kustomize`", folder]);
     }
     let cli = cli();
     let of_flux = object(

@@ -92,14 +92,6 @@ fn unreadable_input_hides_nothing_else() {
 }
 
 #[test]
-fn a_folder_s_kustomization_is_passed_over() {
-    let cli = cli();
-    cli.write("app/kustomization.yaml", "resources: [widget.yaml]\n");
-    cli.write("app/widget.yaml", widget("a", "{}"));
-    validate(&cli, "app").exits(0);
-}
-
-#[test]
 fn a_crd_among_the_manifests_applies_wherever_it_stands() {
     let cli = cli();
     let objects = widget("good", "{size: 1}") + &widget("bad", "{size: 9}");

@@ -76,6 +76,10 @@ fn run(
         let words = match build_steps(plan, kept) {
             Ok(output) => return Some(output),
             Err(Failure::Refused(words)) => words,
+            // A bare list of files gives just what those files hold.
+            Err(Failure::Missing) if plan.steps.iter().all(|it| it.step.only_lists()) => {
+                return None;
+            }
             Err(failure) => {
                 let error = at_root(library, plan, complaint::not_run(&failure));
                 problems.push(Problem::Unchecked(error));

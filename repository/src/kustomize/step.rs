@@ -292,6 +292,10 @@ impl Step {
         })
     }
 
+    pub(super) fn only_lists(&self) -> bool {
+        matches!(self.role, Role::Setting | Role::Resource)
+    }
+
     /// Whether it fails when the objects that it acts on are missing.
     pub(super) fn needs_others(&self) -> bool {
         self.role == Role::Patch

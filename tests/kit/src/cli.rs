@@ -69,22 +69,53 @@ impl Cli {
         self.env("CRDSMITH_MIRROR", path.as_ref())
     }
 
-    /// Puts the control plane's helm first on `PATH`.
+    /// Puts the control plane's helm and kubectl first on `PATH`.
     pub fn with_helm(self) -> Self {
         let helm = crate::or_panic(crate::programs::find("helm"));
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders = helm.parent().map(Path::to_owned).into_iter();
-        let path = env::join_paths(folders.chain(env::split_paths(&path))).unwrap();
+        self.first_on_path(helm.parent().unwrap())
+    }
+
+    /// Puts kustomize and flux first on `PATH`.
+    pub fn with_kustomize(self) -> Self {
+        self.first_on_path(&crate::or_panic(crate::programs::builders()))
+    }
+
+    fn first_on_path(self, folder: &Path) -> Self {
+        let others = self
+            .variables
+            .get("PATH")
+            .into_iter()
+            .flat_map(env::split_paths);
+        let path = env::join_paths([folder.to_owned()].into_iter().chain(others)).unwrap();
         self.env("PATH", path)
     }
 
     /// Runs helm as the command's user would, and asserts that it succeeds.
     #[track_caller]
     pub fn helm(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) {
-        let mut helm = Command::new("helm");
-        helm.env_clear().envs(&self.variables);
-        let output = helm.current_dir(self.folder()).args(arguments).output();
-        Outcome::from(output.unwrap()).exits(0);
+        self.other("helm", arguments).exits(0);
+    }
+
+    /// Runs another program as the command's user would.
+    pub fn other(
+        &self,
+        program: &str,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Outcome {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.variables);
+        let output = command.current_dir(self.folder()).args(arguments).output();
+        output.unwrap().into()
+    }
+
+    /// Copies all that a folder holds into the working folder.
+    pub fn copy_from(&self, folder: &Path) {
+        for entry in walkdir::WalkDir::new(folder) {
+            let path = entry.unwrap().into_path();
+            if path.is_file() {
+                self.write(path.strip_prefix(folder).unwrap(), fs::read(&path).unwrap());
+            }
+        }
     }
 
     /// The working folder of every run, which starts empty.

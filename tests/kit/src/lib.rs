@@ -40,6 +40,7 @@ mod corpus;
 mod crds;
 mod folder;
 mod git;
+mod gitops;
 mod kubeconform;
 mod language_server;
 mod measure;
@@ -63,6 +64,7 @@ pub use control_plane::{ControlPlane, Traefik};
 pub use corpus::{corpus, crd_catalog, projects};
 pub use folder::Folder;
 pub use git::GitRepository;
+pub use gitops::{GITOPS_REPOSITORIES, in_gitops_repository};
 pub use kubeconform::Kubeconform;
 pub use language_server::LanguageServer;
 pub use measure::{Median, Usage, measure, medians};
@@ -108,7 +110,8 @@ impl Need {
         let prepared = match self {
             Self::Cluster => programs::ALL
                 .into_iter()
-                .try_for_each(|name| programs::find(name).map(drop)),
+                .try_for_each(|name| programs::find(name).map(drop))
+                .and_then(|()| programs::builders().map(drop)),
             Self::Upstream => upstream::prepare().map(drop),
             Self::Corpus => corpus::prepare(),
             Self::Registry => programs::find(programs::REGISTRY).map(drop),

@@ -26,6 +26,11 @@ const PACKAGES: [&str; 5] = [
     "traefik=3.7",
 ];
 
+/// The folder that holds kustomize and flux.
+pub(crate) fn builders() -> Result<PathBuf> {
+    Ok(install("builders", &["kustomize=5.8", "flux=2.8"])?.join("bin"))
+}
+
 pub(crate) fn find(name: &str) -> Result<PathBuf> {
     let assets = cache::folder_from_env("KUBEBUILDER_ASSETS")?;
     // The kubectl and the helm on PATH serve the user's own clusters, and may be of any version.

@@ -1,0 +1,212 @@
+//! Repositories that Flux applies.
+
+use std::path::PathBuf;
+
+use crdsmith_repository::Settings;
+use crdsmith_schema::Source;
+use crdsmith_testkit::upstream;
+use rayon::prelude::*;
+
+use crate::Repository;
+
+/// `SYNC name` starts a Flux Kustomization, up to the middle of its spec.
+fn repository(files: &str) -> Repository {
+    let lines = files.lines().map(|line| match line.strip_prefix("SYNC ") {
+        Some(name) => format!(
+            "apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {{name: {name}, namespace: flux-system}}
+spec:
+  interval: 5m
+  prune: true
+  sourceRef: {{kind: GitRepository, name: flux-system}}"
+        ),
+        None => line.to_owned(),
+    });
+    let repository = Repository::built(&Vec::from_iter(lines).join("\n"));
+    let repository = repository.with(|cli| cli.mirror(upstream()));
+    repository.run("sync").exits(0);
+    repository
+}
+
+/// The parent patches its children, which bring in a component, and take variables from three places.
+const HOME_LAB: &str = "
+== cluster/flux-system.yaml
+SYNC flux-system
+  path: ./cluster
+== cluster/apps.yaml
+SYNC apps
+  path: ./apps
+  patches:
+    - target: {kind: Kustomization}
+      patch: |
+        - op: add
+          path: /spec/postBuild/substituteFrom
+          value: [{kind: ConfigMap, name: settings}, {kind: Secret, name: secrets}]
+== cluster/settings.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {PORT: '8080'}}
+== cluster/secrets.sops.yaml
+apiVersion: v1
+kind: Secret
+metadata: {name: secrets}
+stringData:
+  DOMAIN: ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]
+sops: {version: 3.9.0}
+== apps/media/kustomization.yaml
+resources: [web/ks.yaml]
+== apps/media/web/ks.yaml
+SYNC web
+  path: ./apps/media/web/app
+  components: [../../../../components/storage]
+  postBuild:
+    substitute: {APP: web}
+== apps/media/web/app/kustomization.yaml
+resources: [service.yaml]
+patches:
+  - patch: '{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: \"${APP}\"}, spec: {accessModes: [ReadWriteOnce]}}'
+== apps/media/web/app/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: ${APP}
+  labels:
+    host: web.${DOMAIN}
+spec:
+  ports:
+    - port: ${PORT}
+== components/storage/kustomization.yaml
+kind: Component
+resources: [claim.yaml]
+== components/storage/claim.yaml
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: ${APP}
+spec:
+  resources:
+    requests:
+      storage: ${SIZE:=1Gi}";
+
+#[test]
+#[ignore = "needs kustomize and the upstream files"]
+fn a_chain_of_kustomizations_is_followed_and_each_object_judged_once() {
+    let repository = repository(HOME_LAB);
+    repository.assert_marks(".").exits(0);
+    assert_eq!(
+        repository.summary("."),
+        [
+            "10 files: 4 judged, 6 rendered, 0 passed over",
+            "7 objects: 7 valid; 2 values left aside"
+        ]
+    );
+    // What the parent would add is then not known.
+    repository.validate("apps/media").exits(0);
+    repository.validate("--var DOMAIN=example.com .").exits(0);
+    repository.validate("--var DOMAIN=* .").exits(1);
+}
+
+#[test]
+#[ignore = "needs kustomize and the upstream files"]
+fn a_mistake_that_only_substitution_shows_is_placed_at_its_variable() {
+    for (sound, mistaken) in [
+        ("port: ${PORT}", "port: ${APP} # <- type"),
+        ("${SIZE:=1Gi}", "${SIZE:=1GB} # <- format"),
+        ("web.${DOMAIN}", "web.${DOMIAN} # <- metadata"),
+        ("web.${DOMAIN}", "\"${PORT}\" # <- type"),
+        ("web.${DOMAIN}", "${web.host} # <- build"),
+        (
+            "{APP: web}",
+            "{APP: web}\n  patches:\n    - target: {kind: Service}\n      patch: |\n        - op: add\n          path: /spec/type\n          value: nodePort # <- enum",
+        ),
+    ] {
+        repository(&HOME_LAB.replace(sound, mistaken))
+            .assert_marks(".")
+            .exits(1);
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize and the upstream files"]
+fn each_cluster_has_its_own_variables() {
+    let cluster = |name: &str, port: &str| {
+        format!(
+            "
+== clusters/{name}/apps.yaml
+SYNC apps
+  path: ./apps
+  postBuild: {{substituteFrom: [{{kind: ConfigMap, name: settings}}]}}
+== clusters/{name}/settings.yaml
+{{apiVersion: v1, kind: ConfigMap, metadata: {{name: settings}}, data: {{PORT: '{port}'}}}}"
+        )
+    };
+    let apps = "
+== apps/service.yaml
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  ports:
+    - port: ${PORT} # <- bounds
+== apps/map.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}";
+    let repository = repository(&(cluster("a", "80") + &cluster("b", "99999") + apps));
+    repository.assert_marks(".").exits(1);
+    assert_eq!(repository.summary(".")[1], "7 objects: 6 valid, 1 invalid");
+}
+
+#[test]
+#[ignore = "needs flux and the upstream files"]
+fn substitution_gives_the_objects_that_flux_builds() {
+    let repository = repository(
+        r#"
+== sync.yaml
+SYNC apps
+  path: ./apps
+  postBuild:
+    substitute: {NUM: '3', WORD: Hello, YES_: 'yes', LIST: '[a, b]', QUOTE: '"', LINES: "a\nb", NONE: ''}
+== apps/a.yaml
+apiVersion: example.com/v1
+kind: Lamp
+metadata: {name: a}
+spec:
+  - "${NUM}"
+  - ${QUOTE}${NUM}${QUOTE}
+  - ${NUM}.5
+  - ${YES_}
+  - ${LIST}
+  - ${LINES}
+  - ${NONE}
+  - ${UNSET:=7}
+  - "*.${WORD,,}"
+  - "a: ${NUM}"
+  - " ${NUM}"
+  - "-${NUM}"
+  - "[${NUM}]"
+  - $${NUM} $N $$
+  - ${WORD:1:3}-${WORD/l/L}-${WORD%l*}-${#WORD}
+  - ${WORD}-key: ${NUM}
+  - |
+    ${NUM}
+---
+apiVersion: example.com/v1
+kind: Lamp
+metadata:
+  name: b
+  annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}
+spec: ["${NUM}", "$$"]"#,
+    );
+    let line = "build kustomization apps --path apps --kustomization-file sync.yaml --dry-run";
+    let built = repository.cli.other("flux", line.split(' ')).exits(0);
+    let theirs = Source::new("flux", built.stdout).unwrap().documents();
+    let theirs = Vec::from_iter(theirs.map(|document| document.unwrap().value["spec"].clone()));
+
+    let paths: [PathBuf; 1] = [repository.cli.folder()];
+    let read = crdsmith_repository::Repository::read(&paths, &Settings::default());
+    let objects = read
+        .unwrap()
+        .into_objects()
+        .map(|it| it.unwrap().built.document.value);
+    let lamps = objects.filter(|object| object["kind"] == "Lamp");
+    let ours: Vec<_> = lamps.map(|lamp| lamp["spec"].clone()).collect();
+    assert_eq!(ours, theirs);
+}

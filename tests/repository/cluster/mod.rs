@@ -1,0 +1,6 @@
+//! With the real kustomize, kubectl, helm and flux.
+
+mod charts;
+mod deploying;
+mod flux;
+mod kustomize;
