@@ -162,7 +162,7 @@ fn only_objects_that_the_upgrade_breaks_are_named() {
         format!("apiVersion: example.com/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec:\n  {spec}\n")
     });
     cli.write("app/all.yaml", objects.join("---\n"));
-    cli.write("app/template.yaml", "a: [\n");
+    cli.write("app/broken.yaml", "apiVersion: v1\nkind: [\n");
 
     let lines = run(&cli, "diff old.yaml new.yaml --manifests app -o json").json_lines();
     let refused = lines

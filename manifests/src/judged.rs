@@ -75,6 +75,19 @@ impl Judged {
         self.origin.as_deref().unwrap_or(&self.document)
     }
 
+    fn place(&self, finding: &Finding, aim: Aim) -> Place {
+        let place = |aim| self.origin().place(finding.written_path(), aim);
+        let aimed = place(aim);
+        // A template may write the key, and take the whole block from the values.
+        if self.origin.is_some() && finding.cause() == Cause::Type {
+            let value = place(Aim::Value);
+            if value.source.name() != aimed.source.name() {
+                return value;
+            }
+        }
+        aimed
+    }
+
     pub(crate) fn locate(&self, level: Level, finding: Finding) -> Located {
         let aim = aim(&finding, &self.document.value);
         let place = match finding.position() {
@@ -82,7 +95,7 @@ impl Judged {
                 source: self.document.source().clone(),
                 position: position.clone(),
             },
-            _ => self.origin().place(finding.written_path(), aim),
+            _ => self.place(&finding, aim),
         };
         Located {
             level,

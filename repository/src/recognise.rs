@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema::json::{entries, items, text};
 use crdsmith_schema::{Error, Part, Source, built_in, group_of};
 use serde_json::Value;
 
@@ -152,7 +152,10 @@ pub fn is_object(value: &Value) -> bool {
         || built_in::stable_kinds().any(|(known, _)| known == api_version);
     match (api_version.is_empty(), kind.is_empty()) {
         (false, false) => {
-            is_built_in || (is_served && has_metadata) || (has_spec && (is_served || has_name))
+            let has_no_settings = entries(value).count() == 2;
+            is_built_in
+                || (is_served && (has_metadata || has_no_settings))
+                || (has_spec && (is_served || has_name))
         }
         (false, true) => (is_served && (has_metadata || has_spec)) || (has_name && has_spec),
         (true, false) => has_name && (is_built_in || has_spec),

@@ -196,7 +196,7 @@ impl Gatherer<'_> {
             let own = chart::Settings {
                 values: values.map(|values| values.file.clone()).collect(),
                 kubernetes: settings.kubernetes,
-                ..chart::Settings::default()
+                custom_kinds: settings.custom_kinds.clone(),
             };
             chart::render(&listing.name(folder), &own)
         };

@@ -4,9 +4,9 @@
 use std::fs;
 
 use crdsmith_sources::Index;
-use crdsmith_testkit::{GitRepository, crd_catalog, projects};
+use crdsmith_testkit::{GitRepository, crd_catalog};
 
-use crate::support::{World, assert_holds};
+use crate::support::World;
 
 /// `OWNER/REPOSITORY`.
 fn repository(index: &Index, name: &str) -> String {

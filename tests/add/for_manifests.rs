@@ -56,7 +56,7 @@ fn nothing_is_pinned_for_known_kinds_or_for_files_that_are_no_manifests() {
     }
     let (lines, stderr) = world.add_for_app(0);
     assert_eq!(lines, ["Lamp known -", "HTTPRoute known -"]);
-    assert_holds(&stderr, &["passed over app/"]);
+    assert_eq!(stderr, "");
     assert!(!world.path("crd-sources").exists());
 }
 

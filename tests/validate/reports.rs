@@ -37,7 +37,7 @@ fn text() {
 fn json() {
     let error = json!({
         "path": "spec.szie", "code": "unknown-field", "message": "unknown field", "help": "did you mean `size`?",
-        "line": 13, "column": 3,
+        "file": "a,b.yaml", "line": 13, "column": 3,
     });
     let lines = report("json").json_lines();
     assert_eq!(

@@ -123,7 +123,6 @@ fn in_a_key() {
         assert!(printed.contains(&format!("<stdin>:{line}:")), "{printed}");
     }
     assert!(
-        assert_hidden(&cli, &[], &format!("{HEAD}sops: {{mac: hunter2}}\n"))
-            .contains("sops: unknown field")
+        assert_hidden(&cli, &[], &format!("{HEAD}sops: hunter2\n")).contains("sops: unknown field")
     );
 }

@@ -136,6 +136,11 @@ impl KnownKinds {
             .cloned())
     }
 
+    /// The `apiVersion` and the name of each kind that it was given, in each version.
+    pub fn names(&self) -> Result<Vec<(String, String)>, Error> {
+        Ok(Vec::from_iter(self.ranks.names()?))
+    }
+
     /// Loads every kind, the built-in ones too, in the order of their groups and names.
     ///
     /// Each version of a kind comes once, in the definition that [`find`](Self::find) gives for it.

@@ -10,11 +10,12 @@ mod template;
 mod trace;
 mod values_schema;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crdsmith_schema::{Error, KubernetesVersion, Source};
+use crdsmith_schema::built_in::Availability;
+use crdsmith_schema::{Error, KubernetesVersion, Source, group_of};
 
 use self::contents::{Chart, Role};
 use self::disk::File;
@@ -35,9 +36,8 @@ pub struct Settings {
     pub values: Vec<PathBuf>,
     /// The release that `.Capabilities.KubeVersion` gives.
     pub kubernetes: KubernetesVersion,
-    /// What `.Capabilities.APIVersions` has beyond helm's own list, each as `GROUP/VERSION` or
-    /// `GROUP/VERSION/KIND`.
-    pub api_versions: Vec<String>,
+    /// The `apiVersion` and the name of each custom kind that `.Capabilities.APIVersions` has.
+    pub custom_kinds: Vec<(String, String)>,
 }
 
 /// What came of a chart.
@@ -91,9 +91,9 @@ pub fn render(folder: &Path, settings: &Settings) -> Rendered {
         return rendered;
     }
     let mut trace = Trace::new(Helm {
+        api_versions: api_versions(&chart, settings),
         chart,
         kubernetes: settings.kubernetes,
-        api_versions: settings.api_versions.clone(),
     });
     match run(&mut trace, &mut rendered.problems) {
         Some(output) => rendered.add_output(&Arc::new(trace), output),
@@ -107,6 +107,35 @@ pub fn render(folder: &Path, settings: &Settings) -> Rendered {
         }
     }
     rendered
+}
+
+/// With no cluster helm knows no kinds, and a chart that asks for one would fall back on a version
+/// that is long gone. Of the custom kinds only those are given that a template names, so that the
+/// command line stays short.
+fn api_versions(chart: &Chart, settings: &Settings) -> Vec<String> {
+    let templates = chart.members.iter().filter(|it| it.role == Role::Template);
+    let texts = Vec::from_iter(templates.map(|it| String::from_utf8_lossy(&it.file.bytes)));
+    let is_word = |c: char| c.is_ascii_alphanumeric() || ".-".contains(c);
+    let words: HashSet<&str> = texts
+        .iter()
+        .flat_map(|it| it.split(|c| !is_word(c)))
+        .collect();
+    let mut kinds = settings.custom_kinds.clone();
+    kinds.retain(|(api_version, _)| words.contains(group_of(api_version)));
+    let release = settings.kubernetes;
+    for kind in release.kinds() {
+        let all = kind
+            .versions
+            .iter()
+            .map(|version| kind.api_version(version));
+        let served = all.filter(|it| release.availability(it, &kind.name) == Availability::Served);
+        kinds.extend(served.map(|api_version| (api_version, kind.name.clone())));
+    }
+    let mut entries = BTreeSet::new();
+    for (api_version, kind) in kinds {
+        entries.extend([format!("{api_version}/{kind}"), api_version]);
+    }
+    Vec::from_iter(entries)
 }
 
 /// Helm stops at the first template that fails, so it is run again without that one.

@@ -157,7 +157,10 @@ fn flaw(built: &Built, said: &str) -> Option<FieldPath> {
     if let Value::Array(operations) = value {
         let is_quoted = |operation: &Value| {
             let path = text(&operation["path"]);
-            !path.is_empty() && said.split([' ', '"', '\'', ':', '\n']).any(|word| word == path)
+            !path.is_empty()
+                && said
+                    .split([' ', '"', '\'', ':', '\n'])
+                    .any(|word| word == path)
         };
         let index = operations.iter().position(is_quoted)?;
         return Some(FieldPath::default().join(index).join("path"));

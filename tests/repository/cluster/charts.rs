@@ -45,6 +45,19 @@ fn a_chart_is_rendered_with_its_defaults_or_with_given_values() {
 
 #[test]
 #[ignore = "needs helm"]
+fn a_chart_is_told_of_the_kinds_that_have_a_schema() {
+    let template = r#"
+== charts/shop/templates/needs.yaml
+{{- range list "policy/v1/PodDisruptionBudget" "gateway.networking.k8s.io/v1" }}
+{{- if not ($.Capabilities.APIVersions.Has .) }}{{ fail . }}{{ end }}
+{{- end }}
+{{- if .Capabilities.APIVersions.Has "route.openshift.io/v1" }}{{ fail "no" }}{{ end }}"#;
+    let repository = Repository::built(&format!("{CHART}{template}"));
+    repository.assert_marks(".").exits(0);
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn values_inside_a_chart_are_for_that_chart_alone() {
     let other = CHART.replace("shop", "blog");
     let files = format!("{CHART}{other}\n== charts/shop/ci/bad.yaml\nport: 99999");
