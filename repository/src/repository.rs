@@ -1,6 +1,7 @@
 //! Everything that some paths stand for, each thing once.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -78,6 +79,7 @@ impl Repository {
             fates: HashMap::new(),
             treatments: BTreeMap::new(),
             seen: HashMap::new(),
+            seen_problems: HashSet::new(),
             plain: Treatment {
                 variables: substitutes.then(|| Arc::new(given.clone())),
                 extent: Extent::Whole,
@@ -149,8 +151,9 @@ struct Gatherer<'a> {
     fates: HashMap<PathBuf, Fate>,
     /// Those of each file that is judged as it stands.
     treatments: BTreeMap<PathBuf, Vec<Treatment>>,
-    /// The indices of the objects that start at each file and byte.
-    seen: HashMap<(String, usize), Vec<usize>>,
+    /// The indices of the objects, by a hash of their start and their value.
+    seen: HashMap<u64, Vec<usize>>,
+    seen_problems: HashSet<String>,
     /// That of an object which no Flux Kustomization is known to apply.
     plain: Treatment,
 }
@@ -226,8 +229,13 @@ impl Gatherer<'_> {
         }
         let prepared = treatment.prepare(&mut built.document.value);
         let objects = &mut self.repository.objects;
-        let key = (start.source.name().to_owned(), start.position.bytes.start);
-        let seen = self.seen.entry(key).or_default();
+        let key = (
+            start.source.name(),
+            start.position.bytes.start,
+            &built.document.value,
+        );
+        let hash = self.seen.hasher().hash_one(key);
+        let seen = self.seen.entry(hash).or_default();
         let is_same = |&index: &usize| {
             let other: &Object = &objects[index];
             other.prepared == prepared && other.built.document.value == built.document.value
@@ -266,7 +274,7 @@ impl Gatherer<'_> {
     fn add_problems(&mut self, problems: &[Problem]) {
         for problem in problems {
             let is_excluded = self.is_excluded(problem.error().file().unwrap_or_default());
-            if !is_excluded && !self.repository.problems.contains(problem) {
+            if !is_excluded && self.seen_problems.insert(problem.error().to_string()) {
                 self.repository.problems.push(problem.clone());
             }
         }

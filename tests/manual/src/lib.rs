@@ -25,6 +25,7 @@ pages! {
     kro "docs/kro.md"
     names "docs/names.md"
     readiness "docs/readiness.md"
+    repositories "docs/repositories.md"
     reviewing "docs/reviewing.md"
     schemas "docs/schemas.md"
     sources "docs/sources.md"
