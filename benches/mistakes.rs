@@ -164,7 +164,9 @@ fn findings(cli: &Cli) -> (bool, Vec<(PathBuf, u64)>) {
             .iter()
             .chain(items(&line["unchecked"]))
         {
-            let file = cli.folder().join(text(&finding["file"]));
+            let file = cli
+                .folder()
+                .join(text(&finding["file"]).trim_start_matches("./"));
             places.push((file, finding["line"].as_u64().unwrap_or(0)));
         }
     }

@@ -61,6 +61,8 @@ fn start_logging(verbose: u8) {
     tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(io::stderr)
+        .without_time()
+        .with_target(false)
         .with_ansi(io::stderr().is_terminal())
         .log_internal_errors(false)
         .init();

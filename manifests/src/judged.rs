@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crdsmith_check::{Cause, Finding, Level, Outcome};
-use crdsmith_repository::{Aim, Origin, Place};
+use crdsmith_repository::{Aim, Origin, Place, misspelling_of};
 use crdsmith_schema::{Document, Step, try_value_at};
 use serde_json::Value;
 
@@ -76,7 +76,12 @@ impl Judged {
     }
 
     fn place(&self, finding: &Finding, aim: Aim) -> Place {
-        let place = |aim| self.origin().place(finding.written_path(), aim);
+        let mut path = finding.written_path().clone();
+        // With no kind there is no schema, so nothing else points at `Kind:`.
+        if matches!(path.steps(), [Step::Key(key)] if key == "kind" || key == "apiVersion") {
+            path = misspelling_of(&self.document.value, &path);
+        }
+        let place = |aim| self.origin().place(&path, aim);
         let aimed = place(aim);
         // A template may write the key, and take the whole block from the values.
         if self.origin.is_some() && finding.cause() == Cause::Type {

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crdsmith_schema::{Document, Error, FieldPath, Position, Source};
+use crdsmith_schema::json::entries;
+use crdsmith_schema::spelling::nearest;
+use crdsmith_schema::{Document, Error, FieldPath, Position, Source, Step, value_at};
+use serde_json::Value;
 
 /// A spot in a file that somebody wrote.
 #[derive(Clone, Debug)]
@@ -20,6 +23,20 @@ pub enum Aim {
     Key,
     /// Its value.
     Value,
+}
+
+/// The path of a missing field, or of a key beside it that looks like its misspelling.
+pub fn misspelling_of(object: &Value, missing: &FieldPath) -> FieldPath {
+    let Some((Step::Key(name), parent)) = missing.split_last() else {
+        return missing.clone();
+    };
+    let fields = value_at(object, parent);
+    let mut keys = entries(fields).map(|(key, _)| key.as_str());
+    let is_misspelling = |key: &&str| nearest(key, [name.as_str()]).is_some();
+    match keys.find(is_misspelling) {
+        Some(key) if fields.get(name).is_none() => FieldPath::from(parent).join(key),
+        _ => missing.clone(),
+    }
 }
 
 /// Knows who wrote each field of one built object.

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::built::Built;
 use crate::flux::{Paths, Stores, Sync, Variables, is_sync};
 use crate::kustomize::{self, Build, Kustomization, Library};
-use crate::prepare::{Extent, Prepared};
+use crate::prepared::{Extent, Prepared};
 use crate::recognise::Content;
 use crate::survey::{Member, Survey};
 use crate::written::Memo;

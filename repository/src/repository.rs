@@ -12,13 +12,14 @@ use crate::account::{Account, Fate, Reason};
 use crate::built::{Built, Problem};
 use crate::chart;
 use crate::delivery::{Delivery, deliveries};
-use crate::flux::Variables;
+use crate::flux::{Variables, is_dynamic};
 use crate::kustomize::{Library, Step};
 use crate::listing::{File, Listing, real};
-use crate::prepare::{Extent, Prepared, Treatment};
+use crate::prepared::{Extent, Prepared};
 use crate::recognise::{Content, is_tool_setting};
 use crate::settings::{Settings, Values};
 use crate::survey::Survey;
+use crate::treatment::Treatment;
 
 /// The objects that some files and folders would put into a cluster.
 #[derive(Default)]
@@ -250,7 +251,7 @@ impl Gatherer<'_> {
         if self.library.listing.excludes(path) {
             return;
         }
-        if treatment.variables.is_some() && !self.library.file(path).has_variables {
+        if treatment.variables.is_some() && !is_dynamic(self.library.file(path).text()) {
             treatment.variables = None;
         }
         self.settle(

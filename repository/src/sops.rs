@@ -6,7 +6,7 @@ use crdsmith_schema::json::entries;
 use crdsmith_schema::{FieldPath, LazyPath, is_secret};
 use serde_json::Value;
 
-use crate::prepare::Prepared;
+use crate::prepared::Prepared;
 
 const MARK: &str = "ENC[AES256_GCM,";
 

@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crdsmith_schema::{Document, Error, FieldPath, Position, Source};
 
 use crate::built::{Aim, Built, Origin, Place};
-use crate::flux::is_dynamic;
 
 /// Values that are made once for each key, by whichever thread first asks.
 pub(crate) struct Memo<K, T>(Mutex<HashMap<K, Arc<OnceLock<T>>>>);
@@ -33,11 +32,15 @@ impl<K: Eq + Hash, T: Clone> Memo<K, T> {
 pub(crate) struct Written {
     pub(crate) documents: Vec<Built>,
     pub(crate) error: Option<Error>,
-    /// Whether Flux's substitution could change it.
-    pub(crate) has_variables: bool,
 }
 
 impl Written {
+    /// All of its text, unless it has no document.
+    pub(crate) fn text(&self) -> &str {
+        let first = self.documents.first();
+        first.map_or("", |built| built.document.source().text())
+    }
+
     pub(crate) fn read(name: &Path) -> Self {
         Self::parse(Source::read(name), Built::from)
     }
@@ -70,7 +73,6 @@ impl Written {
                 return written;
             }
         };
-        written.has_variables = is_dynamic(source.text());
         for document in source.documents() {
             match document {
                 Ok(document) => written.documents.push(wrap(document)),

@@ -21,7 +21,7 @@ pub(crate) struct KindArgs {
     /// CRDs, OpenAPI v3 documents or kubeconform's JSON Schemas to load, beside the bundled kinds
     /// and those of ./crd-sources; repeatable
     #[arg(long, value_name = "PATH")]
-    crds: Vec<PathBuf>,
+    pub(crate) crds: Vec<PathBuf>,
     /// The channel of Gateway API that the cluster has. By default that of
     /// ./crd-sources/sources.yaml, or else standard
     #[arg(long, value_name = "CHANNEL")]

@@ -73,7 +73,7 @@ fn first_names(words: &[String]) -> Vec<&str> {
             "}" => depth -= 1,
             _ => {}
         }
-        if depth == 1 && (pair[0] == "{" || pair[0] == ",") {
+        if depth == 1 && (pair[0] == "{" || pair[0] == ",") && pair[1] != "}" {
             names.push(pair[1].as_str());
         }
     }

@@ -63,6 +63,16 @@ metadata: {name: a}
 WEB
 ---
 data: {a: b} # <- required
+== misspelt.yaml
+apiVersion: v1
+Kind: ConfigMap # <- required
+metadata: {name: a}
+== space.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name:a # <- unreadable
+  namespace: b
 == syntax.yaml
 apiVersion: v1
 kind: ConfigMap

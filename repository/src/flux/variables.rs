@@ -7,7 +7,7 @@ use crdsmith_schema::{Error, LazyPath, Source};
 use serde_json::{Map, Value};
 
 use super::envsubst::{self, Lookup, Malformed, Text};
-use crate::prepare::Prepared;
+use crate::prepared::Prepared;
 
 /// As a label or an annotation, `disabled` here exempts an object.
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";

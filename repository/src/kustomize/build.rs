@@ -11,7 +11,7 @@ use super::step::Role;
 use super::{Kustomization, Library, Plan, Step, complaint};
 use crate::account::{Fate, Reason};
 use crate::built::{Built, Problem};
-use crate::prepare::Extent;
+use crate::prepared::Extent;
 use crate::program::Failure;
 
 /// How many failing steps are left out, one after another, before the build is given up.

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::fs;
 
 use crdsmith_schema::json::{items, text};
-use crdsmith_schema::{Error, FieldPath, holds_secret};
+use crdsmith_schema::{Error, FieldPath, holds_secret, value_at};
 use serde_json::Value;
 
+use super::written_path::find;
 use super::{Library, Plan, Step};
-use crate::built::{Aim, Built, Place};
+use crate::built::{Aim, Built, Place, misspelling_of};
 use crate::program::Failure;
 
 const MAX_WORDS: usize = 60;
@@ -126,6 +127,9 @@ fn gather(value: &Value, texts: &mut Vec<String>) {
 
 /// The most likely line of a step that fails.
 pub(super) fn place(step: &Step, said: &str) -> Place {
+    if said.contains("invalid Kustomization") {
+        return undecodable(step, said);
+    }
     let documents = step.written.as_ref().map_or(&[][..], |it| &it.documents);
     for built in documents {
         if let Some(path) = flaw(built, said) {
@@ -167,5 +171,38 @@ fn flaw(built: &Built, said: &str) -> Option<FieldPath> {
     }
     let required = [&["kind"][..], &["metadata", "name"]];
     let mut paths = required.iter().map(|keys| keys.iter().copied().collect());
-    paths.find(|path: &FieldPath| !crdsmith_schema::value_at(value, path).is_string())
+    let missing = paths.find(|path: &FieldPath| !value_at(value, path).is_string())?;
+    let parent = misspelling_of(value, &FieldPath::from(&missing[..1]));
+    match value.get(missing[0].key()?) {
+        Some(_) => Some(misspelling_of(value, &missing)),
+        None => Some(parent),
+    }
+}
+
+/// The field that kustomize names when it cannot decode the step itself.
+fn undecodable(step: &Step, said: &str) -> Place {
+    let unknown = said
+        .split_once("unknown field \"")
+        .and_then(|it| it.1.split_once('"'));
+    if let Some((name, _)) = unknown {
+        let inner = find(&step.value, &|key, _| key == name);
+        let mut spot = step.spot.clone();
+        match inner {
+            Some(inner) if name != step.field => spot.path = spot.path.join_all(&inner),
+            _ if step.is_item => drop(spot.path.pop()),
+            _ => {}
+        }
+        return spot.place(Aim::Key);
+    }
+    // Go's path, such as `Selector.patches.target.Gvk.kind`, has more steps than the YAML.
+    let go_path = said
+        .split_once("struct field ")
+        .and_then(|it| it.1.split(' ').next());
+    let (mut spot, mut value) = (step.spot.clone(), &step.value);
+    for key in go_path.unwrap_or_default().split('.') {
+        if let Some(inner) = value.get(key) {
+            (spot, value) = (spot.join(key), inner);
+        }
+    }
+    spot.place(Aim::Value)
 }

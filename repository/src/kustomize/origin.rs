@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::path::MAIN_SEPARATOR;
 use std::sync::Arc;
 
-use crdsmith_schema::json::{entries, items, text};
+use crdsmith_schema::json::{items, text};
 use crdsmith_schema::{Document, Error, FieldPath, Source, try_value_at};
 use regex::Regex;
 use serde_json::Value;
 
 use super::step::Role;
-use super::written_path::{Reach, follow, follow_operation};
+use super::written_path::{Reach, find, follow, follow_operation};
 use super::{Plan, Step};
 use crate::built::{Aim, Built, Origin, Place};
 use crate::written::Spot;
@@ -294,22 +294,6 @@ fn is_identity(path: &FieldPath) -> bool {
         keys[..],
         [] | ["apiVersion" | "kind"] | ["metadata", "name" | "namespace"]
     )
-}
-
-/// The first field or item that passes the test, which gets an item's key as empty.
-fn find(value: &Value, test: &dyn Fn(&str, &Value) -> bool) -> Option<FieldPath> {
-    let fields = entries(value).map(|(key, inner)| (key.as_str().into(), inner));
-    let items = items(value).iter().enumerate();
-    for (step, inner) in fields.chain(items.map(|(index, inner)| (index.into(), inner))) {
-        let path = FieldPath::from(vec![step]);
-        if test(path[0].key().unwrap_or_default(), inner) {
-            return Some(path);
-        }
-        if let Some(rest) = find(inner, test) {
-            return Some(path.join_all(&rest));
-        }
-    }
-    None
 }
 
 impl Origin for Traced {

@@ -1,6 +1,6 @@
 //! Follows a path of a built object through a base or a patch, whose lists have other items.
 
-use crdsmith_schema::json::{items, text};
+use crdsmith_schema::json::{entries, items, text};
 use crdsmith_schema::{FieldPath, Step, try_value_at};
 use serde_json::Value;
 
@@ -109,4 +109,20 @@ pub(super) fn follow_operation<'a>(
         depth: head.len() + inner.depth,
         value: inner.value,
     })
+}
+
+/// The first field or item that passes the test, which gets an item's key as empty.
+pub(super) fn find(value: &Value, test: &dyn Fn(&str, &Value) -> bool) -> Option<FieldPath> {
+    let fields = entries(value).map(|(key, inner)| (key.as_str().into(), inner));
+    let items = items(value).iter().enumerate();
+    for (step, inner) in fields.chain(items.map(|(index, inner)| (index.into(), inner))) {
+        let path = FieldPath::from(vec![step]);
+        if test(path[0].key().unwrap_or_default(), inner) {
+            return Some(path);
+        }
+        if let Some(rest) = find(inner, test) {
+            return Some(path.join_all(&rest));
+        }
+    }
+    None
 }

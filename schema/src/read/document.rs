@@ -204,6 +204,12 @@ impl Part {
     /// before it may tell the cause better.
     fn explain(&self, (mut error, span): Failure) -> Error {
         if !error.is_past_limit() {
+            if let Some(offset) = colon_without_space(self.text(), span.line) {
+                let error = Error::new("no space follows this colon, so it ends no key");
+                let position = self.to_position(Span::at(self.text(), offset));
+                let error = error.with_remedy("put a space after it");
+                return error.in_file(self.source.name(), Some(position));
+            }
             let lines = self.text().lines().take(span.line + 1);
             let mut nearby = lines.skip(span.line.saturating_sub(2));
             error = nearby.find_map(likely_slip).unwrap_or(error);
@@ -236,6 +242,20 @@ fn explain_json(text: &str, error: &serde_json::Error) -> Failure {
     let error = Error::new(format!("not valid JSON: {cause}"));
     let error = error.with_remedy("check the commas and brackets here");
     (error, Span::at(text, offset))
+}
+
+/// `name:web` is read as text that goes on in the next line, where the parser then fails.
+fn colon_without_space(text: &str, failed_line: usize) -> Option<usize> {
+    let mut lines = text.split_inclusive('\n');
+    let before = lines.by_ref().take(failed_line.checked_sub(1)?);
+    let start: usize = before.map(str::len).sum();
+    let (line, next) = (lines.next()?, lines.next()?);
+    let (head, rest) = line.split_once(':')?;
+    let key = head.trim_start_matches([' ', '-']);
+    let is_sibling = next.len() - next.trim_start().len() == head.len() - key.len();
+    let is_key = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric());
+    let is_glued = !rest.starts_with(char::is_whitespace) && !rest.contains(": ");
+    (is_sibling && is_key && is_glued).then_some(start + head.len())
 }
 
 fn likely_slip(line: &str) -> Option<Error> {

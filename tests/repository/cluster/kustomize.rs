@@ -138,7 +138,9 @@ patches:
 fn a_build_that_fails_names_the_entry_at_fault() {
     for rest in [
         "patches:\n  - path: missing.yaml # <- build",
-        "patchs: [path: a.yaml] # <- build",
+        "patchs: # <- build\n  - patch: a",
+        "images:\n  - name: web\n    newTag: 2 # <- build",
+        "images:\n  - name: web\n    tag: a # <- build",
         "replicas:\n  - {name: web, count: 1}\n  - {name: wob, count: 1} # <- build",
         "patches: [path: a.yaml]\n== production/a.yaml\napiVersion: v1\nkind: Service\nmetadata:\n  name: wob # <- build",
         "patches: [path: a.yaml]\n== production/a.yaml\napiVersion: v1\nkind: Service: a # <- build",

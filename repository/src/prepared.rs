@@ -1,12 +1,7 @@
-//! The last steps between a manifest and the cluster: decryption and substitution.
-
-use std::sync::Arc;
+//! What is known of an object besides its value.
 
 use crdsmith_schema::{Error, FieldPath};
 use serde_json::Value;
-
-use crate::flux::Variables;
-use crate::sops;
 
 /// How much of an object a document is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,13 +13,6 @@ pub enum Extent {
     Unbuilt,
     /// A patch, of which only the fields that it has can be checked.
     Patch,
-}
-
-/// What happens to the objects of a file on their way to the cluster.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Treatment {
-    pub(crate) variables: Option<Arc<Variables>>,
-    pub(crate) extent: Extent,
 }
 
 /// What is known of an object besides its value.
@@ -42,24 +30,6 @@ pub struct Prepared {
     pub errors: Vec<Error>,
 }
 
-impl Treatment {
-    /// Turns a document into the object that the cluster would get.
-    pub fn prepare(&self, object: &mut Value) -> Prepared {
-        let mut prepared = Prepared {
-            extent: self.extent,
-            ..Prepared::default()
-        };
-        if self.extent == Extent::Patch {
-            drop_directives(object);
-        }
-        sops::open(object, &mut prepared);
-        if let Some(variables) = &self.variables {
-            variables.substitute(object, &mut prepared);
-        }
-        prepared
-    }
-}
-
 impl Prepared {
     /// Whether not even its kind is known, so that nothing can be said of it.
     pub fn is_opaque(&self) -> bool {
@@ -72,18 +42,5 @@ impl Prepared {
 
     pub(crate) fn leave_aside(&mut self, path: FieldPath) {
         self.left_aside.push(path);
-    }
-}
-
-/// Leaves of a patch the fields that it sets. A null deletes a field, and `$patch` and its like say
-/// how to merge.
-fn drop_directives(patch: &mut Value) {
-    match patch {
-        Value::Object(fields) => {
-            fields.retain(|key, value| !key.starts_with('$') && !value.is_null());
-            fields.values_mut().for_each(drop_directives);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_directives),
-        _ => {}
     }
 }
