@@ -127,12 +127,13 @@ impl Checker {
     pub fn check_built(&self, object: Object) -> Result<Judged, Error> {
         let (document, origin) = (object.built.document, object.built.origin);
         let may_hold_secret = self.is_secret_instance(&document.value)
-            || secrets::may_be_in_document(&document, || true);
+            || secrets::may_be_in_document(&document, || true)
+            || origin.takes_from_secret();
         let mut judged = self.judge(document, Some(origin), &object.prepared, may_hold_secret)?;
         self.blame_base(&mut judged, may_hold_secret)?;
         // The line may be shared with a Secret, as the lines of one in JSON are.
         let mut places = judged.findings.iter().map(|located| &located.place);
-        if places.any(secrets::is_mentioned_on_line) {
+        if places.any(|place| secrets::may_be_on_line(place, judged.origin())) {
             judged.quoting = Quoting::Masked;
         }
         Ok(judged)

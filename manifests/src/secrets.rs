@@ -1,6 +1,6 @@
 //! Which text may hold a Secret's values. When in doubt, it does.
 
-use crdsmith_repository::Place;
+use crdsmith_repository::{Origin, Place};
 use crdsmith_schema::{Document, holds_secret, is_secret_kind};
 
 /// Whether the text has the word `Secret` in any case, other than as a key, or has a Secret's own
@@ -14,17 +14,9 @@ pub(crate) fn is_mentioned(text: &str) -> bool {
     })
 }
 
-pub(crate) fn is_mentioned_on_line(place: &Place) -> bool {
-    let Some((before, after)) = place
-        .source
-        .text()
-        .split_at_checked(place.position.bytes.start)
-    else {
-        return true;
-    };
-    let halves = [before.rsplit('\n').next(), after.split('\n').next()];
-    let mut halves = halves.into_iter().flatten();
-    halves.any(|half| is_mentioned(half) || half.contains("secretGenerator"))
+pub(crate) fn may_be_on_line(place: &Place, origin: &dyn Origin) -> bool {
+    let line = place.line();
+    is_mentioned(line) || line.contains("secretGenerator") || origin.shares_line(place)
 }
 
 pub(crate) fn may_be_in_document(

@@ -47,6 +47,16 @@ pub trait Origin: Send + Sync {
     /// Where the field was written, or else its nearest parent. It is asked only for findings.
     fn place(&self, path: &FieldPath, aim: Aim) -> Place;
 
+    /// Whether some of its values may have been copied out of a Secret.
+    fn takes_from_secret(&self) -> bool {
+        false
+    }
+
+    /// Whether a line may hold values besides the one that was asked for, which go elsewhere.
+    fn shares_line(&self, _place: &Place) -> bool {
+        false
+    }
+
     /// The object before it was patched, and the field's path there. If that has the same fault, the
     /// patches are not to blame.
     fn base(&self, _path: &FieldPath) -> Option<(&Document, FieldPath)> {

@@ -3,7 +3,7 @@
 //! A base is built only within its overlays, and a folder that Flux applies only as Flux would.
 //! Whatever neither reaches is taken up afterwards, so that no file goes unchecked.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -81,8 +81,8 @@ struct Router<'a> {
     builds: Memo<(PathBuf, String), Arc<Build>>,
     /// The files that have gone into some build.
     reached: HashSet<PathBuf>,
-    /// The top, the namespace, the name and the folder of each Kustomization that was followed.
-    followed: HashSet<(Arc<Path>, String, String, PathBuf)>,
+    /// The top, the folder and the key of each Kustomization that was followed.
+    followed: HashSet<(Arc<Path>, PathBuf, String)>,
     done: Vec<(Arc<Build>, Route)>,
 }
 
@@ -97,15 +97,15 @@ impl Router<'_> {
             let claimed = HashSet::<PathBuf>::from_iter(claimed);
             let is_free = |path: &&PathBuf| !path.ancestors().any(|it| claimed.contains(it));
             let free = BTreeSet::from_iter(starts.iter().filter(is_free).cloned());
-            let own = unseen
-                .iter()
-                .enumerate()
-                .filter(|(_, it)| it.1.covers(&it.0));
-            let outermost = own.min_by_key(|(_, it)| it.1.folder.iter().count());
+            let depth = |(file, sync): &(PathBuf, Sync)| {
+                sync.covers(file).then(|| sync.folder.iter().count())
+            };
+            let least = unseen.iter().flat_map(depth).min();
             if !free.is_empty() {
                 self.start(&free);
-            } else if let Some((index, _)) = outermost {
-                self.bootstrap(unseen.remove(index).1);
+            } else if least.is_some() {
+                let outermost = unseen.extract_if(.., |it| depth(it) == least);
+                self.bootstrap(outermost.map(|(_, sync)| sync).collect());
             } else if !starts.is_empty() {
                 self.start(&starts);
             } else {
@@ -149,7 +149,8 @@ impl Router<'_> {
         let builds = paths.par_iter().map(|path| {
             let build = match self.survey.kustomizations.get(path) {
                 Some(kustomization) => self.build(kustomization),
-                None => self.plain(path),
+                None if self.is_spare_patch(path) => plain(path, Extent::Patch),
+                None => plain(path, Extent::Whole),
             };
             let route = Route {
                 top: path.as_path().into(),
@@ -161,23 +162,28 @@ impl Router<'_> {
         self.follow(builds.collect());
     }
 
-    /// Its own folder may patch it, so it is taken from a first build of that folder.
-    fn bootstrap(&mut self, written: Sync) {
-        let builds = self.builds_of(&written);
-        let built = builds.iter().flat_map(|build| self.syncs_in(build));
-        let is_same = |sync: &Sync| {
-            sync.folder == written.folder && sync.metadata("name") == written.metadata("name")
-        };
-        let patched = built
-            .flat_map(|built| self.paths.sync(&built))
-            .find(is_same);
-        let route = Route {
-            top: written.folder.as_path().into(),
-            is_bootstrapped: true,
-            sync: None,
-        };
-        let first = self.next_builds(vec![(patched.unwrap_or(written), route)]);
+    fn bootstrap(&mut self, written: Vec<Sync>) {
+        let first = written.into_par_iter().map(|sync| {
+            let route = Route {
+                top: sync.folder.as_path().into(),
+                is_bootstrapped: true,
+                sync: None,
+            };
+            (self.as_built(&sync).unwrap_or(sync), route)
+        });
+        let first = self.next_builds(first.collect());
         self.follow(first);
+    }
+
+    /// A Kustomization that applies its own folder may be patched there.
+    fn as_built(&self, written: &Sync) -> Option<Sync> {
+        let builds = self.builds_of(written);
+        let built = builds.iter().flat_map(|build| self.syncs_in(build));
+        built
+            .flat_map(|built| self.paths.sync(&built))
+            .find(|sync| {
+                sync.folder == written.folder && sync.metadata("name") == written.metadata("name")
+            })
     }
 
     fn follow(&mut self, mut builds: Vec<(Arc<Build>, Route)>) {
@@ -187,9 +193,12 @@ impl Router<'_> {
             }
             let mut next = Vec::new();
             for (build, route) in builds.iter().filter(|_| link < MAX_CHAIN) {
-                for mut built in self.syncs_in(build) {
-                    let variables = self.variables(route);
-                    variables.substitute(&mut built.document.value, &mut Prepared::default());
+                let syncs = self.syncs_in(build);
+                let variables = syncs.first().and_then(|_| self.variables(route));
+                for mut built in syncs {
+                    if let Some(variables) = &variables {
+                        variables.substitute(&mut built.document.value, &mut Prepared::default());
+                    }
                     next.extend(self.paths.sync(&built).map(|sync| (sync, route.clone())));
                 }
             }
@@ -200,8 +209,7 @@ impl Router<'_> {
 
     fn next_builds(&mut self, mut syncs: Vec<(Sync, Route)>) -> Vec<(Arc<Build>, Route)> {
         syncs.retain(|(sync, route)| {
-            let [namespace, name] = ["namespace", "name"].map(|it| sync.metadata(it).to_owned());
-            let key = (route.top.clone(), namespace, name, sync.folder.clone());
+            let key = (route.top.clone(), sync.folder.clone(), sync.key());
             self.followed.insert(key)
         });
         let each = syncs.into_par_iter().flat_map_iter(|(sync, mut route)| {
@@ -261,7 +269,7 @@ impl Router<'_> {
         if !sync.has_edits() {
             let each = members.into_par_iter().map(|member| match member {
                 Member::Kustomization(kustomization) => self.build(kustomization),
-                Member::File(path, _) => self.plain(path),
+                Member::File(path, _) => plain(path, Extent::Whole),
             });
             return each.collect();
         }
@@ -296,17 +304,6 @@ impl Router<'_> {
         self.builds.get((root.folder.clone(), String::new()), build)
     }
 
-    fn plain(&self, path: &Path) -> Arc<Build> {
-        let extent = match self.is_spare_patch(path) {
-            true => Extent::Patch,
-            false => Extent::Whole,
-        };
-        Arc::new(Build {
-            loose: vec![(path.to_owned(), extent)],
-            ..Build::default()
-        })
-    }
-
     /// Scaffolds come with patches that their kustomization lists only in a comment.
     fn is_spare_patch(&self, path: &Path) -> bool {
         let mut folders = path.ancestors().skip(1);
@@ -319,23 +316,39 @@ impl Router<'_> {
         words.any(|word| matches!(word, "patch" | "patches"))
     }
 
-    fn variables(&self, route: &Route) -> Variables {
+    fn variables(&self, route: &Route) -> Option<Variables> {
         let (top, given) = (&route.top, &self.given);
+        let has_given = *given != Variables::default();
         match &route.sync {
-            Some(sync) => self
-                .stores
-                .variables(sync, top, route.is_bootstrapped, given),
-            None => given.clone(),
+            // Nothing unseen can give it a `postBuild`, so `${NAME}` would reach the server.
+            Some(sync) if route.is_bootstrapped && !sync.substitutes() && !has_given => None,
+            Some(sync) => Some(
+                self.stores
+                    .variables(sync, top, route.is_bootstrapped, given),
+            ),
+            None => (self.survey.mentions_flux || has_given).then(|| given.clone()),
         }
     }
 
     /// Only now are all ConfigMaps known.
     fn finish(self) -> Vec<Delivery> {
-        let substitutes = self.survey.mentions_flux || self.given != Variables::default();
-        let each = self.done.iter().map(|(build, route)| Delivery {
-            build: build.clone(),
-            variables: substitutes.then(|| Arc::new(self.variables(route))),
+        let mut shared = HashMap::new();
+        let each = self.done.iter().map(|(build, route)| {
+            let variables = shared.entry(route.sync.as_ref().map(Arc::as_ptr));
+            Delivery {
+                build: build.clone(),
+                variables: variables
+                    .or_insert_with(|| self.variables(route).map(Arc::new))
+                    .clone(),
+            }
         });
         each.collect()
     }
+}
+
+fn plain(path: &Path, extent: Extent) -> Arc<Build> {
+    Arc::new(Build {
+        loose: vec![(path.to_owned(), extent)],
+        ..Build::default()
+    })
 }

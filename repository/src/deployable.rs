@@ -2,10 +2,13 @@
 //!
 //! Whatever is missing from a deployment gets pruned, so this refuses what validation only reports.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crdsmith_schema::{Document, Error, FieldPath, Input, Objects, Source};
+use crdsmith_schema::{
+    Document, Error, FieldPath, Input, Objects, Source, has_manifest_extension, is_kustomization,
+};
 
 use crate::account::Reason;
 use crate::built::Problem;
@@ -56,10 +59,8 @@ impl Deployable {
             sources.push(Source::read(path).map_err(Problem::Unchecked)?);
         } else {
             refuse_charts(&listing, &survey)?;
-            for member in survey.members(&folder) {
-                sources.extend(deployable.read_member(&library, &survey, &member)?);
-            }
-            deployable.ignored = ignored_objects(&listing);
+            sources = deployable.read_members(&library, &survey.members(&folder))?;
+            deployable.ignored = ignored_objects(&library);
         }
         let name = match sources.as_slice() {
             [source] if !listing.has_folders() => source.name().to_owned(),
@@ -74,25 +75,37 @@ impl Deployable {
         Ok(deployable)
     }
 
-    fn read_member(
+    /// Leaves out what another member builds into its own objects.
+    fn read_members(
         &mut self,
         library: &Library<'_>,
-        survey: &Survey,
-        member: &Member<'_>,
-    ) -> Result<Option<Source>, Problem> {
-        match *member {
-            Member::Kustomization(base) if survey.included.contains(&base.folder) => Ok(None),
-            Member::Kustomization(root) => build(library, root).map(Some),
-            Member::File(path, _) if survey.used.contains(path) => Ok(None),
-            Member::File(path, Content::Other) if !may_be_garbled(library, path) => {
-                self.passed_over.push(library.listing.name(path));
-                Ok(None)
-            }
-            Member::File(path, _) => {
-                let source = Source::read(&library.listing.name(path));
-                source.map(Some).map_err(Problem::Unchecked)
+        members: &[Member<'_>],
+    ) -> Result<Vec<Source>, Problem> {
+        let mut taken = HashSet::new();
+        for member in members {
+            if let Member::Kustomization(root) = member {
+                let plan = sound_plan(library, root)?;
+                let bases = plan.nodes.iter().skip(1);
+                taken.extend(bases.map(|node| node.kustomization.folder.clone()));
+                taken.extend(plan.steps.iter().flat_map(|it| it.step.files.clone()));
             }
         }
+        let mut sources = Vec::new();
+        for member in members {
+            match *member {
+                Member::Kustomization(base) if taken.contains(&base.folder) => {}
+                Member::Kustomization(root) => sources.push(build(library, root)?),
+                Member::File(path, _) if taken.contains(path) => {}
+                Member::File(path, Content::Other) if !may_be_garbled(library, path) => {
+                    self.passed_over.push(library.listing.name(path));
+                }
+                Member::File(path, _) => {
+                    let source = Source::read(&library.listing.name(path));
+                    sources.push(source.map_err(Problem::Unchecked)?);
+                }
+            }
+        }
+        Ok(sources)
     }
 }
 
@@ -130,28 +143,32 @@ fn refuse_ciphertext(document: &Document) -> Result<(), Problem> {
     Err(Problem::Broken(document.place(error.with_path(path))))
 }
 
-/// What is deployed comes from the user's own files, just as kustomize builds them by hand.
-fn build(library: &Library<'_>, root: &Arc<Kustomization>) -> Result<Source, Problem> {
+/// Refuses a kustomization that has a circle in it, or that would connect or run a plugin.
+fn sound_plan(library: &Library<'_>, root: &Arc<Kustomization>) -> Result<Plan, Problem> {
     let plan = Plan::new(library, root.clone());
-    let folder = library.listing.name(&root.folder).display().to_string();
     if let Some(error) = plan.errors().next() {
         return Err(Problem::Broken(error.clone()));
     }
-    match plan
-        .steps
-        .iter()
-        .find_map(|planned| planned.problem.clone())
-    {
+    match plan.steps.iter().find_map(|it| it.problem.clone()) {
         Some(Problem::Unchecked(error)) => {
             let refusal =
-                Error::new("this is remote or needs a plugin, so it cannot be built offline")
-                    .with_remedy("build it yourself, and give the output in its place")
-                    .in_file(error.file().unwrap_or(&folder), error.position().cloned());
-            return Err(Problem::Broken(refusal));
+                Error::new("this is remote or needs a plugin, so it cannot be built offline");
+            let refusal =
+                refusal.with_remedy("build it yourself, and give the output in its place");
+            let file = error.file().unwrap_or_default();
+            Err(Problem::Broken(
+                refusal.in_file(file, error.position().cloned()),
+            ))
         }
-        Some(problem) => return Err(problem),
-        None => {}
+        Some(problem) => Err(problem),
+        None => Ok(plan),
     }
+}
+
+/// What is deployed comes from the user's own files, just as kustomize builds them by hand.
+fn build(library: &Library<'_>, root: &Arc<Kustomization>) -> Result<Source, Problem> {
+    let plan = sound_plan(library, root)?;
+    let folder = library.listing.name(&root.folder).display().to_string();
     match kustomize::build_in_place(&root.folder) {
         Ok(output) => {
             Source::new(format!("kustomize build {folder}"), output).map_err(Problem::Broken)
@@ -171,20 +188,23 @@ fn build(library: &Library<'_>, root: &Arc<Kustomization>) -> Result<Source, Pro
     }
 }
 
-fn ignored_objects(listing: &Listing<'_>) -> Vec<Document> {
-    let ignored = listing
-        .files
-        .iter()
-        .filter(|it| it.left_out == Some(Reason::Ignored));
+fn ignored_objects(library: &Library<'_>) -> Vec<Document> {
+    let all = library.listing.files.iter();
+    let ignored = all.filter(|file| file.left_out == Some(Reason::Ignored));
     let files = ignored
-        .flat_map(|it| crdsmith_schema::files(&it.name))
+        .flat_map(|file| crdsmith_schema::files(&file.name))
         .flatten();
-    let files = files.filter(|file| crdsmith_schema::has_manifest_extension(file));
-    let documents = files
-        .flat_map(|file| Source::read(&file))
-        .flat_map(|it| it.documents());
-    documents
-        .flatten()
-        .filter(|it| is_object(&it.value))
-        .collect()
+    let mut objects = Vec::new();
+    for file in files.filter(|file| has_manifest_extension(file)) {
+        let folder = file
+            .parent()
+            .filter(|_| is_kustomization(&file) == Ok(true));
+        let source = match folder.and_then(|folder| library.kustomization(&real(folder))) {
+            Some(root) => build(library, &root).ok(),
+            None => Source::read(&file).ok(),
+        };
+        let documents = source.into_iter().flat_map(|source| source.documents());
+        objects.extend(documents.flatten().filter(|it| is_object(&it.value)));
+    }
+    objects
 }

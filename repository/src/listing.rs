@@ -16,6 +16,9 @@ pub(crate) struct Listing<'a> {
     pub(crate) files: Vec<File>,
     /// What could not be listed. It may have held manifests.
     pub(crate) errors: Vec<Error>,
+    /// Each file that is read in a folder: where it was found, which may be by way of links, and what it
+    /// really is. Only the named folder's own links are resolved in the first.
+    pub(crate) found: Vec<(PathBuf, PathBuf)>,
     /// The named folders in which there is nothing to read.
     pub(crate) empty_folders: Vec<PathBuf>,
     /// Each named folder, as named and without links.
@@ -47,6 +50,7 @@ impl<'a> Listing<'a> {
         let mut listing = Self {
             files: Vec::new(),
             errors: Vec::new(),
+            found: Vec::new(),
             empty_folders: Vec::new(),
             folders: folders.map(|it| (it.clone(), real(it))).collect(),
             pinned: settings.pinned.iter().map(|it| real(it)).collect(),
@@ -84,6 +88,11 @@ impl<'a> Listing<'a> {
         let is_wanted = |file: &File| is_read(file) || file.left_out == Some(Reason::Excluded);
         if errors.is_empty() && !files.iter().any(is_wanted) {
             self.empty_folders.push(folder.to_owned());
+        }
+        let root = real(folder);
+        for file in files.iter().filter(|file| is_read(file)) {
+            let below = file.name.strip_prefix(folder).unwrap_or(&file.name);
+            self.found.push((root.join(below), file.real.clone()));
         }
         // A hidden link must not stand in for the visible file that it leads to.
         let read = files.iter().filter(|file| is_read(file));

@@ -5,17 +5,17 @@
 use std::path::Path;
 
 use crdsmith_schema::json::{entries, items, text};
-use crdsmith_schema::{Error, Part, Source, built_in, group_of};
+use crdsmith_schema::{Error, FieldPath, Part, Source, built_in, group_of, try_value_at};
 use serde_json::Value;
 
-/// The groups of files that look like objects, and that only some tool reads. A subdomain of one
-/// counts too.
+use crate::built::misspelling_of;
+
+/// The groups of files that look like objects, and that only some tool reads.
 const TOOL_GROUPS: [&str; 27] = [
     "audit.k8s.io",
     "backstage.io",
     "chainsaw.kyverno.io",
     "cli.kyverno.io",
-    "config.k8s.io",
     "config.kubernetes.io",
     "ctlptl.dev",
     "eksctl.io",
@@ -32,6 +32,7 @@ const TOOL_GROUPS: [&str; 27] = [
     "kubeone.k8c.io",
     "kuttl.dev",
     "meta.pkg.crossplane.io",
+    "scaffolder.backstage.io",
     "score.dev",
     "scorecard.operatorframework.io",
     "troubleshoot.sh",
@@ -71,17 +72,57 @@ pub(crate) fn glance(path: &Path) -> Glance {
             break;
         };
         glance.mentions_flux |= source.text().contains(".fluxcd.io/");
+        if is_template(path, &source) {
+            glance.content = Content::Template;
+            break;
+        }
         for part in source.parts() {
             match content(&part) {
                 Content::Empty => {}
-                content @ (Content::Manifest | Content::Template) => {
-                    return Glance { content, ..glance };
+                Content::Manifest => {
+                    glance.content = Content::Manifest;
+                    return glance;
                 }
-                Content::Other => glance.content = Content::Other,
+                content => glance.content = content,
             }
         }
     }
     glance
+}
+
+/// `summary: {{ $labels.job }} is down` only lacks its quotes. So besides an action that keeps it
+/// from parsing, a template needs a telling name, or something that only templates have.
+fn is_template(path: &Path, source: &Source) -> bool {
+    let text = source.text();
+    if !text.contains("{{") && !text.contains("{%") {
+        return false;
+    }
+    let names = String::from_iter(
+        path.iter()
+            .rev()
+            .take(3)
+            .map(|it| format!("/{}", it.display())),
+    );
+    let names = names.to_lowercase();
+    let is_telling = |word| matches!(word, "template" | "templates" | "tpl" | "tmpl" | "j2");
+    let has_logic = |line: &str| {
+        let line = line.trim_start();
+        let action = line
+            .strip_prefix("{{")
+            .unwrap_or_default()
+            .trim_start_matches(['-', ' ']);
+        line.starts_with("{%")
+            || ["if ", "range ", "with ", "define "]
+                .iter()
+                .any(|it| action.starts_with(it))
+    };
+    let is_meant = names.split(|c: char| !c.is_alphanumeric()).any(is_telling)
+        || [".Values.", ".Release."].iter().any(|it| text.contains(it));
+    let mut parts = source.parts();
+    parts.any(|part| match part.clone().parse() {
+        Ok(_) => false,
+        Err(error) => action_at(&part, &error).is_some_and(|line| is_meant || has_logic(line)),
+    })
 }
 
 fn content(part: &Part) -> Content {
@@ -95,7 +136,6 @@ fn content(part: &Part) -> Content {
         }
         Ok(parsed) if parsed.documents.is_empty() => Content::Empty,
         Ok(_) => Content::Other,
-        Err(error) if stumbles_on_action(part, &error) => Content::Template,
         Err(_) if has_identity_keys(part.text()) => Content::Manifest,
         Err(_) => Content::Other,
     }
@@ -114,22 +154,18 @@ fn is_plainly_an_object(text: &str) -> bool {
         && !is_tool_group(group)
         && field("kind: ").is_some()
         && field("metadata:").is_some()
-        && !["{{", "{%", LOCAL_CONFIG]
-            .iter()
-            .any(|it| text.contains(it))
+        && !text.contains(LOCAL_CONFIG)
 }
 
 const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
+/// Kubernetes' own programs and kustomize read their settings from the groups below `config.k8s.io`.
 fn is_tool_group(group: &str) -> bool {
-    TOOL_GROUPS.iter().any(|tool| {
-        let rest = group.strip_suffix(tool);
-        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    })
+    TOOL_GROUPS.contains(&group) || group.ends_with(".config.k8s.io")
 }
 
 /// Whether it says itself that it is for a tool, and not for a cluster.
-pub(crate) fn is_tool_setting(value: &Value) -> bool {
+fn is_tool_setting(value: &Value) -> bool {
     let api_version = text(&value["apiVersion"]);
     api_version == "builtin"
         || is_tool_group(group_of(api_version))
@@ -144,7 +180,8 @@ pub fn is_object(value: &Value) -> bool {
         return false;
     }
     let (api_version, kind) = (text(&value["apiVersion"]), text(&value["kind"]));
-    let has_metadata = value.get("metadata").is_some();
+    let metadata = misspelling_of(value, &FieldPath::from_iter(["metadata"]));
+    let has_metadata = try_value_at(value, &metadata).is_some();
     let has_name = value["metadata"].get("name").is_some();
     let has_spec = value.get("spec").is_some();
     let is_built_in = built_in::stable_kinds().any(|(_, known)| known == kind);
@@ -163,28 +200,28 @@ pub fn is_object(value: &Value) -> bool {
     }
 }
 
-/// Whether text that does not parse has two of an object's three keys, unindented or in JSON.
+/// Whether text that does not parse has two of an object's three keys at its top level, or in JSON.
 fn has_identity_keys(text: &str) -> bool {
     let is_json = text.trim_start().starts_with('{');
+    let content = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let first = text.lines().find(content).unwrap_or_default();
+    let indent = first.strip_suffix(first.trim_start()).unwrap_or_default();
     let has_key = |key: &&&str| {
-        if is_json {
+        if is_json || text.starts_with("---") {
             return text.contains(&format!("\"{key}\"")) || text.contains(&format!("{key}: "));
         }
-        let mut lines = text.lines();
+        let mut lines = text
+            .lines()
+            .map(|line| line.strip_prefix(indent).unwrap_or(line));
         lines.any(|line| line.trim_start_matches(['-', '"', '\'']).starts_with(**key))
-            || text.trim_start().starts_with(**key)
-            || text.starts_with("---") && text.contains(**key)
     };
     IDENTITY_KEYS.iter().filter(has_key).count() >= 2
 }
 
-/// Whether the parser failed at a template's action. One inside a block of text does not count,
+/// The line with an action at which the parser failed. One inside a block of text does not count,
 /// since alerts and dashboards rightly hold them.
-fn stumbles_on_action(part: &Part, error: &Error) -> bool {
-    let Some(position) = error.position() else {
-        return false;
-    };
-    let failed_line = position.line.saturating_sub(part.position().line);
+fn action_at<'a>(part: &'a Part, error: &Error) -> Option<&'a str> {
+    let failed_line = error.position()?.line.saturating_sub(part.position().line);
     let mut block_indent = None;
     for (number, line) in part.text().lines().enumerate().take(failed_line + 1) {
         let bare = line.trim();
@@ -198,10 +235,10 @@ fn stumbles_on_action(part: &Part, error: &Error) -> bool {
         let starts = [bare.trim_start_matches("- "), value.trim_start()];
         let is_action = |text: &&str| text.starts_with("{{") || text.starts_with("{%");
         if number + 2 >= failed_line && starts.iter().any(is_action) {
-            return true;
+            return Some(line);
         }
     }
-    false
+    None
 }
 
 #[cfg(test)]
@@ -225,6 +262,9 @@ mod tests {
             "apiVersion: v1\nkind: Servce\nmetadata: {name: a}",
             "apiVersion: v2\nkind: HelmRelease\nmetadata: {name: a}\nspec: {}",
             "apiVersion: a.io/v1\nkind: Lamp\nspec: {}",
+            "apiVersion: a.io/v1\nkind: Lamp\nmetdata: {name: a}",
+            "  apiVersion: v1\n  kind: Pod\n  spec: [",
+            "apiVersion: config.porch.kpt.dev/v1\nkind: Repository\nmetadata: {name: a}",
             "- {apiVersion: v1, kind: Pod}",
             " apiVersion: v1\nkind: Pod\nspec: [",
             "{\"apiVersion\": \"v1\" \"kind\": \"Pod\"}",
@@ -258,12 +298,22 @@ mod tests {
     }
 
     #[test]
-    fn an_action_outside_text_makes_a_template() {
-        for text in [
-            "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}",
-            "{% if a %}\napiVersion: v1\nkind: Pod",
+    fn a_template_needs_more_than_one_pair_of_braces() {
+        let pod = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}";
+        for (path, text, expected) in [
+            ("roles/web/templates/pod.yaml", pod, true),
+            ("pod.tmpl.yaml", pod, true),
+            ("pod.yaml", "{% if a %}\napiVersion: v1\nkind: Pod", true),
+            ("pod.yaml", "kind: Pod\n---\nname: {{ .Values.name }}", true),
+            ("pod.yaml", pod, false),
+            ("templates/a.yaml", "a: |\n  {{ if $x }}\n b: c", false),
         ] {
-            assert_eq!(content_of(text), Content::Template, "{text}");
+            let source = Source::new(path, text).unwrap();
+            assert_eq!(
+                is_template(path.as_ref(), &source),
+                expected,
+                "{path}: {text}"
+            );
         }
     }
 }

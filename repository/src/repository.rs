@@ -16,7 +16,7 @@ use crate::flux::{Variables, is_dynamic};
 use crate::kustomize::{Library, Step};
 use crate::listing::{File, Listing, real};
 use crate::prepared::{Extent, Prepared};
-use crate::recognise::{Content, is_tool_setting};
+use crate::recognise::Content;
 use crate::settings::{Settings, Values};
 use crate::survey::Survey;
 use crate::treatment::Treatment;
@@ -225,7 +225,9 @@ impl Gatherer<'_> {
 
     fn add_object(&mut self, mut built: Built, treatment: &Treatment) {
         let start = built.origin.start();
-        if is_tool_setting(&built.document.value) || self.is_excluded(start.source.name()) {
+        // A kustomization may only gather the configurations of plugins for others.
+        let is_config = built.document.value["apiVersion"] == "builtin";
+        if is_config || self.is_excluded(start.source.name()) {
             return;
         }
         let prepared = treatment.prepare(&mut built.document.value);

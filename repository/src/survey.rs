@@ -33,6 +33,8 @@ pub(crate) struct Survey {
     pub(crate) files: BTreeMap<PathBuf, Glance>,
     pub(crate) mentions_flux: bool,
     recipes: HashSet<PathBuf>,
+    /// The real path of each of the `files` and `kustomizations`, by each path that it was found at.
+    found: BTreeMap<PathBuf, PathBuf>,
 }
 
 /// What kustomize is given for a folder.
@@ -82,6 +84,21 @@ impl Survey {
                 survey.files.insert(file.real.clone(), glance);
             }
         }
+        for (found, file) in &library.listing.found {
+            if survey.files.contains_key(file) {
+                survey.found.insert(found.clone(), file.clone());
+            } else if let Some(folder) = found.parent()
+                && is_kustomization(found) == Ok(true)
+            {
+                // One file may be linked into several folders, and builds each.
+                let real = real(folder);
+                let kustomization = library.kustomization(&real);
+                survey
+                    .kustomizations
+                    .extend(kustomization.map(|it| (real.clone(), it)));
+                survey.found.insert(folder.to_owned(), real);
+            }
+        }
         survey.follow_kustomizations(library);
         survey
     }
@@ -112,31 +129,27 @@ impl Survey {
     /// What a folder with no kustomization of its own stands for: its files, and the outermost
     /// kustomizations below it, each in place of its whole folder.
     pub(crate) fn members(&self, folder: &Path) -> Vec<Member<'_>> {
-        let is_covered = |path: &Path| {
+        let kustomization = |path: &Path| self.kustomizations.get(self.found.get(path)?);
+        let after = self
+            .found
+            .range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
+        let mut members = Vec::new();
+        let mut seen = HashSet::new();
+        for (path, real) in after.take_while(|(path, _)| path.starts_with(folder)) {
             let mut between = path.ancestors().skip(1).take_while(|it| *it != folder);
-            between.any(|parent| self.kustomizations.contains_key(parent))
-        };
-        let mut members = BTreeMap::new();
-        for (path, kustomization) in below(&self.kustomizations, folder) {
-            if !is_covered(path) && !kustomization.is_component {
-                members.insert(path, Member::Kustomization(kustomization));
+            if between.any(|parent| kustomization(parent).is_some()) || !seen.insert(real) {
+                continue;
+            }
+            match (kustomization(path), self.content(real)) {
+                (Some(found), _) if !found.is_component => {
+                    members.push(Member::Kustomization(found))
+                }
+                (None, Some(content)) => members.push(Member::File(real, content)),
+                _ => {}
             }
         }
-        for (path, glance) in below(&self.files, folder) {
-            if !is_covered(path) {
-                members.insert(path, Member::File(path, glance.content));
-            }
-        }
-        members.into_values().collect()
+        members
     }
-}
-
-fn below<'a, T>(
-    map: &'a BTreeMap<PathBuf, T>,
-    folder: &Path,
-) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {
-    let after = map.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-    after.take_while(move |(path, _)| path.starts_with(folder))
 }
 
 /// A link to a kustomization still builds the folder that the link is in.

@@ -106,6 +106,14 @@ fn without_value(document: &mut Document) -> Document {
 }
 
 impl Place {
+    /// The whole line around it.
+    pub fn line(&self) -> &str {
+        let text = self.source.text();
+        let at = text.floor_char_boundary(self.position.bytes.start);
+        let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+        text[start..].lines().next().unwrap_or_default()
+    }
+
     /// Gives an error this file and position.
     pub fn mark(&self, error: Error) -> Error {
         error.in_file(self.source.name(), Some(self.position.clone()))

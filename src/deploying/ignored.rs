@@ -48,9 +48,9 @@ impl IgnoredObjects {
                     && namespaces.is_none_or(|(written, live)| written == live)
             };
             if let Some(document) = self.0.iter().find(is_it) {
-                let error = Error::new(format!("git ignores this file, so {id} would be pruned"));
+                let error = Error::new(format!("git ignores this, so {id} would be pruned"));
                 let remedy =
-                    "to keep it, name the file with an -f of its own; to prune it, delete the file";
+                    "to keep it, give its path an -f of its own; to prune it, delete its file";
                 return Some(document.place(error.with_remedy(remedy)));
             }
         }

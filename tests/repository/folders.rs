@@ -29,7 +29,7 @@ metadata: {name: shop}
 { // not even JSON
   \"compilerOptions\": {}
 }
-== ansible/pod.yaml
+== ansible/templates/pod.yaml
 apiVersion: v1
 kind: Pod
 metadata:
@@ -67,6 +67,12 @@ data: {a: b} # <- required
 apiVersion: v1
 Kind: ConfigMap # <- required
 metadata: {name: a}
+== alert.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: a}
+data:
+  summary: {{ $labels.job }} is down # <- unreadable
 == space.yaml
 apiVersion: v1
 kind: ConfigMap

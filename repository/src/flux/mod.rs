@@ -19,7 +19,8 @@ use crate::kustomize::{Kustomization, Library};
 use crate::written::Spot;
 
 /// The fields that Flux adds to the kustomization in the folder.
-const EDITS: [&str; 5] = [
+const EDITS: [&str; 6] = [
+    "targetNamespace",
     "components",
     "patches",
     "images",
@@ -52,15 +53,24 @@ impl Sync {
         Spot::root(&self.built.origin).join("spec").join(field)
     }
 
-    /// Whether it changes the objects in its folder, other than by their namespace and variables.
+    /// Whether it changes the objects in its folder, other than by its variables.
     pub(crate) fn has_edits(&self) -> bool {
         EDITS.iter().any(|edit| !self.spec()[edit].is_null())
     }
 
     /// Equal for two that build their folder alike.
     pub(crate) fn edits_key(&self) -> String {
-        let fields = EDITS.into_iter().chain(["targetNamespace"]);
-        Value::from_iter(fields.map(|field| self.spec()[field].clone())).to_string()
+        Value::from_iter(EDITS.map(|field| self.spec()[field].clone())).to_string()
+    }
+
+    /// Equal for two that also substitute alike.
+    pub(crate) fn key(&self) -> String {
+        let (namespace, post_build) = (self.metadata("namespace"), &self.spec()["postBuild"]);
+        format!("{}{post_build}{namespace}", self.edits_key())
+    }
+
+    pub(crate) fn substitutes(&self) -> bool {
+        !self.spec()["postBuild"].is_null()
     }
 
     /// The folders of its components.
@@ -70,11 +80,15 @@ impl Sync {
     }
 
     pub(crate) fn edit(&self, library: &Library<'_>, kustomization: &mut Kustomization) {
-        let names = EDITS.map(|field| (field, field));
-        for (field, own_name) in names.into_iter().chain([("targetNamespace", "namespace")]) {
+        for field in EDITS {
+            let own_name = if field == "targetNamespace" {
+                "namespace"
+            } else {
+                field
+            };
             // A variable that is still there is one whose value is not known.
             let value = &self.spec()[field];
-            if !text(value).contains("${") {
+            if !value.is_null() && !text(value).contains("${") {
                 kustomization.add_field(library, own_name, value, self.spot(field));
             }
         }

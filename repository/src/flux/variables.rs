@@ -12,7 +12,7 @@ use crate::prepared::Prepared;
 /// As a label or an annotation, `disabled` here exempts an object.
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Variables {
     /// `None` for one whose value is secret, or not known.
     pub(super) values: BTreeMap<String, Text>,

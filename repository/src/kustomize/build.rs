@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crdsmith_schema::json::text;
 use crdsmith_schema::{Error, Source};
+use regex::Regex;
+use serde_json::Value;
 
 use super::origin::Tracer;
 use super::program::build_steps;
@@ -130,6 +133,19 @@ fn at_root(library: &Library<'_>, plan: &Plan, error: Error) -> Error {
 }
 
 impl Build {
+    /// kustomize says nothing of a `target` that matches no object. A name may have gained a prefix.
+    fn has_target_of(&self, patch: &Step) -> bool {
+        let target = &patch.value["target"];
+        let [kind, name] = ["kind", "name"].map(|field| Regex::new(text(&target[field])).ok());
+        let matches = |pattern: &Option<Regex>, value: &Value| {
+            pattern.as_ref().is_none_or(|it| it.is_match(text(value)))
+        };
+        let mut objects = self.objects.iter().map(|built| &built.document.value);
+        target.is_null()
+            || objects
+                .any(|it| matches(&kind, &it["kind"]) && matches(&name, &it["metadata"]["name"]))
+    }
+
     fn account_for(&mut self, plan: &Plan, kept: &[usize]) {
         let fate = |is_built: bool| match is_built {
             true => Fate::Rendered,
@@ -147,12 +163,13 @@ impl Build {
         let mut lacks_mender = false;
         for (index, planned) in plan.steps.iter().enumerate() {
             let (step, is_built) = (&planned.step, kept.binary_search(&index).is_ok());
+            let is_applied = is_built && step.role == Role::Patch && self.has_target_of(step);
             let fate = match step.role {
-                Role::Patch if !is_built => Fate::PassedOver(Reason::Patch),
+                Role::Patch if !is_applied => Fate::PassedOver(Reason::Patch),
                 _ => fate(is_built),
             };
             if step.role == Role::Patch {
-                self.patches.push((step.clone(), is_built));
+                self.patches.push((step.clone(), is_applied));
             }
             lacks_mender |= !is_built && step.may_mend();
             if !is_built && step.role == Role::Resource && !plan.gives_plugins(planned.node) {

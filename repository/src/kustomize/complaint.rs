@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::fs;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use crdsmith_schema::json::{items, text};
 use crdsmith_schema::{Error, FieldPath, holds_secret, value_at};
 use serde_json::Value;
@@ -34,9 +36,9 @@ pub(crate) fn explain(library: &Library<'_>, plan: &Plan, said: &str) -> Error {
     for word in said.split_whitespace().take(MAX_WORDS) {
         // An escaped line break would join two words into one that is not listed.
         let plain = word.replace("\\n", " ").replace("\\t", " ");
-        let is_secret = words(&plain)
-            .chain(words(word))
-            .any(|it| secrets.contains(it));
+        let spellings = [word.to_owned(), plain, decoded(word)];
+        let mut all = spellings.iter().flat_map(|spelling| words(spelling));
+        let is_secret = all.any(|it| secrets.contains(it));
         shown.push(if is_secret { "<hidden>" } else { word });
     }
     shown.dedup_by(|a, b| a == b && *a == "<hidden>");
@@ -62,9 +64,23 @@ fn innermost(said: &str) -> String {
             cause = inner;
         }
     }
+    // What follows is the whole text of the patch.
+    if cause.contains("unable to parse SM or JSON patch") {
+        return "this is neither a strategic merge patch, with a kind and a name, nor a list of JSON patch operations".to_owned();
+    }
+    if let Some((_, after_config)) = cause.rsplit_once("\n`: ") {
+        cause = after_config;
+    }
     // It tries a file that fails once more as a folder.
     let cause = cause.split("': must build at directory").next();
     cause.unwrap_or_default().to_owned()
+}
+
+/// A generator gives a Secret's values in base64.
+fn decoded(word: &str) -> String {
+    let runs = word.split(|c: char| !(c.is_ascii_alphanumeric() || "+/=".contains(c)));
+    let bytes = runs.flat_map(|run| STANDARD.decode(run));
+    Vec::from_iter(bytes.flat_map(String::from_utf8)).join(" ")
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -76,7 +92,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 fn secret_words(plan: &Plan) -> HashSet<String> {
     let mut texts = Vec::new();
     for step in plan.steps.iter().map(|planned| &planned.step) {
-        if step.field == "secretGenerator" || step.value["kind"] == "SecretGenerator" {
+        if step.generates_secret() {
             gather(&step.value["literals"], &mut texts);
             let contents = step.files.iter().flat_map(fs::read);
             texts.extend(contents.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
@@ -90,7 +106,7 @@ fn secret_words(plan: &Plan) -> HashSet<String> {
 }
 
 fn gather_secrets(document: &Value, texts: &mut Vec<String>) {
-    for operation in items(document) {
+    for operation in items(document).iter().chain([document]) {
         let path = text(&operation["path"]);
         if path.starts_with("/data") || path.starts_with("/stringData") {
             gather(&operation["value"], texts);

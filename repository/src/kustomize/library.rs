@@ -7,7 +7,8 @@ use crdsmith_schema::json::{entries, text};
 use crdsmith_schema::{Error, KUSTOMIZATIONS, is_kustomization};
 use serde_json::Value;
 
-use super::step::{Link, Role, Step, StepReader};
+use super::step::{Link, Role, Step};
+use super::step_reader::StepReader;
 use crate::built::{Aim, Problem};
 use crate::listing::{Listing, real};
 use crate::written::{Memo, Spot, Written};
@@ -18,6 +19,8 @@ pub(crate) struct Kustomization {
     /// `None` for one that Flux makes up.
     pub(crate) file: Option<PathBuf>,
     pub(crate) is_component: bool,
+    /// It has no field with a value but `apiVersion` and `kind`. Only Flux builds such a one.
+    pub(super) is_blank: bool,
     /// In the order in which they act.
     pub(crate) steps: Vec<Arc<Step>>,
     /// Why the file cannot be read.
@@ -73,6 +76,8 @@ impl<'a> Library<'a> {
             Some(first) if first.document.value.is_object() => {
                 let value = &first.document.value;
                 kustomization.is_component = value["kind"] == "Component";
+                let mut fields = entries(value).filter(|field| !field.1.is_null());
+                kustomization.is_blank = fields.all(|it| it.0 == "apiVersion" || it.0 == "kind");
                 for (name, field) in entries(value) {
                     let spot = Spot::root(&first.origin).join(name.as_str());
                     kustomization.add_field(self, name, field, spot);
@@ -90,6 +95,12 @@ impl<'a> Library<'a> {
                 let error = error.with_remedy("list its `resources`, or delete it");
                 kustomization.error = Some(error.in_file(name, None));
             }
+        }
+        let mut files = KUSTOMIZATIONS.iter().map(|name| folder.join(name));
+        if let Some(second) = files.rfind(|it| it.is_file() && real(it) != file) {
+            let name = self.listing.name(&second).display().to_string();
+            let error = Error::new("is a second kustomization in its folder");
+            kustomization.error = Some(error.with_remedy("keep one of them").in_file(name, None));
         }
         kustomization.file = Some(file);
         kustomization

@@ -11,6 +11,7 @@ mod origin;
 mod plan;
 mod program;
 mod step;
+mod step_reader;
 mod written_path;
 
 pub(crate) use build::{Build, build};

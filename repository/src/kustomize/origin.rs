@@ -331,6 +331,14 @@ impl Origin for Traced {
         place.unwrap_or_else(|| self.start())
     }
 
+    fn takes_from_secret(&self) -> bool {
+        let mut steps = self.plan.steps.iter().map(|planned| &planned.step);
+        *self
+            .plan
+            .copies_secret
+            .get_or_init(|| steps.any(|step| step.copies_secret()))
+    }
+
     fn base(&self, path: &FieldPath) -> Option<(&Document, FieldPath)> {
         let Base::Resource(base) = &self.base else {
             return None;

@@ -1,13 +1,13 @@
 //! The steps of a kustomization and of all that it includes, in the order in which they act.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crdsmith_schema::Error;
 use crdsmith_schema::json::entries;
 
 use super::step::{PIPE_IT, PLUGIN, Role, holds_paths, is_built_in_plugin};
 use super::{Kustomization, Library, Link, Step};
-use crate::built::{Aim, Problem};
+use crate::built::{Aim, Place, Problem};
 
 /// Kustomizations inside one another.
 const MAX_DEPTH: usize = 64;
@@ -19,6 +19,8 @@ pub(crate) struct Plan {
     /// One for each time that a kustomization is included. The first is the root.
     pub(crate) nodes: Vec<Node>,
     pub(crate) steps: Vec<Planned>,
+    /// Whether some step copies a value out of a Secret.
+    pub(super) copies_secret: OnceLock<bool>,
 }
 
 pub(crate) struct Node {
@@ -67,7 +69,7 @@ impl Plan {
             let problem = match &step.link {
                 Link::None => self.problem_in_files(step, node),
                 Link::Broken(problem) => Some(problem.clone()),
-                Link::Folder(folder) => match self.refusal(step, node) {
+                Link::Folder(folder) => match self.refusal(library, step, node) {
                     Some(error) => Some(Problem::Broken(step.spot.place(Aim::Value).mark(error))),
                     None => {
                         // A component acts on all that its parent has gathered.
@@ -102,7 +104,7 @@ impl Plan {
         std::iter::successors(self.nodes.get(node), parent)
     }
 
-    fn refusal(&self, step: &Step, node: usize) -> Option<Error> {
+    fn refusal(&self, library: &Library<'_>, step: &Step, node: usize) -> Option<Error> {
         let Link::Folder(folder) = &step.link else {
             return None;
         };
@@ -110,6 +112,17 @@ impl Plan {
         if outer.any(|outer| outer.folder == *folder && outer.file.is_some()) {
             let error = Error::new("this kustomization includes itself by way of this entry");
             return Some(error.with_remedy("break the circle"));
+        }
+        let inner = library
+            .kustomization(folder)
+            .filter(|it| it.error.is_none());
+        if step.role == Role::Component && inner.as_ref().is_some_and(|it| !it.is_component) {
+            let error = Error::new("this is listed as a component, but is not one");
+            return Some(error.with_remedy("give its kustomization `kind: Component`"));
+        }
+        if inner.is_some_and(|it| it.is_blank) {
+            let error = Error::new("this kustomization is empty, which kustomize refuses");
+            return Some(error.with_remedy("write `resources: []` in it"));
         }
         let size = self.steps.len() + self.nodes.len();
         if self.lineage(node).count() >= MAX_DEPTH || size >= MAX_STEPS {
@@ -128,6 +141,15 @@ impl Plan {
     }
 
     fn problem_in_files(&self, step: &Step, node: usize) -> Option<Problem> {
+        let unfit = |place: Place| {
+            Some(Problem::Unchecked(
+                place.mark(Error::new(PLUGIN).with_remedy(PIPE_IT)),
+            ))
+        };
+        // It could patch a remote path into a plugin's configuration.
+        if !step.only_lists() && self.gives_plugins(node) {
+            return unfit(step.spot.place(Aim::Value));
+        }
         let written = step.written.as_ref()?;
         if let Some(error) = &written.error {
             return Some(Problem::Broken(error.clone()));
@@ -136,11 +158,10 @@ impl Plan {
             return None;
         }
         // Such a file's paths start at whichever kustomization uses it, and may be remote.
-        let unfit = written.documents.iter().find(|config| {
+        let config = written.documents.iter().find(|config| {
             let value = &config.document.value;
             !is_built_in_plugin(value) || entries(value).any(|(key, _)| holds_paths(key))
         })?;
-        let error = Error::new(PLUGIN).with_remedy(PIPE_IT);
-        Some(Problem::Unchecked(unfit.origin.start().mark(error)))
+        unfit(config.origin.start())
     }
 }

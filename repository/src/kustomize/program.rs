@@ -1,6 +1,7 @@
 //! Writes some steps of a plan to a temporary folder, and runs kustomize on it.
 
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::process::Command;
 
@@ -38,7 +39,16 @@ pub(super) fn build_steps(plan: &Plan, kept: &[usize]) -> Result<Vec<u8>, Failur
         fs::create_dir(&folder).map_err(Failure::Io)?;
         fs::write(folder.join("kustomization.yaml"), file.to_string()).map_err(Failure::Io)?;
     }
-    // The files stay where they are, outside of the temporary folder.
+    for original in kept
+        .iter()
+        .flat_map(|&index| &plan.steps[index].step.copies)
+    {
+        let copy = scratch.path().join(copy_of(original));
+        let made = copy.parent().map_or(Ok(()), fs::create_dir_all);
+        made.and_then(|()| fs::write(copy, fs::read(original)?))
+            .map_err(Failure::Io)?;
+    }
+    // The other files stay where they are, outside of the temporary folder.
     let options = ["--load-restrictor", "LoadRestrictionsNone"];
     kustomize(&scratch.path().join("0"), &options).map_err(|failure| match failure {
         Failure::Refused(words) => {
@@ -51,6 +61,13 @@ pub(super) fn build_steps(plan: &Plan, kept: &[usize]) -> Result<Vec<u8>, Failur
     })
 }
 
+/// Where in the temporary folder a file is copied to. A generator takes its name for a key.
+pub(super) fn copy_of(file: &Path) -> String {
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(file);
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    format!("copies/{hash}/{name}")
+}
+
 /// Drops a temporary path, and keeps the character that ends it.
 fn hide_if(is_hidden: bool, word: &str) -> &str {
     match word.rfind(['\'', ' ']) {
@@ -61,13 +78,16 @@ fn hide_if(is_hidden: bool, word: &str) -> &str {
 }
 
 fn files(plan: &Plan, kept: &[usize]) -> Vec<Value> {
-    let mut files = Vec::from_iter(plan.nodes.iter().map(|node| match &node.parent {
+    // Those after the last step would be empty.
+    let last = kept.last().copied().unwrap_or(0);
+    let nodes = &plan.nodes[..plan.nodes.partition_point(|node| node.first_step <= last)];
+    let mut files = Vec::from_iter(nodes.iter().map(|node| match &node.parent {
         Some((_, field)) if field == "components" => json!({"kind": "Component", "resources": []}),
         _ => json!({"resources": []}),
     }));
     // Each entry, after the index of the first step that it leads to.
     let mut entries = Vec::new();
-    for (index, node) in plan.nodes.iter().enumerate() {
+    for (index, node) in nodes.iter().enumerate() {
         if let Some((parent, field)) = &node.parent {
             let folder = Value::from(format!("../{index}"));
             entries.push((node.first_step, *parent, field.as_str(), folder));

@@ -1,15 +1,13 @@
-//! One item or field of a kustomization, and the files that it needs.
+//! One item or field of a kustomization.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crdsmith_schema::Error;
 use crdsmith_schema::json::text;
+use crdsmith_schema::{Error, Source};
 use serde_json::Value;
 
-use super::Library;
 use crate::built::{Aim, Built, Problem};
-use crate::listing::real;
 use crate::written::{Spot, Written};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +24,7 @@ pub(super) enum Role {
 }
 
 /// The fields of a kustomization, in the order in which kustomize acts on them.
-const FIELDS: [(&str, Role); 29] = [
+const FIELDS: [(&str, Role); 34] = [
     ("kind", Role::Setting),
     ("apiVersion", Role::Setting),
     ("metadata", Role::Setting),
@@ -56,6 +54,11 @@ const FIELDS: [(&str, Role); 29] = [
     ("images", Role::Transformer),
     ("replacements", Role::Transformer),
     ("transformers", Role::Plugin),
+    ("validators", Role::Plugin),
+    ("vars", Role::Transformer),
+    ("imageTags", Role::Transformer),
+    ("sortOptions", Role::Setting),
+    ("buildMetadata", Role::Setting),
 ];
 
 pub(crate) struct Step {
@@ -72,6 +75,8 @@ pub(crate) struct Step {
     pub(crate) link: Link,
     /// The files that it reads.
     pub(crate) files: Vec<PathBuf>,
+    /// Those of them whose paths kustomize would misread, so that it is given copies.
+    pub(super) copies: Vec<PathBuf>,
     /// The documents of a resource or a patch.
     pub(crate) written: Option<Arc<Written>>,
 }
@@ -85,184 +90,13 @@ pub(crate) enum Link {
     Broken(Problem),
 }
 
-/// Reads the steps of one kustomization.
-pub(super) struct StepReader<'a> {
-    pub(super) library: &'a Library<'a>,
-    /// Where its paths start.
-    pub(super) folder: &'a Path,
-}
-
-impl StepReader<'_> {
-    pub(super) fn field(&self, name: &str, value: &Value, spot: Spot) -> Vec<Step> {
-        match value {
-            Value::Null => Vec::new(),
-            Value::Array(items) => {
-                let each = items.iter().enumerate();
-                each.flat_map(|(index, item)| self.item(name, item, spot.join(index)))
-                    .collect()
-            }
-            _ => {
-                let mut step = Step::new(name, value, spot);
-                step.is_item = false;
-                if step.field == "openapi" {
-                    self.link_files(&mut step);
-                }
-                vec![step]
-            }
-        }
-    }
-
-    pub(super) fn item(&self, name: &str, value: &Value, spot: Spot) -> Vec<Step> {
-        let mut step = Step::new(name, value, spot);
-        match (step.role, value.as_str()) {
-            (Role::Plugin, Some(entry)) => return self.plugins(step, entry),
-            (Role::Resource | Role::Component, Some(entry)) => self.link_resource(&mut step, entry),
-            (Role::Patch, Some(entry)) if is_inline(entry) => {
-                step.written = Some(Arc::new(Written::inline(entry, &step.spot)));
-            }
-            (Role::Patch | Role::Transformer, Some(entry)) => {
-                let spot = step.spot.clone();
-                step.value = self.link_file(&mut step, entry, &spot).into();
-            }
-            (Role::Generator, _) if step.field.starts_with("helm") => {
-                let cause = "kustomize would fetch and inflate this chart, so it was not checked";
-                step.stop(Problem::Unchecked, cause, PIPE_IT);
-            }
-            _ => self.link_files(&mut step),
-        }
-        if step.role == Role::Patch {
-            self.read_patch(&mut step);
-        }
-        vec![step]
-    }
-
-    fn link_resource(&self, step: &mut Step, entry: &str) {
-        let path = real(&self.folder.join(entry));
-        if path.is_dir() {
-            if self.library.has_kustomization(&path) {
-                step.link = Link::Folder(path);
-            } else {
-                let remedy = "add one there, or list the folder's files";
-                step.stop(Problem::Broken, "this folder has no kustomization", remedy);
-            }
-            return;
-        }
-        let spot = step.spot.clone();
-        self.link_file(step, entry, &spot);
-        if matches!(step.link, Link::None) {
-            step.value = path.to_string_lossy().into();
-            step.written = Some(self.library.file(&path));
-        }
-    }
-
-    fn read_patch(&self, step: &mut Step) {
-        if let Some(file) = step.files.first() {
-            step.written = Some(self.library.file(file));
-        } else if let Some(patch) = step.value["patch"].as_str() {
-            step.written = Some(Arc::new(Written::inline(patch, &step.spot.join("patch"))));
-        }
-    }
-
-    /// A step for each document, which is given inline so that its paths can be made absolute.
-    fn plugins(&self, mut listed: Step, entry: &str) -> Vec<Step> {
-        if is_inline(entry) {
-            listed.written = Some(Arc::new(Written::inline(entry, &listed.spot)));
-        } else {
-            self.link_resource(&mut listed, entry);
-        }
-        let Some(written) = listed.written.clone().filter(|it| it.error.is_none()) else {
-            return vec![listed];
-        };
-        let mut steps = Vec::new();
-        for config in &written.documents {
-            let value = &config.document.value;
-            let mut step = Step::new(&listed.field, value, Spot::root(&config.origin));
-            if is_built_in_plugin(value) {
-                self.link_files(&mut step);
-                if text(&value["kind"]).starts_with("Patch") {
-                    step.role = Role::Patch;
-                    self.read_patch(&mut step);
-                }
-            } else {
-                step.stop(Problem::Unchecked, PLUGIN, PIPE_IT);
-            }
-            step.files.extend(listed.files.iter().cloned());
-            steps.push(step);
-        }
-        steps
-    }
-
-    /// Makes the paths in a mapping absolute.
-    fn link_files(&self, step: &mut Step) {
-        let mut value = step.value.take();
-        let spot = step.spot.clone();
-        self.link_files_in(step, &mut value, &spot);
-        step.value = value;
-    }
-
-    fn link_files_in(&self, step: &mut Step, mapping: &mut Value, spot: &Spot) {
-        for (key, value) in mapping.as_object_mut().into_iter().flatten() {
-            if !holds_paths(key) {
-                continue;
-            }
-            let spot = spot.join(key.as_str());
-            let entries = match value {
-                Value::Array(items) => {
-                    Vec::from_iter(items.iter_mut().zip((0..).map(|at| spot.join(at))))
-                }
-                _ => vec![(value, spot)],
-            };
-            for (entry, spot) in entries {
-                match entry {
-                    Value::String(text) if text.is_empty() || text.contains('\n') => {}
-                    Value::String(text) => {
-                        // A generator's file may be given as `KEY=PATH`.
-                        let has_key = key.eq_ignore_ascii_case("files") && !is_remote(text);
-                        let cut = text.find('=').filter(|_| has_key).map_or(0, |at| at + 1);
-                        let (name, path) = text.split_at(cut);
-                        *text = format!("{name}{}", self.link_file(step, path, &spot));
-                    }
-                    _ => self.link_files_in(step, entry, &spot),
-                }
-            }
-        }
-    }
-
-    /// Gives the absolute path.
-    fn link_file(&self, step: &mut Step, entry: &str, spot: &Spot) -> String {
-        let path = self.folder.join(entry);
-        let at = |cause: &str, remedy: &str| {
-            let error = Error::new(cause).with_remedy(remedy);
-            spot.place(Aim::Value).mark(error)
-        };
-        if path.exists() {
-            step.files.push(real(&path));
-        } else if is_remote(entry) {
-            // The URL is not repeated, since it may hold a token.
-            let cause = "this is remote, and no connection is opened, so it was not checked";
-            let remedy = "save a copy in the repository, or pipe in what kustomize builds";
-            step.link = Link::Broken(Problem::Unchecked(at(cause, remedy)));
-        } else {
-            let cause = format!("`{entry}` does not exist");
-            let remedy = "a path starts at the folder of its kustomization";
-            step.link = Link::Broken(Problem::Broken(at(&cause, remedy)));
-        }
-        path.to_string_lossy().into_owned()
-    }
-}
-
 pub(super) const PLUGIN: &str = "this needs a plugin, and none is run, so it was not checked";
 pub(super) const PIPE_IT: &str = "to check it, pipe in what kustomize builds";
 
 impl Step {
-    fn new(name: &str, value: &Value, spot: Spot) -> Self {
-        let is_it = |known: &str| known.to_uppercase() == name.to_uppercase();
-        let rank = FIELDS.iter().position(|known| is_it(known.0));
-        let (field, role) = match rank {
-            Some(rank) => FIELDS[rank],
-            None if is_it("validators") => ("validators", Role::Plugin),
-            None => (name, Role::Transformer),
-        };
+    pub(super) fn new(name: &str, value: &Value, spot: Spot) -> Self {
+        let rank = rank(name);
+        let (field, role) = rank.map_or((name, Role::Transformer), |rank| FIELDS[rank]);
         Self {
             field: field.to_owned(),
             role,
@@ -272,11 +106,16 @@ impl Step {
             spot,
             link: Link::None,
             files: Vec::new(),
+            copies: Vec::new(),
             written: None,
         }
     }
 
-    fn stop(&mut self, problem: fn(Error) -> Problem, cause: &str, remedy: &str) {
+    pub(super) fn is_known(field: &str) -> bool {
+        rank(field).is_some()
+    }
+
+    pub(super) fn stop(&mut self, problem: fn(Error) -> Problem, cause: &str, remedy: &str) {
         let error = Error::new(cause).with_remedy(remedy);
         self.link = Link::Broken(problem(self.spot.place(Aim::Value).mark(error)));
     }
@@ -290,6 +129,28 @@ impl Step {
             let kind = &built.document.value["kind"];
             kind.is_string() && target.is_none_or(|target| target["kind"] == *kind)
         })
+    }
+
+    pub(super) fn generates_secret(&self) -> bool {
+        self.field == "secretGenerator" || self.value["kind"] == "SecretGenerator"
+    }
+
+    pub(super) fn copies_secret(&self) -> bool {
+        let copies = ["replacements", "vars"].contains(&&*self.field)
+            || self.value["kind"] == "ReplacementTransformer";
+        let files = self.files.iter().flat_map(|file| Source::read(file));
+        let mut texts = files
+            .map(|it| it.text().to_owned())
+            .chain([self.value.to_string()]);
+        let is_word = |text: String| {
+            text.split(|c: char| !c.is_alphabetic())
+                .any(|it| it == "Secret")
+        };
+        copies && texts.any(is_word)
+    }
+
+    pub(super) fn lists_files(&self) -> bool {
+        self.field == "crds" || self.field == "configurations"
     }
 
     pub(super) fn only_lists(&self) -> bool {
@@ -312,6 +173,11 @@ impl Step {
     }
 }
 
+fn rank(field: &str) -> Option<usize> {
+    let field = field.to_uppercase();
+    FIELDS.iter().position(|it| it.0.to_uppercase() == field)
+}
+
 /// Whether kustomize runs this configuration by itself, and with no chart.
 pub(super) fn is_built_in_plugin(config: &Value) -> bool {
     config["apiVersion"] == "builtin" && !text(&config["kind"]).starts_with("Helm")
@@ -329,13 +195,4 @@ pub(super) fn holds_paths(key: &str) -> bool {
         "REPLACEMENTS",
     ];
     KEYS.contains(&&*key.to_uppercase())
-}
-
-fn is_inline(entry: &str) -> bool {
-    entry.contains('\n') || entry.starts_with('{')
-}
-
-fn is_remote(entry: &str) -> bool {
-    let host = entry.split_once(['/', ':']).map_or("", |pair| pair.0);
-    entry.contains("://") || host.contains('@') || host.trim_start_matches('.').contains('.')
 }

@@ -58,6 +58,17 @@ fn a_chart_is_told_of_the_kinds_that_have_a_schema() {
 
 #[test]
 #[ignore = "needs helm"]
+fn a_line_of_values_does_not_show_its_other_values() {
+    let files = CHART.replace("port: 80", "{port: abc, password: hunter2}");
+    let printed = Repository::built(&files).validate(".").exits(1).stdout;
+    assert!(
+        printed.contains("values.yaml:1:") && !printed.contains("hunter2"),
+        "{printed}"
+    );
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn values_inside_a_chart_are_for_that_chart_alone() {
     let other = CHART.replace("shop", "blog");
     let files = format!("{CHART}{other}\n== charts/shop/ci/bad.yaml\nport: 99999");

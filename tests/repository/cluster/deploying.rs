@@ -102,3 +102,47 @@ fn a_chart_is_refused() {
         &["helm template"],
     );
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs a control plane"]
+async fn nothing_in_a_folder_is_dropped_without_a_word() {
+    let world = World::new().await;
+    let [a, b, c] = ["a", "b", "c"].map(|name| MAP.replace("NAME", name));
+    let repository = repository(
+        &world,
+        &format!(
+            "
+== app/a.yaml
+{a}
+== app/unused/kustomization.yaml
+{{kind: Component, resources: [../a.yaml]}}
+== shared/b.yaml
+{b}
+== app/eu/kustomization.yaml
+{{resources: [c.yaml], namePrefix: eu-}}
+== app/eu/c.yaml
+{c}"
+        ),
+    );
+    let (run, cli) = (
+        |line: &str| world.run(&repository.cli, line),
+        &repository.cli,
+    );
+    cli.other("ln", ["-s", "../shared/b.yaml", "app/b.yaml"])
+        .exits(0);
+    assert_says(run("apply app -f app").exits(0).stdout, &["3 created"]);
+
+    cli.other("git", ["init"]).exits(0);
+    cli.write(".gitignore", "eu/\n");
+    assert_says(
+        run("apply app -f app").exits(1).stderr,
+        &["eu-c", "would be pruned"],
+    );
+
+    cli.write(".gitignore", "");
+    cli.write("app/eu/kustomization.yaml", "resources: [c.yaml, .]");
+    assert_says(
+        run("apply app -f app").exits(1).stderr,
+        &["includes itself"],
+    );
+}

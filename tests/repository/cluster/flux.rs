@@ -155,6 +155,39 @@ spec:
 }
 
 #[test]
+#[ignore = "needs kustomize and the upstream files"]
+fn what_flux_would_send_unchanged_is_judged_unchanged() {
+    repository(
+        "
+== cluster/flux-system.yaml
+SYNC flux-system
+  path: ./cluster
+== cluster/apps.yaml
+SYNC apps
+  path: ./apps/patch-operator
+---
+SYNC other
+  path: ./other
+  targetNamespace: Not_A_Namespace # <- metadata
+== apps/kustomization.yaml
+resources: []
+== apps/patch-operator/service.yaml
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  ports:
+    - port: ${PORT:=80} # <- type
+---
+{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {}} # <- required
+== other/map.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}",
+    )
+    .assert_marks(".")
+    .exits(1);
+}
+
+#[test]
 #[ignore = "needs flux and the upstream files"]
 fn substitution_gives_the_objects_that_flux_builds() {
     let repository = repository(

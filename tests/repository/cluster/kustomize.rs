@@ -145,6 +145,11 @@ fn a_build_that_fails_names_the_entry_at_fault() {
         "patches: [path: a.yaml]\n== production/a.yaml\napiVersion: v1\nkind: Service\nmetadata:\n  name: wob # <- build",
         "patches: [path: a.yaml]\n== production/a.yaml\napiVersion: v1\nkind: Service: a # <- build",
         "patches:\n  - target: {kind: Service}\n    patch: |\n      - {op: remove, path: /spec/ports}\n      - {op: remove, path: /spec/nothing} # <- build",
+        "components: [../a] # <- build\n== a/kustomization.yaml\nresources: []",
+        "bases: [../a] # <- build\n== a/kustomization.yaml\nresources:",
+        "bases: [v1.2/a.yaml] # <- build",
+        "patchs: # <- build",
+        "== production/kustomization.yml\nresources: [] # <- build",
         "components: [../loop]\n== loop/kustomization.yaml\nkind: Component\ncomponents: [../loop] # <- build",
     ] {
         let repository = Repository::built(&format!("{OVERLAYS}\n{rest}"));
@@ -167,6 +172,7 @@ Resources:
 helmCharts:
   - {{name: redis, repo: '{url}'}} # <- not-built
 generators: [secrets.yaml]
+transformers: [plugins]
 configMapGenerator:
   - name: dashboards
     files: ['a={url}'] # <- not-built
@@ -177,6 +183,12 @@ patches:
 WEB
 == replicas.yaml
 {{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {{replicas: -1}}}} # <- bounds
+== plugins/kustomization.yaml
+resources: [patcher.yaml]
+patches:
+  - {{target: {{name: a}}, patch: '[{{op: add, path: /path, value: \"{url}\"}}]'}} # <- not-built
+== plugins/patcher.yaml
+{{apiVersion: builtin, kind: LabelTransformer, metadata: {{name: a}}}}
 == secrets.yaml
 {{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {{name: a}}}} # <- not-built"
     ));
@@ -197,6 +209,9 @@ fn what_no_build_uses_is_judged_for_what_it_is() {
 == kustomization.yaml
 resources: [web.yaml]
 # patches: [path: webhook_patch.yaml]
+patches:
+  - target: {kind: Deployment, name: other}
+    patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicaz: 1}}' # <- unknown-field
 == web.yaml
 WEB
 == webhook_patch.yaml
@@ -226,6 +241,16 @@ fn no_secret_is_quoted_from_kustomize_or_from_a_source() {
         "resources: [a.yaml]\n== a.yaml\n{apiVersion: v1, kind: Secret, stringData: {a: hunter2}}",
         "resources: [a.yaml]\n== a.yaml\n{apiVersion: v1, metadata: {name: a}, stringData: {a: hunter2}}",
         "resources: [a.yaml]\n== a.yaml\n{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: hunter2}}",
+        "patches: [patch: '{op: add, path: /stringData/a, value: hunter2}']",
+        "secretGenerator: [{name: a, envs: [a=hunter2], files: [b=hunter2]}]",
+        "resources: [a.yaml, web.yaml]
+replacements:
+  - source: {kind: Secret, fieldPath: stringData.a}
+    targets: [{select: {kind: Deployment}, fieldPaths: [spec.strategy.type], options: {create: true}}]
+== a.yaml
+{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: hunter2}}
+== web.yaml
+WEB",
         "patches: [patch: '{kind: Secret, stringData: {a: hunter2}}']",
         "patches: [patch: '[{op: add, path: /stringData/a, value: hunter2}]']",
     ] {
@@ -248,4 +273,17 @@ fn files_as_windows_saves_them_give_the_same_lines() {
         }
     }
     repository.assert_marks(".").exits(1);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn the_folder_s_name_and_the_build_s_own_metadata_do_not_matter() {
+    let repository = Repository::built(
+        "
+== env=prod/kustomization.yaml
+buildMetadata: [originAnnotations]
+configMapGenerator: [{name: a, files: [a.txt, b=a.txt]}]
+== env=prod/a.txt",
+    );
+    assert_eq!(repository.summary(".")[1], "1 object: 1 valid");
 }

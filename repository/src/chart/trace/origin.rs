@@ -55,6 +55,14 @@ impl Object {
 }
 
 impl Origin for Object {
+    /// Values in flow style, such as `db: {port: 1, password: a}`, do.
+    fn shares_line(&self, place: &Place) -> bool {
+        let line = place.line();
+        place.source.name() != self.start.source.name()
+            && line.contains(',')
+            && line.matches(':').count() > 1
+    }
+
     fn start(&self) -> Place {
         self.start.clone()
     }
