@@ -126,8 +126,9 @@ impl Checker {
     /// A schema that it needs cannot be loaded.
     pub fn check_built(&self, object: Object) -> Result<Judged, Error> {
         let (document, origin) = (object.built.document, object.built.origin);
+        let file_has_secret = || secrets::is_mentioned(origin.start().source.text());
         let may_hold_secret = self.is_secret_instance(&document.value)
-            || secrets::may_be_in_document(&document, || true)
+            || secrets::may_be_in_document(&document, file_has_secret)
             || origin.takes_from_secret();
         let mut judged = self.judge(document, Some(origin), &object.prepared, may_hold_secret)?;
         self.blame_base(&mut judged, may_hold_secret)?;
@@ -193,6 +194,12 @@ impl Checker {
         {
             if let Some((level, finding)) = partial::weigh(found, &document.value, prepared.extent)
             {
+                let is_wrong_type = finding.cause() == Cause::Type;
+                let finding =
+                    match prepared.help(finding.written_path(), is_wrong_type, finding.help()) {
+                        Some(help) => finding.with_help(Some(help)),
+                        None => finding,
+                    };
                 findings.push(judged.locate(level, finding));
             }
         }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::built::Built;
+use crate::built::{Built, Problem};
 use crate::flux::{Paths, Stores, Sync, Variables, is_sync};
 use crate::kustomize::{self, Build, Kustomization, Library};
 use crate::prepared::{Extent, Prepared};
@@ -66,6 +66,7 @@ pub(crate) fn deliveries(
         reached: HashSet::new(),
         followed: HashSet::new(),
         done: Vec::new(),
+        dangling: Vec::new(),
     };
     router.reach_all(unseen);
     router.finish()
@@ -84,6 +85,8 @@ struct Router<'a> {
     /// The top, the folder and the key of each Kustomization that was followed.
     followed: HashSet<(Arc<Path>, PathBuf, String)>,
     done: Vec<(Arc<Build>, Route)>,
+    /// The paths that lead nowhere.
+    dangling: Vec<Problem>,
 }
 
 impl Router<'_> {
@@ -95,7 +98,14 @@ impl Router<'_> {
             let syncs = unseen.iter().map(|(_, sync)| sync);
             let claimed = syncs.flat_map(|sync| sync.components().chain([sync.folder.clone()]));
             let claimed = HashSet::<PathBuf>::from_iter(claimed);
-            let is_free = |path: &&PathBuf| !path.ancestors().any(|it| claimed.contains(it));
+            let is_claimed = |path: &Path| path.ancestors().any(|it| claimed.contains(it));
+            let linked = self
+                .survey
+                .found
+                .iter()
+                .filter(|(found, real)| found != real && is_claimed(found));
+            let linked = HashSet::<_>::from_iter(linked.map(|(_, real)| real));
+            let is_free = |path: &&PathBuf| !is_claimed(path) && !linked.contains(path);
             let free = BTreeSet::from_iter(starts.iter().filter(is_free).cloned());
             let depth = |(file, sync): &(PathBuf, Sync)| {
                 sync.covers(file).then(|| sync.folder.iter().count())
@@ -177,7 +187,7 @@ impl Router<'_> {
 
     /// A Kustomization that applies its own folder may be patched there.
     fn as_built(&self, written: &Sync) -> Option<Sync> {
-        let builds = self.builds_of(written);
+        let builds = self.builds_of(written, true);
         let built = builds.iter().flat_map(|build| self.syncs_in(build));
         built
             .flat_map(|built| self.paths.sync(&built))
@@ -200,6 +210,9 @@ impl Router<'_> {
                         variables.substitute(&mut built.document.value, &mut Prepared::default());
                     }
                     next.extend(self.paths.sync(&built).map(|sync| (sync, route.clone())));
+                    let parent = route.sync.as_ref();
+                    let dangling = parent.and_then(|parent| self.paths.dangling(&built, parent));
+                    self.dangling.extend(dangling.map(Problem::Broken));
                 }
             }
             self.done.append(&mut builds);
@@ -213,7 +226,7 @@ impl Router<'_> {
             self.followed.insert(key)
         });
         let each = syncs.into_par_iter().flat_map_iter(|(sync, mut route)| {
-            let builds = self.builds_of(&sync);
+            let builds = self.builds_of(&sync, route.is_bootstrapped);
             route.sync = Some(Arc::new(sync));
             builds.into_iter().map(move |build| (build, route.clone()))
         });
@@ -254,7 +267,7 @@ impl Router<'_> {
         syncs
     }
 
-    fn builds_of(&self, sync: &Sync) -> Vec<Arc<Build>> {
+    fn builds_of(&self, sync: &Sync, is_bootstrapped: bool) -> Vec<Arc<Build>> {
         let own = self.survey.kustomizations.get(&sync.folder);
         if own.is_none() && self.library.has_kustomization(&sync.folder) {
             // It is excluded or ignored.
@@ -264,9 +277,16 @@ impl Router<'_> {
             Some(own) => vec![Member::Kustomization(own)],
             None => self.survey.members(&sync.folder),
         };
-        members
-            .retain(|it| !matches!(it, Member::File(_, content) if *content != Content::Manifest));
-        if !sync.has_edits() {
+        // Flux gives kustomize every YAML file of a folder that has no kustomization. But unless the
+        // whole chain is at hand, it is not known which of them its source holds.
+        let is_exact =
+            own.is_none() && is_bootstrapped && !self.paths.has_ignores && !sync.has_root_path();
+        members.retain(|member| match member {
+            Member::File(path, _) if is_exact => path.extension().is_none_or(|it| it != "json"),
+            Member::File(_, content) => *content == Content::Manifest,
+            Member::Kustomization(_) => true,
+        });
+        if !sync.has_edits() && !is_exact {
             let each = members.into_par_iter().map(|member| match member {
                 Member::Kustomization(kustomization) => self.build(kustomization),
                 Member::File(path, _) => plain(path, Extent::Whole),
@@ -281,10 +301,13 @@ impl Router<'_> {
             sync.edit(self.library, &mut root);
             Arc::new(kustomize::build(self.library, Arc::new(root)))
         };
-        vec![
-            self.builds
-                .get((sync.folder.clone(), sync.edits_key()), edited),
-        ]
+        vec![self.builds.get(
+            (
+                sync.folder.clone(),
+                format!("{is_exact}{}", sync.edits_key()),
+            ),
+            edited,
+        )]
     }
 
     /// The kustomization that Flux writes into a folder that has none.
@@ -304,8 +327,18 @@ impl Router<'_> {
         self.builds.get((root.folder.clone(), String::new()), build)
     }
 
-    /// Scaffolds come with patches that their kustomization lists only in a comment.
+    /// Scaffolds come with patches that their kustomization lists only in a comment. The assertions
+    /// of kuttl's tests are no more than parts of objects either.
     fn is_spare_patch(&self, path: &Path) -> bool {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let step = stem
+            .split_once('-')
+            .filter(|(number, _)| number.parse::<u32>().is_ok());
+        let is_assertion =
+            step.is_some_and(|(_, rest)| rest.starts_with("assert") || rest == "errors");
+        if is_assertion || stem == "patch" {
+            return true;
+        }
         let mut folders = path.ancestors().skip(1);
         let Some(folder) = folders.find(|it| self.survey.kustomizations.contains_key(*it)) else {
             return false;
@@ -342,7 +375,16 @@ impl Router<'_> {
                     .clone(),
             }
         });
-        each.collect()
+        let mut deliveries = Vec::from_iter(each);
+        let build = Arc::new(Build {
+            problems: self.dangling,
+            ..Build::default()
+        });
+        deliveries.push(Delivery {
+            build,
+            variables: None,
+        });
+        deliveries
     }
 }
 

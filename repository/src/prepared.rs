@@ -28,7 +28,22 @@ pub struct Prepared {
     pub samples: Vec<(FieldPath, Value)>,
     /// The substitutions that Flux would fail on. Each has a path, and no file.
     pub errors: Vec<Error>,
+    /// One for each value that had variables put in.
+    pub(crate) notes: Vec<(FieldPath, Note)>,
+    /// No error may quote its text.
+    pub(crate) is_secret: bool,
 }
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Note {
+    /// Where the variables came from.
+    pub(crate) source: Option<String>,
+    /// It is a number or a boolean now, whatever its author wrote.
+    pub(crate) has_lost_quotes: bool,
+}
+
+pub(crate) const QUOTES: &str =
+    "Flux drops needless quotes before it substitutes, so put the quotes into the variable's value";
 
 impl Prepared {
     /// Whether not even its kind is known, so that nothing can be said of it.
@@ -38,6 +53,19 @@ impl Prepared {
             _ => false,
         };
         self.left_aside.iter().any(is_identity)
+    }
+
+    /// The help for a finding about a value that had variables put in. `own` is the finding's, which
+    /// knows nothing of them.
+    pub fn help(&self, path: &FieldPath, is_wrong_type: bool, own: Option<&str>) -> Option<String> {
+        let (_, note) = self.notes.iter().find(|note| note.0 == *path)?;
+        let advice = if is_wrong_type && note.has_lost_quotes {
+            Some(QUOTES)
+        } else {
+            own
+        };
+        let parts = Vec::from_iter(advice.into_iter().chain(note.source.as_deref()));
+        (!parts.is_empty()).then(|| parts.join("; "))
     }
 
     pub(crate) fn leave_aside(&mut self, path: FieldPath) {

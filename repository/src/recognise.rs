@@ -90,8 +90,8 @@ pub(crate) fn glance(path: &Path) -> Glance {
     glance
 }
 
-/// `summary: {{ $labels.job }} is down` only lacks its quotes. So besides an action that keeps it
-/// from parsing, a template needs a telling name, or something that only templates have.
+/// `summary: {{ $labels.job }} is down` only lacks its quotes. So besides an action where none
+/// can be, a template needs a telling name, or something that only templates have.
 fn is_template(path: &Path, source: &Source) -> bool {
     let text = source.text();
     if !text.contains("{{") && !text.contains("{%") {
@@ -117,12 +117,28 @@ fn is_template(path: &Path, source: &Source) -> bool {
                 .any(|it| action.starts_with(it))
     };
     let is_meant = names.split(|c: char| !c.is_alphanumeric()).any(is_telling)
-        || [".Values.", ".Release."].iter().any(|it| text.contains(it));
+        || [".Values.", ".Release.", "{{ template \"", "{{ include \""]
+            .iter()
+            .any(|it| text.contains(it));
     let mut parts = source.parts();
     parts.any(|part| match part.clone().parse() {
-        Ok(_) => false,
+        Ok(parsed) => {
+            is_meant
+                && parsed
+                    .documents
+                    .iter()
+                    .any(|it| has_action_in_identity(&it.value))
+        }
         Err(error) => action_at(&part, &error).is_some_and(|line| is_meant || has_logic(line)),
     })
+}
+
+/// An action in quotes parses, but is no name and no label.
+fn has_action_in_identity(object: &Value) -> bool {
+    let metadata = &object["metadata"];
+    let labels = entries(&metadata["labels"]).map(|label| label.1);
+    let mut values = labels.chain([&metadata["name"], &metadata["namespace"]]);
+    values.any(|value| text(value).contains("{{"))
 }
 
 fn content(part: &Part) -> Content {
@@ -305,6 +321,7 @@ mod tests {
             ("pod.tmpl.yaml", pod, true),
             ("pod.yaml", "{% if a %}\napiVersion: v1\nkind: Pod", true),
             ("pod.yaml", "kind: Pod\n---\nname: {{ .Values.name }}", true),
+            ("pod.yaml", "metadata: {name: '{{ .Release.Name }}'}", true),
             ("pod.yaml", pod, false),
             ("templates/a.yaml", "a: |\n  {{ if $x }}\n b: c", false),
         ] {

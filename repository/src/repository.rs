@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::account::{Account, Fate, Reason};
 use crate::built::{Built, Problem};
-use crate::chart;
+use crate::chart::{self, CustomKinds};
 use crate::delivery::{Delivery, deliveries};
 use crate::flux::{Variables, is_dynamic};
 use crate::kustomize::{Library, Step};
@@ -66,6 +66,18 @@ impl Repository {
     /// # Errors
     /// A values file of the settings cannot be read, or fits no chart.
     pub fn read(paths: &[PathBuf], settings: &Settings) -> Result<Self, Error> {
+        Self::read_knowing(paths, settings, &|_| Vec::new())
+    }
+
+    /// The same, and a chart that asks is told that the cluster has these kinds.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn read_knowing(
+        paths: &[PathBuf],
+        settings: &Settings,
+        custom_kinds: CustomKinds<'_>,
+    ) -> Result<Self, Error> {
         for values in &settings.values {
             check_values(values)?;
         }
@@ -87,7 +99,7 @@ impl Repository {
             },
         };
         gatherer.add_deliveries(&deliveries(&library, &survey, given));
-        gatherer.add_charts(&survey, settings);
+        gatherer.add_charts(&survey, settings, custom_kinds);
         gatherer.add_files(&survey);
         Ok(gatherer.repository)
     }
@@ -193,14 +205,14 @@ impl Gatherer<'_> {
         }
     }
 
-    fn add_charts(&mut self, survey: &Survey, settings: &Settings) {
+    fn add_charts(&mut self, survey: &Survey, settings: &Settings, custom_kinds: CustomKinds<'_>) {
         let listing = self.library.listing;
         let render = |folder: &PathBuf| {
             let values = settings.values.iter().filter(|it| is_for(it, folder));
             let own = chart::Settings {
                 values: values.map(|values| values.file.clone()).collect(),
                 kubernetes: settings.kubernetes,
-                custom_kinds: settings.custom_kinds.clone(),
+                custom_kinds: Some(custom_kinds),
             };
             chart::render(&listing.name(folder), &own)
         };
@@ -241,7 +253,9 @@ impl Gatherer<'_> {
         let seen = self.seen.entry(hash).or_default();
         let is_same = |&index: &usize| {
             let other: &Object = &objects[index];
-            other.prepared == prepared && other.built.document.value == built.document.value
+            (other.prepared.extent, &other.prepared.left_aside)
+                == (prepared.extent, &prepared.left_aside)
+                && other.built.document.value == built.document.value
         };
         if !seen.iter().any(is_same) {
             seen.push(objects.len());

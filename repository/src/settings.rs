@@ -20,8 +20,6 @@ pub struct Settings {
     pub values: Vec<Values>,
     /// The release that charts are rendered for.
     pub kubernetes: KubernetesVersion,
-    /// The `apiVersion` and the name of each custom kind that a chart may take the cluster to have.
-    pub custom_kinds: Vec<(String, String)>,
 }
 
 /// A file of values for charts.

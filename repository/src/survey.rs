@@ -34,7 +34,7 @@ pub(crate) struct Survey {
     pub(crate) mentions_flux: bool,
     recipes: HashSet<PathBuf>,
     /// The real path of each of the `files` and `kustomizations`, by each path that it was found at.
-    found: BTreeMap<PathBuf, PathBuf>,
+    pub(crate) found: BTreeMap<PathBuf, PathBuf>,
 }
 
 /// What kustomize is given for a folder.

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use crdsmith_gateway_api::crdsmith_runtime::__private::v1::{HasKind, KindInfo, Schemas};
 use crdsmith_gateway_api::experimental::v1;
 use crdsmith_gateway_api::experimental::x::v1alpha1;
-use crdsmith_manifests::{KindSource, names_of};
+use crdsmith_manifests::{Groups, KindSource, names_of};
 use crdsmith_schema::{Error, Kind, Source, built_in};
 use crdsmith_sources::{Cache, Lock, PinnedFile, Project};
 
@@ -66,9 +66,9 @@ impl KindSource for Bundled {
         with_rules(facts, false)
     }
 
-    fn names(&self) -> Result<Vec<(String, String)>, Error> {
-        let mut names = ExperimentalChannel.names()?;
-        for (_, _, schemas) in Self::listed() {
+    fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
+        let mut names = ExperimentalChannel.names(groups)?;
+        for (_, _, schemas) in Self::listed().filter(|listed| groups(listed.0)) {
             for kind in schemas.kinds().map_err(Clone::clone)? {
                 names.extend(names_of(kind));
             }
@@ -106,7 +106,10 @@ impl KindSource for ExperimentalChannel {
         with_rules(Vec::from_iter(facts), true)
     }
 
-    fn names(&self) -> Result<Vec<(String, String)>, Error> {
+    fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
+        if !groups("gateway.networking.k8s.io") && !groups("gateway.networking.x-k8s.io") {
+            return Ok(Vec::new());
+        }
         let kinds = Self::listed().into_iter().filter_map(KindInfo::definition);
         Ok(kinds.flat_map(|kind| names_of(kind)).collect())
     }

@@ -24,7 +24,7 @@ use self::judge::Judges;
 use self::pinned::PinnedKinds;
 use self::ranks::{Rank, Ranks};
 use self::source::LoadedKinds;
-pub use self::source::{KindSource, names_of};
+pub use self::source::{Groups, KindSource, names_of};
 use crate::definitions::{DefinedKinds, may_define_kinds};
 use crate::file::FileState;
 
@@ -136,9 +136,11 @@ impl KnownKinds {
             .cloned())
     }
 
-    /// The `apiVersion` and the name of each kind that it was given, in each version.
-    pub fn names(&self) -> Result<Vec<(String, String)>, Error> {
-        Ok(Vec::from_iter(self.ranks.names()?))
+    /// The `apiVersion` and the name of each kind of these groups that it was given, in each version.
+    pub fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
+        let mut names = self.ranks.names(groups)?;
+        names.retain(|(api_version, _)| groups(split_api_version(api_version).0));
+        Ok(names)
     }
 
     /// Loads every kind, the built-in ones too, in the order of their groups and names.
@@ -146,7 +148,7 @@ impl KnownKinds {
     /// Each version of a kind comes once, in the definition that [`find`](Self::find) gives for it.
     /// So a kind whose versions have several definitions comes several times.
     pub fn all(&self) -> Result<Vec<Arc<Kind>>, Error> {
-        let mut names = self.ranks.names()?;
+        let mut names = self.ranks.names(&|_| true)?;
         for kind in self.kubernetes.unwrap_or_default().kinds() {
             names.extend(names_of(kind));
         }

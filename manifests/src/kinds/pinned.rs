@@ -7,7 +7,7 @@ use crdsmith_schema::{Error, Kind, Source};
 use crdsmith_sources::{PinnedFile, Project};
 
 use super::files::{CrdFiles, Faults};
-use super::source::KindSource;
+use super::source::{Groups, KindSource};
 
 pub(super) struct PinnedKinds {
     project: Arc<Project>,
@@ -97,10 +97,12 @@ impl KindSource for PinnedKinds {
         Ok(found)
     }
 
-    fn names(&self) -> Result<Vec<(String, String)>, Error> {
+    fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
         let mut names = Vec::new();
-        for batch in self.batches.values() {
-            names.extend(self.open(batch)?.names()?);
+        for (group, batch) in &self.batches {
+            if group.as_deref().is_none_or(groups) {
+                names.extend(self.open(batch)?.names(groups)?);
+            }
         }
         Ok(names)
     }

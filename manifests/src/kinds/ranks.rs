@@ -10,7 +10,7 @@ use crdsmith_sources::GatewayChannel;
 
 use super::channel::{self, Experimental};
 use super::likeness::judge_alike;
-use super::source::{KindSource, LoadedKinds, place};
+use super::source::{Groups, KindSource, LoadedKinds, place};
 
 /// Where a definition comes from. The highest rank sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,10 +91,10 @@ impl Ranks {
         self.sources.push((rank, Box::new(source)));
     }
 
-    pub(super) fn names(&self) -> Result<Vec<(String, String)>, Error> {
+    pub(super) fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
         let mut names = Vec::new();
         for source in Rank::ALL.into_iter().flat_map(|rank| self.sources(rank)) {
-            names.extend(source.names()?);
+            names.extend(source.names(groups)?);
         }
         Ok(names)
     }

@@ -7,14 +7,18 @@ use crdsmith_schema::{Error, Kind};
 
 use super::likeness::are_copies;
 
+/// Tells whether the kinds of a group are wanted.
+pub type Groups<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
 /// A source of kinds that [`KnownKinds`](super::KnownKinds) asks only when it needs one.
 pub trait KindSource: Send + Sync {
     /// Its definitions of this kind, the preferred one first. It may leave out a schema that stands
     /// for just one version, unless that is `version`.
     fn find(&self, group: &str, name: &str, version: &str) -> Result<Vec<Arc<Kind>>, Error>;
 
-    /// The `apiVersion` and the name of each of its kinds, in each version.
-    fn names(&self) -> Result<Vec<(String, String)>, Error>;
+    /// The `apiVersion` and the name of each of its kinds, in each version. It may leave out those of
+    /// the groups that are not wanted, to spare itself a parse.
+    fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error>;
 }
 
 /// What [`KindSource::names`] lists for one kind.
@@ -68,7 +72,7 @@ impl KindSource for LoadedKinds {
         Ok(in_group.cloned().collect())
     }
 
-    fn names(&self) -> Result<Vec<(String, String)>, Error> {
+    fn names(&self, _: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
         let kinds = self.0.values().flatten();
         Ok(kinds.flat_map(|kind| names_of(kind)).collect())
     }

@@ -20,7 +20,7 @@ impl KindSource for NothingBundled {
         Ok(Vec::new())
     }
 
-    fn names(&self) -> Result<Vec<(String, String)>, Error> {
+    fn names(&self, _: crdsmith_manifests::Groups<'_>) -> Result<Vec<(String, String)>, Error> {
         Ok(Vec::new())
     }
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crdsmith_schema::built_in::Availability;
-use crdsmith_schema::{Error, KubernetesVersion, Source, group_of};
+use crdsmith_schema::{Error, KubernetesVersion, Source};
 
 use self::contents::{Chart, Role};
 use self::disk::File;
@@ -29,15 +29,20 @@ use crate::{Built, Problem};
 /// Each costs another run of helm.
 const MAX_FAILING_TEMPLATES: usize = 64;
 
+/// Gives the `apiVersion` and the name of each custom kind that the cluster is taken to have, of the
+/// groups that pass a test.
+pub type CustomKinds<'a> =
+    &'a (dyn Fn(&(dyn Fn(&str) -> bool + Sync)) -> Vec<(String, String)> + Sync);
+
 /// What a chart is rendered with.
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
+#[derive(Clone, Default)]
+pub struct Settings<'a> {
     /// Values files. As with helm, a later one overrides an earlier one.
     pub values: Vec<PathBuf>,
     /// The release that `.Capabilities.KubeVersion` gives.
     pub kubernetes: KubernetesVersion,
-    /// The `apiVersion` and the name of each custom kind that `.Capabilities.APIVersions` has.
-    pub custom_kinds: Vec<(String, String)>,
+    /// The custom kinds that `.Capabilities.APIVersions` has.
+    pub custom_kinds: Option<CustomKinds<'a>>,
 }
 
 /// What came of a chart.
@@ -69,7 +74,7 @@ pub fn is_chart(folder: &Path) -> bool {
 /// Renders the chart in a folder. It opens no connection, and writes only to a temporary folder.
 ///
 /// The release is named after the chart, and is in the namespace `default`.
-pub fn render(folder: &Path, settings: &Settings) -> Rendered {
+pub fn render(folder: &Path, settings: &Settings<'_>) -> Rendered {
     let mut rendered = Rendered::default();
     let chart = match Chart::load(folder, &settings.values, &mut rendered.problems) {
         Ok(chart) => chart,
@@ -110,9 +115,9 @@ pub fn render(folder: &Path, settings: &Settings) -> Rendered {
 }
 
 /// With no cluster helm knows no kinds, and a chart that asks for one would fall back on a version
-/// that is long gone. Of the custom kinds only those are given that a template names, so that the
-/// command line stays short.
-fn api_versions(chart: &Chart, settings: &Settings) -> Vec<String> {
+/// that is long gone. Of the custom kinds only those are given that a template names, so that few
+/// CRDs are loaded.
+fn api_versions(chart: &Chart, settings: &Settings<'_>) -> Vec<String> {
     let templates = chart.members.iter().filter(|it| it.role == Role::Template);
     let texts = Vec::from_iter(templates.map(|it| String::from_utf8_lossy(&it.file.bytes)));
     let is_word = |c: char| c.is_ascii_alphanumeric() || ".-".contains(c);
@@ -120,8 +125,10 @@ fn api_versions(chart: &Chart, settings: &Settings) -> Vec<String> {
         .iter()
         .flat_map(|it| it.split(|c| !is_word(c)))
         .collect();
-    let mut kinds = settings.custom_kinds.clone();
-    kinds.retain(|(api_version, _)| words.contains(group_of(api_version)));
+    let is_named = |group: &str| words.contains(group);
+    let mut kinds = settings
+        .custom_kinds
+        .map_or_else(Vec::new, |list| list(&is_named));
     let release = settings.kubernetes;
     for kind in release.kinds() {
         let all = kind

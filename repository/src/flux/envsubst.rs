@@ -12,9 +12,12 @@ const MAX_TRIMMED_BYTES: usize = 4096;
 /// The text, or `None` if only the cluster knows it.
 pub(super) type Text = Option<String>;
 
-/// An expression that Flux cannot parse.
+/// An expression that Flux cannot parse starts at this byte.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Malformed;
+pub(super) struct Malformed(pub(super) usize);
+
+/// The same, for the parser, which does not know where it is.
+struct Stuck;
 
 pub(super) enum Lookup<'a> {
     Known(&'a str),
@@ -35,10 +38,11 @@ pub(super) fn expand<'a>(
     };
     let mut expanded = Some(String::new());
     while !parser.rest.is_empty() {
+        let offset = text.len() - parser.rest.len();
         let piece = if parser.eat("$$") {
             Some("$".to_owned())
         } else if parser.eat("${") {
-            parser.expression()?
+            parser.expression().map_err(|Stuck| Malformed(offset))?
         } else {
             parser.next_char().map(String::from)
         };
@@ -79,14 +83,14 @@ impl Parser<'_, '_> {
     }
 
     /// What follows `${`, with its closing brace.
-    fn expression(&mut self) -> Result<Text, Malformed> {
+    fn expression(&mut self) -> Result<Text, Stuck> {
         self.depth += 1;
         let is_length = self.eat("#");
         let is_name = |c: char| c.is_alphanumeric() || c == '_';
         let after = self.rest.trim_start_matches(is_name);
         let name = self.rest.strip_suffix(after).unwrap_or_default();
         if name.is_empty() || self.depth > MAX_NESTING {
-            return Err(Malformed);
+            return Err(Stuck);
         }
         self.rest = after;
         let found = (self.lookup)(name);
@@ -108,14 +112,10 @@ impl Parser<'_, '_> {
             self.function(value)?
         };
         self.depth -= 1;
-        if self.eat("}") {
-            Ok(text)
-        } else {
-            Err(Malformed)
-        }
+        if self.eat("}") { Ok(text) } else { Err(Stuck) }
     }
 
-    fn function(&mut self, value: Option<&str>) -> Result<Text, Malformed> {
+    fn function(&mut self, value: Option<&str>) -> Result<Text, Stuck> {
         if let Some(operator) = self.eat_any(&["^^", "^", ",,", ","]) {
             return Ok(value.map(|value| change_case(value, operator)));
         }
@@ -128,7 +128,7 @@ impl Parser<'_, '_> {
         if let Some(operator) = self.eat_any(&["//", "/#", "/%", "/"]) {
             let old = self.required(&['/'], true)?;
             if !self.eat("/") {
-                return Err(Malformed);
+                return Err(Stuck);
             }
             let new = self.argument(&['}'], true)?;
             let all = value.zip(old).zip(new);
@@ -146,15 +146,15 @@ impl Parser<'_, '_> {
         Ok(value.map(str::to_owned))
     }
 
-    fn required(&mut self, ends: &[char], has_escapes: bool) -> Result<Text, Malformed> {
+    fn required(&mut self, ends: &[char], has_escapes: bool) -> Result<Text, Stuck> {
         if self.rest.starts_with(ends) {
-            return Err(Malformed);
+            return Err(Stuck);
         }
         self.argument(ends, has_escapes)
     }
 
     /// Text and expressions, up to one of `ends`.
-    fn argument(&mut self, ends: &[char], has_escapes: bool) -> Result<Text, Malformed> {
+    fn argument(&mut self, ends: &[char], has_escapes: bool) -> Result<Text, Stuck> {
         let mut text = Some(String::new());
         while !self.rest.starts_with(ends) {
             let piece = if has_escapes && let Some(escape) = self.eat_any(&["$$", "\\/", "\\\\"]) {
@@ -162,7 +162,7 @@ impl Parser<'_, '_> {
             } else if self.eat("${") {
                 self.expression()?
             } else {
-                Some(self.next_char().ok_or(Malformed)?.into())
+                Some(self.next_char().ok_or(Stuck)?.into())
             };
             append(&mut text, piece);
         }
@@ -257,7 +257,7 @@ mod tests {
         for text in [
             "${U-x}", "${A/l}", "${a.b}", "${}", "${A", "${A[0]}", "${A:}", "${A#}",
         ] {
-            assert_eq!(expanded(text), Err(Malformed), "{text}");
+            assert_eq!(expanded(text), Err(Malformed(0)), "{text}");
         }
     }
 
@@ -272,6 +272,6 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_refused() {
-        assert_eq!(expanded(&"${U:=".repeat(100_000)), Err(Malformed));
+        assert_eq!(expanded(&"${U:=".repeat(100_000)), Err(Malformed(0)));
     }
 }

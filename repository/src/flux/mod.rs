@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crdsmith_schema::group_of;
 use crdsmith_schema::json::{items, text};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) use self::paths::Paths;
 pub(crate) use self::stores::Stores;
@@ -19,7 +19,8 @@ use crate::kustomize::{Kustomization, Library};
 use crate::written::Spot;
 
 /// The fields that Flux adds to the kustomization in the folder.
-const EDITS: [&str; 6] = [
+const EDITS: [&str; 7] = [
+    "commonMetadata",
     "targetNamespace",
     "components",
     "patches",
@@ -69,6 +70,13 @@ impl Sync {
         format!("{}{post_build}{namespace}", self.edits_key())
     }
 
+    /// Whether its folder is the root of its source.
+    pub(crate) fn has_root_path(&self) -> bool {
+        text(&self.spec()["path"])
+            .trim_matches(['.', '/'])
+            .is_empty()
+    }
+
     pub(crate) fn substitutes(&self) -> bool {
         !self.spec()["postBuild"].is_null()
     }
@@ -81,15 +89,19 @@ impl Sync {
 
     pub(crate) fn edit(&self, library: &Library<'_>, kustomization: &mut Kustomization) {
         for field in EDITS {
-            let own_name = if field == "targetNamespace" {
-                "namespace"
-            } else {
-                field
-            };
+            let (value, spot) = (&self.spec()[field], self.spot(field));
             // A variable that is still there is one whose value is not known.
-            let value = &self.spec()[field];
-            if !value.is_null() && !text(value).contains("${") {
-                kustomization.add_field(library, own_name, value, self.spot(field));
+            if value.is_null() || text(value).contains("${") {
+                continue;
+            }
+            match field {
+                "targetNamespace" => kustomization.add_field(library, "namespace", value, spot),
+                "commonMetadata" => {
+                    for config in metadata_transformers(value) {
+                        kustomization.add_item(library, "transformers", &config, spot.clone());
+                    }
+                }
+                _ => kustomization.add_field(library, field, value, spot),
             }
         }
         let may_lack_components = self.spec()["ignoreMissingComponents"] == true;
@@ -99,4 +111,24 @@ impl Sync {
     pub(crate) fn covers(&self, path: &Path) -> bool {
         path.starts_with(&self.folder)
     }
+}
+
+/// Flux sets these on each object itself, and not on its selectors or templates.
+fn metadata_transformers(common: &Value) -> impl Iterator<Item = Value> {
+    let kinds = [
+        ("labels", "LabelTransformer"),
+        ("annotations", "AnnotationsTransformer"),
+    ];
+    let given = kinds
+        .into_iter()
+        .filter(|(field, _)| common[field].is_object());
+    given.map(|(field, kind)| {
+        json!({
+            "apiVersion": "builtin",
+            "kind": kind,
+            "metadata": {"name": "flux"},
+            field: common[field],
+            "fieldSpecs": [{"path": format!("metadata/{field}"), "create": true}],
+        })
+    })
 }

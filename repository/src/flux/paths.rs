@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crdsmith_schema::json::{items, text};
+use crdsmith_schema::{Error, FieldPath};
 use serde_json::Value;
 
 use super::{Sync, is_sync};
-use crate::built::Built;
+use crate::built::{Aim, Built};
 use crate::listing::{Listing, real};
 
 /// The name that `flux bootstrap` and the Flux Operator give to the repository's own source.
@@ -20,6 +21,10 @@ pub(crate) struct Paths<'a> {
     /// For each artifact that a generator makes: a folder in it, and the folder that is copied
     /// there.
     copies: HashMap<String, Vec<(PathBuf, PathBuf)>>,
+    /// Some source leaves files out.
+    pub(crate) has_ignores: bool,
+    /// Some source brings in the folders of another.
+    has_includes: bool,
 }
 
 impl<'a> Paths<'a> {
@@ -31,12 +36,19 @@ impl<'a> Paths<'a> {
             listing,
             repositories: HashMap::new(),
             copies: HashMap::new(),
+            has_includes: false,
+            has_ignores: listing
+                .files
+                .iter()
+                .any(|it| it.name.ends_with(".sourceignore")),
         };
         for object in objects {
             if object["kind"] == "GitRepository" {
                 let name = text(&object["metadata"]["name"]).to_owned();
                 let repository = repository(text(&object["spec"]["url"]));
                 paths.repositories.entry(name).or_default().push(repository);
+                paths.has_ignores |= object["spec"].get("ignore").is_some();
+                paths.has_includes |= object["spec"].get("include").is_some();
             } else if object["kind"] == "ArtifactGenerator" {
                 for artifact in items(&object["spec"]["artifacts"]) {
                     let copies = paths.copies.entry(text(&artifact["name"]).to_owned());
@@ -69,6 +81,31 @@ impl<'a> Paths<'a> {
         Some(Sync {
             built: built.clone(),
             folder: folder?,
+        })
+    }
+
+    /// The error for a Kustomization that has the source of the `parent` which applies it, and a
+    /// path that this source lacks.
+    pub(crate) fn dangling(&self, child: &Built, parent: &Sync) -> Option<Error> {
+        let (spec, parent_spec) = (&child.document.value["spec"], parent.spec());
+        let has_same = |field: &&str| spec["sourceRef"][field] == parent_spec["sourceRef"][field];
+        let source = &spec["sourceRef"];
+        let is_own = source["kind"] == "GitRepository" && source["name"] == OWN_SOURCE;
+        let path = spec["path"].as_str().filter(|path| !path.contains("${"))?;
+        let depth = relative(text(&parent_spec["path"])).iter().count();
+        let root = parent.folder.ancestors().nth(depth)?;
+        let is_sure = is_own
+            && ["kind", "name"].iter().all(has_same)
+            && !self.has_includes
+            && self.listing.folder_around(root).is_some();
+        (is_sure && !root.join(relative(path)).exists()).then(|| {
+            let error = Error::new("this folder does not exist, so Flux would apply nothing");
+            let error = error.with_remedy("the path starts at the root of the repository");
+            let path = FieldPath::from_iter(["spec", "path"]);
+            child
+                .origin
+                .place(&path, Aim::Value)
+                .mark(error.with_path(path))
         })
     }
 

@@ -50,7 +50,11 @@ impl Stores {
         given: &Variables,
     ) -> Variables {
         let post_build = &sync.spec()["postBuild"];
-        let mut variables = Variables::default();
+        let start = sync.built.origin.start();
+        let mut variables = Variables {
+            giver: Some(format!("{}:{}", start.source.name(), start.position.line)),
+            ..Variables::default()
+        };
         let mut has_all = is_bootstrapped;
         for reference in items(&post_build["substituteFrom"]) {
             let nearest = self.nearest(reference, sync.metadata("namespace"), top);

@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crdsmith_schema::{Error, LazyPath, Source};
+use crdsmith_schema::{Error, LazyPath, Source, holds_secret};
 use serde_json::{Map, Value};
 
 use super::envsubst::{self, Lookup, Malformed, Text};
-use crate::prepared::Prepared;
+use crate::prepared::{Note, Prepared, QUOTES};
 
 /// As a label or an annotation, `disabled` here exempts an object.
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub(crate) struct Variables {
+    /// Where the Kustomization that gives them stands, as `FILE:LINE`.
+    pub(super) giver: Option<String>,
     /// `None` for one whose value is secret, or not known.
     pub(super) values: BTreeMap<String, Text>,
     /// A Kustomization is known to ask for substitution, so a malformed expression would stop it.
@@ -21,6 +23,16 @@ pub(crate) struct Variables {
     /// No other variable exists, so Flux would put nothing in its place.
     pub(super) is_complete: bool,
 }
+
+// Two that give the same objects are equal, whoever gives them.
+impl PartialEq for Variables {
+    fn eq(&self, other: &Self) -> bool {
+        let flags = |it: &Self| (it.is_asked_for, it.is_complete);
+        flags(self) == flags(other) && self.values == other.values
+    }
+}
+
+impl Eq for Variables {}
 
 impl Variables {
     /// Those of objects that no Kustomization is known to apply.
@@ -42,6 +54,7 @@ impl Variables {
         let metadata = &object["metadata"];
         if metadata["labels"][SWITCH] != "disabled" && metadata["annotations"][SWITCH] != "disabled"
         {
+            prepared.is_secret = holds_secret(object) || object.get("stringData").is_some();
             self.visit(object, LazyPath::Root, prepared);
         }
     }
@@ -57,15 +70,11 @@ impl Variables {
 
     fn visit(&self, value: &mut Value, path: LazyPath<'_>, prepared: &mut Prepared) {
         match value {
-            Value::String(text) if is_dynamic(text) => match self.expand(text) {
-                Ok(Some(expanded)) if !is_written_plain(text) => *text = expanded,
-                Ok(Some(expanded)) => match read_plain(&expanded) {
-                    Some(read) => *value = read,
-                    None => self.refuse(NOT_YAML, path, prepared),
-                },
-                Ok(None) => prepared.leave_aside(path.to_path()),
-                Err(Malformed) => self.refuse(MALFORMED, path, prepared),
-            },
+            Value::String(text) if is_dynamic(text) => {
+                if let Some(substituted) = self.scalar(text, path, prepared) {
+                    *value = substituted;
+                }
+            }
             Value::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     self.visit(item, LazyPath::Index(&path, index), prepared);
@@ -83,6 +92,57 @@ impl Variables {
         }
     }
 
+    /// `None` if the text stays as it is.
+    fn scalar(&self, text: &str, path: LazyPath<'_>, prepared: &mut Prepared) -> Option<Value> {
+        let expanded = match self.expand(text) {
+            Ok(Some(expanded)) => expanded,
+            Ok(None) => {
+                prepared.leave_aside(path.to_path());
+                return None;
+            }
+            Err(Malformed(offset)) => {
+                self.refuse(malformed(text, offset, prepared.is_secret), path, prepared);
+                return None;
+            }
+        };
+        let value = match is_written_plain(text) {
+            true => read_plain(&expanded),
+            false => Some(expanded.into()),
+        };
+        match &value {
+            Some(value) => prepared
+                .notes
+                .push((path.to_path(), self.note(text, value))),
+            None => {
+                let error = Error::new("is no longer YAML once its variables are put in");
+                self.refuse(error.with_remedy(QUOTES), path, prepared);
+            }
+        }
+        value
+    }
+
+    /// What to tell somebody who is surprised by the value.
+    fn note(&self, text: &str, value: &Value) -> Note {
+        let mut names = text
+            .split("${")
+            .skip(1)
+            .flat_map(|rest| Some(rest.split_once('}')?.0));
+        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let undefined = names.find(|name| is_name(name) && !self.values.contains_key(*name));
+        Note {
+            source: match (&self.giver, undefined.filter(|_| self.is_complete)) {
+                (Some(giver), Some(name)) => Some(format!(
+                    "`{name}` is empty, since the Kustomization at {giver} does not define it"
+                )),
+                (Some(giver), None) => Some(format!(
+                    "the variables are those of the Kustomization at {giver}"
+                )),
+                (None, _) => None,
+            },
+            has_lost_quotes: value.is_number() || value.is_boolean(),
+        }
+    }
+
     /// False if some key is not known.
     fn rename(&self, fields: &mut Map<String, Value>) -> bool {
         let keys = Vec::from_iter(fields.keys().filter(|key| is_dynamic(key)).cloned());
@@ -94,31 +154,37 @@ impl Variables {
                     fields.insert(expanded, value);
                 }
                 Ok(None) => are_known = false,
-                Err(Malformed) => {}
+                Err(Malformed(_)) => {}
             }
         }
         are_known
     }
 
-    fn refuse(&self, (cause, remedy): Words, path: LazyPath<'_>, prepared: &mut Prepared) {
+    fn refuse(&self, error: Error, path: LazyPath<'_>, prepared: &mut Prepared) {
         if self.is_asked_for {
-            let error = Error::new(cause).with_remedy(remedy);
             prepared.errors.push(error.with_path(path.to_path()));
             prepared.leave_aside(path.to_path());
         }
     }
 }
 
-type Words = (&'static str, &'static str);
-
-const MALFORMED: Words = (
-    "has a `${` that Flux cannot read as a variable",
-    "write `$${` to keep the text, or annotate the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`",
-);
-const NOT_YAML: Words = (
-    "is no longer YAML once its variables are put in",
-    "Flux drops needless quotes first, so put the quotes into the variable's value",
-);
+/// The text may be a whole script or dashboard, so the error quotes the expression.
+fn malformed(text: &str, offset: usize, is_secret: bool) -> Error {
+    let rest = text
+        .get(offset..)
+        .unwrap_or_default()
+        .lines()
+        .next()
+        .unwrap_or_default();
+    let expression = rest.split_inclusive('}').next().unwrap_or_default();
+    let shown = match is_secret {
+        true => "${",
+        false => &expression[..expression.floor_char_boundary(40)],
+    };
+    Error::new(format!("has `{shown}`, which Flux cannot read as a variable")).with_remedy(
+        "write `$${` to keep the text, or annotate the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`",
+    )
+}
 
 pub(crate) fn is_dynamic(text: &str) -> bool {
     text.contains("${") || text.contains("$$")

@@ -72,8 +72,10 @@ fn innermost(said: &str) -> String {
         cause = after_config;
     }
     // It tries a file that fails once more as a folder.
-    let cause = cause.split("': must build at directory").next();
-    cause.unwrap_or_default().to_owned()
+    for second_try in ["': must build at directory", "': new root "] {
+        cause = cause.split_once(second_try).map_or(cause, |pair| pair.0);
+    }
+    cause.to_owned()
 }
 
 /// A generator gives a Secret's values in base64.

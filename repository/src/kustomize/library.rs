@@ -125,6 +125,22 @@ impl Kustomization {
     ) {
         let folder = &self.folder;
         let steps = StepReader { library, folder }.field(name, value, spot);
+        self.add_steps(steps);
+    }
+
+    pub(crate) fn add_item(
+        &mut self,
+        library: &Library<'_>,
+        name: &str,
+        value: &Value,
+        spot: Spot,
+    ) {
+        let folder = &self.folder;
+        let steps = StepReader { library, folder }.item(name, value, spot);
+        self.add_steps(steps);
+    }
+
+    fn add_steps(&mut self, steps: Vec<Step>) {
         self.steps.extend(steps.into_iter().map(Arc::new));
         self.steps.sort_by_key(|step| step.rank);
     }

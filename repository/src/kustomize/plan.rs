@@ -120,6 +120,10 @@ impl Plan {
             let error = Error::new("this is listed as a component, but is not one");
             return Some(error.with_remedy("give its kustomization `kind: Component`"));
         }
+        if step.role == Role::Resource && inner.as_ref().is_some_and(|it| it.is_component) {
+            let error = Error::new("this is a component, but is listed as a resource");
+            return Some(error.with_remedy("list it under `components`"));
+        }
         if inner.is_some_and(|it| it.is_blank) {
             let error = Error::new("this kustomization is empty, which kustomize refuses");
             return Some(error.with_remedy("write `resources: []` in it"));

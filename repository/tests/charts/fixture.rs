@@ -41,7 +41,7 @@ pub(crate) fn with_projects(prepare: impl FnOnce(Cli) -> Cli, test: impl FnOnce(
 /// The chart `shop`, in a folder whose name would be trouble as an argument.
 pub(crate) struct Shop {
     pub(crate) folder: Rc<Folder>,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Settings<'static>,
 }
 
 impl Shop {

@@ -153,7 +153,8 @@ mod cluster {
             shop.give("--set=a,b.yaml", "{b: b, c: b}");
             shop.give("-", "{c: c}");
             shop.settings.kubernetes = KubernetesVersion::V1_34;
-            shop.settings.custom_kinds = vec![("example.com/v1".into(), "Widget".into())];
+            shop.settings.custom_kinds =
+                Some(&|_| vec![("example.com/v1".into(), "Widget".into())]);
             let expected = json!({
                 "values": "abc", "release": "default/shop", "kubernetes": "v1.34.0",
                 "widgets": true, "address": "", "found": {},

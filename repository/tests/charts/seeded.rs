@@ -186,7 +186,7 @@ ENV:
     /// The file and the line of each error.
     fn errors(
         folder: &Path,
-        settings: &Settings,
+        settings: &Settings<'_>,
         validator: &Validator,
     ) -> Vec<(String, usize, String)> {
         let rendered = render(folder, settings);

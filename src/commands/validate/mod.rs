@@ -83,11 +83,10 @@ impl Args {
         let old = self.read_old()?;
         let mut scope = self.scope()?;
         scope.settings.kubernetes = kinds.kubernetes();
-        let may_be_chart = |path: &PathBuf| path.is_dir() || path.ends_with("Chart.yaml");
-        if self.paths.iter().any(may_be_chart) {
-            scope.settings.custom_kinds = kinds.names()?;
-        }
-        let repository = Repository::read(&self.paths, &scope.settings)?;
+        // A CRD that cannot be loaded is reported once an object needs it.
+        let repository = Repository::read_knowing(&self.paths, &scope.settings, &|groups| {
+            kinds.names(groups).unwrap_or_default()
+        })?;
         let account = repository.account;
         let files = || account.iter().flat_map(|account| &account.0);
         for (file, fate) in files() {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crdsmith_repository::Settings;
 use crdsmith_schema::Source;
 use crdsmith_testkit::upstream;
+use crdsmith_testkit::world::assert_says;
 use rayon::prelude::*;
 
 use crate::Repository;
@@ -95,7 +96,7 @@ fn a_chain_of_kustomizations_is_followed_and_each_object_judged_once() {
     assert_eq!(
         repository.summary("."),
         [
-            "10 files: 4 judged, 6 rendered, 0 passed over",
+            "10 files: 0 judged, 10 rendered, 0 passed over",
             "7 objects: 7 valid; 2 values left aside"
         ]
     );
@@ -116,12 +117,40 @@ fn a_mistake_that_only_substitution_shows_is_placed_at_its_variable() {
         ("web.${DOMAIN}", "${web.host} # <- build"),
         (
             "{APP: web}",
+            "{APP: web}\n  commonMetadata:\n    labels:\n      a: b c # <- metadata",
+        ),
+        (
+            "== cluster/settings.yaml",
+            "== cluster/values.yaml\nreplicas: 2 # <- build required\n== cluster/settings.yaml",
+        ),
+        (
+            "== cluster/settings.yaml",
+            "== cluster/more.yaml\nSYNC more\n  path: ./mroe # <- build\n== cluster/settings.yaml",
+        ),
+        (
+            "{APP: web}",
             "{APP: web}\n  patches:\n    - target: {kind: Service}\n      patch: |\n        - op: add\n          path: /spec/type\n          value: nodePort # <- enum",
         ),
     ] {
         repository(&HOME_LAB.replace(sound, mistaken))
             .assert_marks(".")
             .exits(1);
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize and the upstream files"]
+fn a_finding_says_what_substitution_has_done() {
+    for (mistaken, words) in [
+        (
+            "web.${DOMIAN}",
+            "`DOMIAN` is empty, since the Kustomization at ./apps/media/web/ks.yaml:1",
+        ),
+        ("\"${PORT}\"", "put the quotes into the variable's value"),
+        ("a ${web.host} b", "has `${web.host}`,"),
+    ] {
+        let repository = repository(&HOME_LAB.replace("web.${DOMAIN}", mistaken));
+        assert_says(repository.validate(".").stdout, &[words]);
     }
 }
 

@@ -147,6 +147,7 @@ fn a_build_that_fails_names_the_entry_at_fault() {
         "patches:\n  - target: {kind: Service}\n    patch: |\n      - {op: remove, path: /spec/ports}\n      - {op: remove, path: /spec/nothing} # <- build",
         "components: [../a] # <- build\n== a/kustomization.yaml\nresources: []",
         "bases: [../a] # <- build\n== a/kustomization.yaml\nresources:",
+        "bases: [../a] # <- build\n== a/kustomization.yaml\nkind: Component\nresources: []",
         "bases: [v1.2/a.yaml] # <- build",
         "patchs: # <- build",
         "== production/kustomization.yml\nresources: [] # <- build",
@@ -216,6 +217,8 @@ patches:
 WEB
 == webhook_patch.yaml
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}
+== tests/00-assert.yaml
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, status: {readyReplicas: 1}}
 == dispatcher.yaml
 {apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {}} # <- required
 == spare/kustomization.yaml
@@ -282,7 +285,7 @@ fn the_folder_s_name_and_the_build_s_own_metadata_do_not_matter() {
         "
 == env=prod/kustomization.yaml
 buildMetadata: [originAnnotations]
-configMapGenerator: [{name: a, files: [a.txt, b=a.txt]}]
+configMapGenerator: [{name: a, files: [a.txt, b.txt=./a.txt]}]
 == env=prod/a.txt",
     );
     assert_eq!(repository.summary(".")[1], "1 object: 1 valid");

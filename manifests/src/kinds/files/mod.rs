@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use self::text::Text;
 use super::json_schema::SchemaFile;
-use super::source::{KindSource, LoadedKinds, names_of};
+use super::source::{Groups, KindSource, LoadedKinds, names_of};
 
 /// When a file that cannot be skimmed is parsed, and so reported if it is broken.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -190,16 +190,17 @@ impl KindSource for CrdFiles {
         Ok(found)
     }
 
-    fn names(&self) -> Result<Vec<(String, String)>, Error> {
-        let mut names = self.loaded.names()?;
+    fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
+        let mut names = self.loaded.names(groups)?;
         let mut crds = Vec::from_iter(self.skimmed.values().flatten());
+        crds.retain(|crd| groups(&crd.skimmed.group));
         // So that the same broken file is reported each time.
         crds.sort_by_cached_key(|crd| (crd.text.name(), crd.skimmed.line));
         for kind in crds.par_iter().map(|crd| crd.kind()).collect::<Vec<_>>() {
             names.extend(names_of(&*kind?));
         }
         for file in &self.unparsed {
-            names.extend(file.kinds()?.names()?);
+            names.extend(file.kinds()?.names(groups)?);
         }
         Ok(names)
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub(super) use self::naming::Clues;
 use self::naming::Subject;
-use super::source::KindSource;
+use super::source::{Groups, KindSource};
 
 /// A JSON Schema that has not been parsed.
 pub(super) struct SchemaFile {
@@ -131,11 +131,12 @@ impl KindSource for JsonSchemas {
         Ok(found)
     }
 
-    fn names(&self) -> Result<Vec<(String, String)>, Error> {
+    fn names(&self, groups: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
         let mut names = Vec::new();
         for file in self.files.values().flatten() {
             if let Some(group) = &file.subject.group
                 && self.tells_group
+                && groups(group)
                 && !built_in::is_group(group)
             {
                 let api_version = format!("{group}/{}", file.subject.version);

@@ -57,7 +57,7 @@ impl fmt::Display for Counts {
             (',', self.unchecked, None, "unchecked"),
             (',', self.skipped, None, "skipped"),
             (',', self.warnings, Some("warning"), ""),
-            (';', self.broken, Some("build error"), ""),
+            (';', self.broken, Some("other error"), ""),
             (';', self.not_built, Some("part"), " not built"),
             (';', self.left_aside, Some("value"), " left aside"),
         ] {
