@@ -95,3 +95,20 @@ fn a_mistake_in_a_large_list_names_its_line() {
         assert_eq!(small, large);
     }
 }
+
+#[test]
+fn a_mistake_in_a_large_list_s_own_metadata_is_refused() {
+    for text in [
+        "apiVersion: v1\nkind: List\nitems:\n- a: PAD\nmetadata: {a: .inf}\n",
+        "apiVersion: v1\nkind: List\nitems:\n- a: PAD\nmetadata: {a: x?y}\n",
+        "metadata: {<<: 1}\napiVersion: v1\nkind: List\nitems: [{a: PAD}]\n",
+        r#"{"metadata":{"a":"\ud800"},"apiVersion":"v1","kind":"List","items":[{"a":"PAD"}]}"#,
+    ] {
+        let [small, large] = ["xx", &large()].map(|pad| {
+            let error = source(text, pad).documents().find_map(Result::err);
+            error.map(|error| error.to_string())
+        });
+        assert!(small.is_some() || text.starts_with('{'), "{text}");
+        assert_eq!(small, large, "{text}");
+    }
+}

@@ -8,7 +8,6 @@ use crdsmith_check::{Cause, Finding, Level, Outcome, Report, Validator};
 use crdsmith_schema::{Error, FieldPath, Kind, split_api_version};
 
 use super::channel;
-use super::likeness::judge_alike;
 use super::ranks::{Definition, Rank, Ranks};
 
 /// Judges the object at hand with a validator.
@@ -148,7 +147,7 @@ impl Judges {
             }
             for definition in found {
                 let mut known = self.contenders.iter().chain(&others);
-                if !known.any(|one| judge_alike(&one.definition.kind, &definition.kind, version)) {
+                if !known.any(|one| one.definition.judges_like(&definition, version)) {
                     others.push(self.judge(definition));
                 }
             }

@@ -9,7 +9,7 @@ use crdsmith_schema::{Error, Kind, printable, split_api_version};
 use crdsmith_sources::GatewayChannel;
 
 use super::channel::{self, Experimental};
-use super::likeness::judge_alike;
+use super::likeness::Likeness;
 use super::source::{Groups, KindSource, LoadedKinds, place};
 
 /// Where a definition comes from. The highest rank sorts first.
@@ -45,9 +45,27 @@ impl Rank {
 pub(super) struct Definition {
     pub(super) rank: Rank,
     pub(super) kind: Arc<Kind>,
+    likeness: Arc<Likeness>,
 }
 
 impl Definition {
+    fn new(rank: Rank, kind: Arc<Kind>) -> Self {
+        let likeness = Arc::new(Likeness::of(kind.clone()));
+        Self {
+            rank,
+            kind,
+            likeness,
+        }
+    }
+
+    pub(super) fn judges_like(&self, other: &Self, version: &str) -> bool {
+        self.likeness.judges_like(&other.likeness, version)
+    }
+
+    fn versions(&self) -> impl Iterator<Item = &str> {
+        self.kind.versions.iter().map(|it| it.name.as_str())
+    }
+
     fn has(&self, version: &str) -> bool {
         self.kind.version(version).is_some()
     }
@@ -133,7 +151,12 @@ impl Ranks {
         };
         found.retain(|other| other.is_peer_of(&first));
         // Catalogs keep each version of a CRD in a file of its own.
-        let is_piece = |peer: &Definition| !share_a_version(&first.kind, &peer.kind);
+        let holders = found.iter().filter(|peer| peer.has(version));
+        let held: HashSet<_> = holders
+            .flat_map(Definition::versions)
+            .map(str::to_owned)
+            .collect();
+        let is_piece = |peer: &Definition| !peer.versions().any(|name| held.contains(name));
         if found.iter().any(is_piece) {
             let places = short_list(found.iter().map(Definition::to_string));
             self.warn(format!(
@@ -143,7 +166,7 @@ impl Ranks {
         }
         let mut contenders = vec![first];
         for peer in found {
-            let is_copy = |known: &Definition| judge_alike(&known.kind, &peer.kind, version);
+            let is_copy = |known: &Definition| known.judges_like(&peer, version);
             if !contenders.iter().any(is_copy) {
                 contenders.push(peer);
             }
@@ -179,7 +202,7 @@ impl Ranks {
             }
         }
         let kinds = kinds.into_iter();
-        Ok(kinds.map(|kind| Definition { rank, kind }).collect())
+        Ok(kinds.map(|kind| Definition::new(rank, kind)).collect())
     }
 
     /// The sources of one rank, the preferred one first.
@@ -210,11 +233,6 @@ impl Ranks {
             logged.insert(message);
         }
     }
-}
-
-fn share_a_version(a: &Kind, b: &Kind) -> bool {
-    let mut versions = a.versions.iter();
-    versions.any(|version| b.version(&version.name).is_some())
 }
 
 impl fmt::Debug for Ranks {

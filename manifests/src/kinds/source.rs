@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crdsmith_schema::{Error, Kind};
 
-use super::likeness::are_copies;
+use super::likeness::Likeness;
 
 /// Tells whether the kinds of a group are wanted.
 pub type Groups<'a> = &'a (dyn Fn(&str) -> bool + Sync);
@@ -35,7 +35,7 @@ pub(super) fn place(kind: &Kind) -> Option<(&str, usize)> {
 
 /// Kinds that are in memory, by name. Of several copies it keeps one.
 #[derive(Default)]
-pub(super) struct LoadedKinds(HashMap<String, Vec<Arc<Kind>>>);
+pub(super) struct LoadedKinds(HashMap<String, Vec<Likeness>>);
 
 impl LoadedKinds {
     pub(super) fn is_empty(&self) -> bool {
@@ -46,12 +46,12 @@ impl LoadedKinds {
 impl<K: Into<Arc<Kind>>> Extend<K> for LoadedKinds {
     fn extend<I: IntoIterator<Item = K>>(&mut self, kinds: I) {
         for kind in kinds {
-            let kind: Arc<Kind> = kind.into();
-            let namesakes = self.0.entry(kind.name.clone()).or_default();
-            match namesakes.iter_mut().find(|known| are_copies(known, &kind)) {
-                Some(copy) if place(&kind) < place(copy) => *copy = kind,
+            let new = Likeness::of(kind.into());
+            let namesakes = self.0.entry(new.kind.name.clone()).or_default();
+            match namesakes.iter_mut().find(|known| known.is_copy_of(&new)) {
+                Some(copy) if place(&new.kind) < place(&copy.kind) => *copy = new,
                 Some(_) => {}
-                None => namesakes.push(kind),
+                None => namesakes.push(new),
             }
         }
     }
@@ -68,12 +68,14 @@ impl<K: Into<Arc<Kind>>> FromIterator<K> for LoadedKinds {
 impl KindSource for LoadedKinds {
     fn find(&self, group: &str, name: &str, _: &str) -> Result<Vec<Arc<Kind>>, Error> {
         let namesakes = self.0.get(name).into_iter().flatten().rev();
-        let in_group = namesakes.filter(|kind| kind.group == group);
+        let in_group = namesakes
+            .map(|it| &it.kind)
+            .filter(|kind| kind.group == group);
         Ok(in_group.cloned().collect())
     }
 
     fn names(&self, _: Groups<'_>) -> Result<Vec<(String, String)>, Error> {
-        let kinds = self.0.values().flatten();
+        let kinds = self.0.values().flatten().map(|it| &it.kind);
         Ok(kinds.flat_map(|kind| names_of(kind)).collect())
     }
 }

@@ -204,3 +204,98 @@ fn all_spells_a_kind_as_its_description_does() {
     let all = load(&folder, &["schemas"]).all().unwrap();
     assert!(all.iter().any(|kind| kind.is("a.io", "DeskLamp")));
 }
+
+fn outcome(schema: &Value, spec: &str) -> String {
+    let folder = Folder::default();
+    folder.write("schemas/a.io/lamp_v1.json", schema.to_string());
+    let other = json!({"$defs": {"b": {"$ref": "#/$defs/a"}, "a": {"type": "integer"}}});
+    folder.write("schemas/a.io/_other.json", other.to_string());
+    let report = judge(load(&folder, &["schemas"]), "a.io/v1", "Lamp", spec);
+    report.outcome().to_string()
+}
+
+#[test]
+fn what_a_schema_forbids_is_refused_wherever_it_says_so() {
+    let [a, b] = ["a", "b"].map(|name| closed(json!({name: {"type": "integer"}})));
+    let mut converted = closed(json!({"a": {"type": "integer"}, "b": {"type": "integer"}}));
+    converted["not"] = json!({"properties": {"a": {"enum": [2]}}, "additionalProperties": false});
+    for (spec, valid, invalid) in [
+        (json!({"oneOf": [a, b]}), "{a: 1}", "{a: 1, b: 1}"),
+        (
+            json!({"anyOf": [a, {"type": "string"}]}),
+            "{a: 1}",
+            "{c: 1}",
+        ),
+        (
+            json!({"type": "object", "allOf": [a]}),
+            "{a: 1}",
+            "{c: {d: 1}}",
+        ),
+        (json!({"not": a}), "{c: 1}", "{a: 1}"),
+        (
+            json!({"properties": {"a": false}, "additionalProperties": true}),
+            "{b: 1}",
+            "{a: 1}",
+        ),
+        (json!({"type": "array", "items": false}), "[]", "[1]"),
+        (converted, "{a: 1, b: 1}", "{a: 2, b: 1}"),
+    ] {
+        let schema = with_spec(spec);
+        assert_eq!(outcome(&schema, valid), "valid", "{schema}");
+        assert_eq!(outcome(&schema, invalid), "invalid", "{schema}");
+    }
+}
+
+#[test]
+fn the_draft_decides_whether_keywords_beside_a_reference_count() {
+    let mut schema = with_spec(json!({"$ref": "#/$defs/a", "required": ["a"]}));
+    schema["$defs"] = json!({"a": closed(json!({"a": {"type": "integer"}}))});
+    assert_eq!(outcome(&schema, "{}"), "unchecked");
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    assert_eq!(outcome(&schema, "{}"), "valid");
+    schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+    assert_eq!(outcome(&schema, "{}"), "invalid");
+    assert_eq!(outcome(&schema, "{a: 1}"), "valid");
+    schema["properties"]["spec"]["properties"] = json!({"a": {"minimum": 2}});
+    assert_eq!(outcome(&schema, "{a: 1}"), "unchecked");
+}
+
+#[test]
+fn one_pointer_in_two_files_is_no_cycle() {
+    let mut schema = with_spec(json!({"$ref": "#/$defs/a"}));
+    schema["$defs"] = json!({"a": {"$ref": "_other.json#/$defs/b"}});
+    assert_eq!(outcome(&schema, "1"), "valid");
+    assert_eq!(outcome(&schema, "a"), "invalid");
+}
+
+#[test]
+fn a_root_may_have_only_choices() {
+    let spec = with_spec(json!({"type": "integer"}));
+    for schema in [
+        json!({"allOf": [spec]}),
+        json!({"anyOf": [spec, {"required": ["a"]}]}),
+    ] {
+        assert_eq!(outcome(&schema, "1"), "valid", "{schema}");
+        assert_eq!(outcome(&schema, "a"), "invalid", "{schema}");
+    }
+}
+
+#[test]
+fn references_that_copy_long_texts_are_cut_short() {
+    let fields = (100..200).map(|name| (format!("f{name}"), json!({"$ref": "#/$defs/a"})));
+    let mut schema = with_spec(closed(fields.collect()));
+    schema["$defs"] = json!({"a": {"type": "integer", "description": "x".repeat(500_000)}});
+    assert_eq!(outcome(&schema, "{f100: 1}"), "valid");
+    assert_eq!(outcome(&schema, "{f199: 1}"), "unchecked");
+}
+
+#[test]
+fn a_choice_that_cannot_be_checked_gives_no_verdict() {
+    let lost = json!({"$ref": "#/lost"});
+    for spec in [
+        json!({"oneOf": [lost, {"type": "integer"}]}),
+        json!({"not": lost}),
+    ] {
+        assert_eq!(outcome(&with_spec(spec), "1"), "unchecked");
+    }
+}

@@ -159,3 +159,28 @@ fn all_lists_each_version_once_with_the_definition_that_counts() {
     }
     assert_eq!(listed, ["v1 old.yaml", "v2 new.yaml", "v1 torch.yaml"]);
 }
+
+#[test]
+fn file_names_do_not_decide_which_files_are_pieces() {
+    for names in ["abc", "acb", "bac", "bca", "cab", "cba"] {
+        let folder = Folder::default();
+        for (name, versions) in names.chars().zip([&["v1"][..], &["v1", "v2"], &["v2"]]) {
+            folder.write(format!("crds/{name}.yaml"), crd("Lamp", versions, WIDE));
+        }
+        let report = judge_lamp(load(&folder, &["crds"]), "{}");
+        assert_eq!(summary(&report), "unchecked conflicting-crds", "{names}");
+    }
+}
+
+#[test]
+fn one_dissenter_is_heard_among_many_rivals() {
+    let mut kinds = KnownKinds::default();
+    for limit in 1..=300 {
+        let spec = format!("{{type: integer, maximum: {limit}}}");
+        define(&mut kinds, &format!("{limit}.yaml"), &lamp(&spec));
+    }
+    assert_eq!(
+        summary(&judge_lamp(kinds, "2")),
+        "unchecked conflicting-crds"
+    );
+}

@@ -134,3 +134,17 @@ fn a_project_s_broken_file_matters_only_to_a_kind_that_it_mentions() {
     assert!(kinds.find("a.io/v1", "Torch").unwrap().is_none());
     assert!(kinds.find("a.io/v1", "Lamp").is_err());
 }
+
+#[test]
+fn a_file_whose_crds_need_the_full_reader_is_read_once() {
+    let aliased = |kind| {
+        crd(kind, &["v1"], "{type: string, default: *group}")
+            .replace("group: a.io", "group: &group a.io")
+    };
+    let folder = Folder::default();
+    folder.write("crds.yaml", ["Lamp", "Torch"].map(aliased).join("---\n"));
+    let kinds = load(&folder, &["crds.yaml"]);
+    assert!(kinds.find("a.io/v1", "Lamp").unwrap().is_some());
+    folder.write("crds.yaml", "");
+    assert!(kinds.find("a.io/v1", "Torch").unwrap().is_some());
+}

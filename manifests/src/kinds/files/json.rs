@@ -31,6 +31,9 @@ struct Head {
     properties: Option<Properties>,
     #[serde(rename = "$ref")]
     reference: Option<IgnoredAny>,
+    all_of: Option<IgnoredAny>,
+    any_of: Option<IgnoredAny>,
+    one_of: Option<IgnoredAny>,
     #[serde(rename = "x-kubernetes-group-version-kind")]
     identities: Value,
     #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
@@ -184,6 +187,9 @@ impl Head {
     fn schema_file(self, text: &Text) -> Option<SchemaFile> {
         let is_schema = self.properties.is_some()
             || self.reference.is_some()
+            || self.all_of.is_some()
+            || self.any_of.is_some()
+            || self.one_of.is_some()
             || self.value_type == "object"
             || self.preserves_unknown_fields == true;
         if !is_schema {

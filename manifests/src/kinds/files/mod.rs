@@ -48,8 +48,13 @@ struct Skimmed {
     bytes: Range<u64>,
 }
 
+/// All kinds of a file, by group and name.
+type WholeFile = HashMap<(String, String), Vec<Arc<Kind>>>;
+
 struct LazyCrd {
     text: Text,
+    /// The CRDs of a file share it, so the file is parsed whole at most once.
+    whole_file: Arc<OnceLock<Result<WholeFile, Error>>>,
     skimmed: Skimmed,
     kind: OnceLock<Result<Arc<Kind>, Error>>,
 }
@@ -92,6 +97,7 @@ impl CrdFiles {
         let (mut crds, mut schemas) = (Self::default(), Vec::new());
         for file in each {
             let (text, all_found) = file?;
+            let whole_file = Arc::new(OnceLock::new());
             for found in all_found {
                 match found {
                     Found::Kind(kind) => crds.loaded.extend([kind]),
@@ -99,6 +105,7 @@ impl CrdFiles {
                         let namesakes = crds.skimmed.entry(skimmed.name.clone()).or_default();
                         namesakes.push(LazyCrd {
                             text: text.clone(),
+                            whole_file: whole_file.clone(),
                             skimmed,
                             kind: OnceLock::new(),
                         });
@@ -124,7 +131,7 @@ fn skim(text: Text, faults: Faults) -> Result<(Text, Vec<Found>), Error> {
     let found = match (found, faults) {
         (Some(found), _) => found,
         (None, Faults::WhenNeeded) => vec![Found::Unparsed(text.whole()?)],
-        (None, Faults::AtOnce) => text.kinds(|_| true)?.into_iter().map(Found::Kind).collect(),
+        (None, Faults::AtOnce) => text.kinds()?.into_iter().map(Found::Kind).collect(),
     };
     Ok((text, found))
 }
@@ -133,7 +140,7 @@ impl LazyCrd {
     fn kind(&self) -> Result<Arc<Kind>, Error> {
         let load = || match self.parse_in_place() {
             Some(kind) => Ok(Arc::new(kind)),
-            None => self.parse_whole_file().map(Arc::new),
+            None => self.find_in_whole_file(),
         };
         self.kind.get_or_init(load).clone()
     }
@@ -155,11 +162,27 @@ impl LazyCrd {
         Some(kind)
     }
 
-    fn parse_whole_file(&self) -> Result<Kind, Error> {
-        let Skimmed { group, name, .. } = &self.skimmed;
-        let namesakes = self.text.kinds(|kind| kind.is(group, name))?;
-        let distance = |kind: &Kind| Some(kind.origin.as_ref()?.line.abs_diff(self.skimmed.line));
-        namesakes.into_iter().min_by_key(distance).ok_or_else(|| {
+    fn parse_whole_file(&self) -> Result<WholeFile, Error> {
+        let mut kinds = WholeFile::new();
+        for kind in self.text.kinds()? {
+            let key = (kind.group.clone(), kind.name.clone());
+            kinds.entry(key).or_default().push(Arc::new(kind));
+        }
+        Ok(kinds)
+    }
+
+    fn find_in_whole_file(&self) -> Result<Arc<Kind>, Error> {
+        let Skimmed {
+            group, name, line, ..
+        } = &self.skimmed;
+        let kinds = self.whole_file.get_or_init(|| self.parse_whole_file());
+        let kinds = kinds.as_ref().map_err(Error::clone)?;
+        let namesakes = kinds
+            .get(&(group.clone(), name.clone()))
+            .into_iter()
+            .flatten();
+        let distance = |kind: &&Arc<Kind>| Some(kind.origin.as_ref()?.line.abs_diff(*line));
+        namesakes.min_by_key(distance).cloned().ok_or_else(|| {
             let error = Error::new("has changed while it was read").with_remedy("try again");
             error.in_file(self.text.name(), None)
         })

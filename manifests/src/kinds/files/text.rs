@@ -95,11 +95,11 @@ impl Text {
         }
     }
 
-    /// Parses all of it, and keeps the kinds that are wanted.
-    pub(super) fn kinds(&self, is_wanted: impl Fn(&Kind) -> bool) -> Result<Vec<Kind>, Error> {
+    /// Parses all of it.
+    pub(super) fn kinds(&self) -> Result<Vec<Kind>, Error> {
         let mut kinds = Vec::new();
         for document in self.whole()?.documents() {
-            kinds.extend(document?.kinds()?.into_iter().filter(&is_wanted));
+            kinds.extend(document?.kinds()?);
         }
         Ok(kinds)
     }

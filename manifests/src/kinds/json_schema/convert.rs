@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use crdsmith_schema::json::{entries, items};
+use crdsmith_schema::json::{entries, items, text};
 use crdsmith_schema::{Additional, MAX_DEPTH, Schema, Source, Type};
 use serde_json::{Map, Value};
 
-/// References can multiply a small file.
-const MAX_REFERRED_SCHEMAS: usize = 50_000;
+use super::references::{Copied, siblings};
 
 /// The keywords that hold schemas, or that are spelt otherwise in a CRD.
 #[rustfmt::skip]
@@ -20,9 +19,9 @@ const CONVERTED: [&str; 14] = [
 
 /// The keywords that limit a value, and that no CRD can have.
 #[rustfmt::skip]
-const UNSUPPORTED: [&str; 9] = [
+pub(super) const UNSUPPORTED: [&str; 10] = [
     "if", "contains", "dependencies", "dependentRequired", "dependentSchemas", "patternProperties",
-    "prefixItems", "propertyNames", "unevaluatedProperties",
+    "prefixItems", "propertyNames", "unevaluatedItems", "unevaluatedProperties",
 ];
 
 /// The schema of a whole object. What cannot be converted is marked as unsupported, so an object
@@ -43,10 +42,23 @@ pub(super) fn resource(json: &Value, path: &Path) -> Schema {
         is_strict: forbids_fields(json),
         files: HashMap::new(),
         followed: Vec::new(),
-        referred_schemas: 0,
+        copied: Copied::default(),
+        draft: text(&json["$schema"]),
+        role: Role::Structure,
     };
     let root = Rc::new(root);
     *converter.convert(&root, &root, 0)
+}
+
+/// What a schema is for, given where it stands.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// It tells which fields are known.
+    Structure,
+    /// It is inside `not`.
+    Negation,
+    /// It is inside `allOf`, `anyOf` or `oneOf`.
+    Choice,
 }
 
 struct Converter<'a> {
@@ -55,17 +67,25 @@ struct Converter<'a> {
     is_strict: bool,
     /// The files that references lead to, by name.
     files: HashMap<String, Option<Rc<Value>>>,
-    /// The references that are being followed.
-    followed: Vec<String>,
-    referred_schemas: usize,
+    /// The targets of the references that are being followed. Only their addresses are compared.
+    followed: Vec<*const Value>,
+    copied: Copied,
+    /// The `$schema` of the first file.
+    draft: &'a str,
+    role: Role,
 }
 
 impl Converter<'_> {
     // Schemas are large and nest deeply, so the recursion holds them on the heap.
     fn convert(&mut self, json: &Value, file: &Rc<Value>, depth: usize) -> Box<Schema> {
-        self.referred_schemas += usize::from(!self.followed.is_empty());
-        if depth > MAX_DEPTH / 2 || self.referred_schemas > MAX_REFERRED_SCHEMAS {
+        if !self.followed.is_empty() {
+            self.copied.charge(json);
+        }
+        if depth > MAX_DEPTH / 2 || self.copied.is_too_much() {
             return unsupported("it is too large once its references are followed".to_owned());
+        }
+        if *json == false {
+            return nothing();
         }
         if let Some(reference) = json["$ref"].as_str() {
             return self.follow(reference, json, file, depth);
@@ -77,20 +97,27 @@ impl Converter<'_> {
             return schema;
         }
         let mut schema = own_keywords(json);
-        // Converters take a field called `properties` for the keyword, and add a `false` beside it.
-        for (name, property) in entries(&json["properties"]).filter(|(_, it)| **it != false) {
+        for (name, property) in entries(&json["properties"]) {
+            // Converters take a field called `properties` for the keyword, and add a `false` beside it.
+            let is_stray =
+                name == "additionalProperties" && json["properties"].get("properties").is_some();
+            if is_stray && *property == false {
+                continue;
+            }
             let property = self.convert(property, file, depth + 1);
             schema.properties.insert(name.clone(), *property);
         }
-        if json["items"].is_object() {
+        if json["items"].is_object() || json["items"] == false {
             schema.items = Some(self.convert(&json["items"], file, depth + 1));
         }
         if json["additionalProperties"].is_object() {
             let values = self.convert(&json["additionalProperties"], file, depth + 1);
             schema.additional_properties = Some(Additional::Schema(values));
+        } else if self.closes_a_choice(json) && schema.unsupported.is_none() {
+            schema.additional_properties = Some(Additional::Schema(nothing()));
         }
-        if json["not"].is_object() {
-            schema.not = Some(self.convert(&json["not"], file, depth + 1));
+        if json["not"].is_object() || json["not"] == true {
+            schema.not = Some(self.convert_as(Role::Negation, &json["not"], file, depth + 1));
         }
         schema.all_of = self.convert_each(&json["allOf"], file, depth);
         schema
@@ -102,10 +129,35 @@ impl Converter<'_> {
         schema
     }
 
+    fn convert_as(
+        &mut self,
+        role: Role,
+        json: &Value,
+        file: &Rc<Value>,
+        depth: usize,
+    ) -> Box<Schema> {
+        let outer = self.role;
+        self.role = outer.max(role);
+        let schema = self.convert(json, file, depth);
+        self.role = outer;
+        schema
+    }
+
+    /// The server looks for unknown fields only outside choices, so one has to refuse them itself.
+    fn closes_a_choice(&self, json: &Value) -> bool {
+        let is_meant = match self.role {
+            Role::Structure => false,
+            // Converters close what they find in `not` too. There a CRD cannot have a `type`.
+            Role::Negation => json.get("type").is_some(),
+            Role::Choice => true,
+        };
+        is_meant && json["additionalProperties"] == false
+    }
+
     fn convert_each(&mut self, choices: &Value, file: &Rc<Value>, depth: usize) -> Vec<Schema> {
         let mut schemas = Vec::new();
         for choice in items(choices).iter().filter(|it| !is_null_type(it)) {
-            schemas.push(*self.convert(choice, file, depth + 1));
+            schemas.push(*self.convert_as(Role::Choice, choice, file, depth + 1));
         }
         schemas
     }
@@ -119,17 +171,12 @@ impl Converter<'_> {
         match schema.value_type {
             Some(Type::Array) => schema.items.is_none(),
             Some(Type::Object) | None if !schema.int_or_string => {
-                let choices = [&schema.all_of, &schema.any_of, &schema.one_of];
-                let mut chosen = choices
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|it| it.properties.keys());
                 // Converters leave the root open, since a CRD need not list `metadata` there.
                 let is_left_open = self.is_strict && depth > 0;
                 schema.additional_properties.is_none()
                     && (schema.properties.is_empty()
                         || is_left_open
-                        || chosen.any(|name| !schema.properties.contains_key(name)))
+                        || chooses_other_fields(schema, schema))
             }
             _ => false,
         }
@@ -142,23 +189,34 @@ impl Converter<'_> {
         file: &Rc<Value>,
         depth: usize,
     ) -> Box<Schema> {
-        if self.followed.iter().any(|earlier| earlier == reference) {
-            return unsupported(format!("`{reference}` refers to itself"));
-        }
+        let draft = file["$schema"].as_str().unwrap_or(self.draft);
         let (location, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-        let file = match location {
+        let target_file = match location {
             "" => Some(file.clone()),
             _ => self.neighbour(location),
         };
-        let Some((file, target)) = file
+        let Some((target_file, target)) = target_file
             .as_ref()
             .and_then(|it| Some((it, it.pointer(pointer)?)))
         else {
             return unsupported(format!("`{reference}` is not in the schema's folder"));
         };
-        self.followed.push(reference.to_owned());
-        let mut schema = self.convert(target, file, depth + 1);
+        let address = std::ptr::from_ref(target);
+        if self.followed.contains(&address) {
+            return unsupported(format!("`{reference}` refers to itself"));
+        }
+        let limits = match siblings(json, target, draft) {
+            Ok(limits) => limits,
+            Err(why) => return unsupported(why),
+        };
+        self.followed.push(address);
+        let mut schema = self.convert(target, target_file, depth + 1);
         self.followed.pop();
+        if let Some(limits) = limits {
+            schema
+                .all_of
+                .push(*self.convert_as(Role::Choice, &limits, file, depth + 1));
+        }
         annotate(&mut schema, json);
         schema
     }
@@ -182,7 +240,12 @@ impl Converter<'_> {
 
 /// The one schema that this one only wraps, and whether it adds null to it.
 fn unwrap(json: &Value) -> Option<(&Value, bool)> {
-    let is_annotation = |key: &str| matches!(key, "description" | "title" | "default");
+    let is_annotation = |key: &str| {
+        matches!(
+            key,
+            "description" | "title" | "default" | "$schema" | "$id" | "$defs" | "definitions"
+        )
+    };
     let mut keywords = entries(json).filter(|(key, _)| !is_annotation(key));
     let (keyword, choices) = keywords.next()?;
     if keywords.next().is_some() || !matches!(keyword.as_str(), "allOf" | "anyOf" | "oneOf") {
@@ -277,6 +340,24 @@ fn settle_choices(schema: &mut Schema, json: &Value) {
             choices.clear();
         }
     }
+}
+
+/// Whether a choice, however deep, lists a field that `outer` does not.
+fn chooses_other_fields(schema: &Schema, outer: &Schema) -> bool {
+    let choices = [&schema.all_of, &schema.any_of, &schema.one_of];
+    choices.into_iter().flatten().any(|choice| {
+        let mut names = choice.properties.keys();
+        names.any(|name| !outer.properties.contains_key(name))
+            || chooses_other_fields(choice, outer)
+    })
+}
+
+/// The schema `false`, which no value matches.
+fn nothing() -> Box<Schema> {
+    let mut schema = Box::<Schema>::default();
+    schema.not = Some(Box::default());
+    schema.preserve_unknown_fields = true;
+    schema
 }
 
 fn is_null_type(json: &Value) -> bool {

@@ -2,6 +2,7 @@
 
 mod convert;
 mod naming;
+mod references;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

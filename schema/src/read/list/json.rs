@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
-use super::{Outline, narrow};
+use super::{LARGE_BYTES, Outline, narrow};
 
 /// The text is known to be one valid JSON value.
 pub(in crate::read) fn outline(text: &str) -> Option<Outline> {
@@ -17,7 +18,13 @@ pub(in crate::read) fn outline(text: &str) -> Option<Outline> {
             key if !outline.expects(key) => return None,
             "items" => outline.items = Some(cursor.items()?),
             "metadata" => {
+                let start = cursor.at;
                 cursor.value::<IgnoredAny>()?;
+                // Skipping checks neither numbers nor limits.
+                let metadata = text
+                    .get(start..cursor.at)
+                    .filter(|it| it.len() < LARGE_BYTES)?;
+                serde_json::from_str::<Value>(metadata).ok()?;
                 outline.has_metadata = true;
             }
             key => outline.set_type(key, cursor.value()?)?,

@@ -5,11 +5,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use libyaml_safer::{EventData, ScalarStyle, SequenceStyle};
+use serde_json::Value;
 
 use super::{Outline, narrow};
 use crate::limits::MAX_DEPTH;
 use crate::read::events::{Events, Failure, Span};
 use crate::read::scalar::Scalar;
+use crate::read::yaml::parse;
 
 /// # Errors
 /// The document's items are not valid YAML. It is better to say so now than to build all that
@@ -23,8 +25,20 @@ pub(in crate::read) fn outline(text: &str) -> Result<Option<Outline>, Failure> {
     let outline = scan.document();
     match scan.failure {
         Some(failure) => Err(failure),
-        None => Ok(outline),
+        None => Ok(outline.filter(|outline| is_sound_around_items(text, outline))),
     }
+}
+
+/// Whether the reader accepts the list's own fields. If not, the parse of the whole says why.
+fn is_sound_around_items(text: &str, outline: &Outline) -> bool {
+    let without_items = || {
+        let items = outline.items.as_ref()?;
+        let before = text.get(..items.first()?.start as usize)?;
+        let after = text.get(items.last()?.end as usize..)?;
+        let stand_in = if outline.has_dashes { "" } else { "{}" };
+        Some([before, stand_in, after].concat())
+    };
+    without_items().is_some_and(|rest| parse::<Value>(&rest).is_ok())
 }
 
 struct Scan<'a> {
