@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crdsmith_schema::json::text;
 use crdsmith_schema::{Error, Source};
 use rayon::prelude::*;
 
@@ -237,8 +238,10 @@ impl Gatherer<'_> {
 
     fn add_object(&mut self, mut built: Built, treatment: &Treatment) {
         let start = built.origin.start();
-        // A kustomization may only gather the configurations of plugins for others.
-        let is_config = built.document.value["apiVersion"] == "builtin";
+        // A build may gather kustomize's own files, such as the configurations of its plugins.
+        let api_version = text(&built.document.value["apiVersion"]);
+        let is_config =
+            api_version == "builtin" || api_version.starts_with("kustomize.config.k8s.io/");
         if is_config || self.is_excluded(start.source.name()) {
             return;
         }
