@@ -2,6 +2,7 @@
 //!
 //! A changed line counts as a mistake only if the usual script fails on it: one that builds each
 //! kustomization and chart with the real programs, and pipes the result into `validate -`.
+//! A number as an argument chooses other mistakes.
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
 use std::collections::BTreeMap;
@@ -175,7 +176,8 @@ fn findings(cli: &Cli) -> (bool, Vec<(PathBuf, u64)>) {
 
 fn plant(cli: &Cli, (count, plain): (usize, &[&str]), tallies: &mut BTreeMap<&str, Tally>) {
     let (mut units, targets) = (units(cli, plain), targets(cli));
-    let mut rng = Rng::with_seed(count as u64);
+    let seed = std::env::args().find_map(|word| word.parse().ok());
+    let mut rng = Rng::with_seed(seed.unwrap_or(0) + count as u64);
     let mut planted = 0;
     while planted < count {
         let files = rng.choice(&targets).unwrap();
