@@ -8,15 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde_json::Value;
 
+use crate::builder::Builder;
 use crate::built::{Built, Problem};
 use crate::flux::{Paths, Stores, Sync, Variables, is_sync};
-use crate::kustomize::{self, Build, Kustomization, Library};
-use crate::prepared::{Extent, Prepared};
+use crate::kustomize::{Build, Kustomization, Library};
+use crate::prepared::Prepared;
 use crate::recognise::Content;
-use crate::survey::{Member, Survey};
-use crate::written::Memo;
+use crate::survey::Survey;
 
 /// Kustomizations of Flux that lead to further ones.
 const MAX_CHAIN: usize = 32;
@@ -57,12 +56,12 @@ pub(crate) fn deliveries(
         unseen.extend(syncs.map(|sync| ((*path).clone(), sync)));
     }
     let mut router = Router {
+        builder: Builder::new(library, survey, paths.has_ignores),
         library,
         survey,
         paths,
         given,
         stores: Stores::default(),
-        builds: Memo::default(),
         reached: HashSet::new(),
         followed: HashSet::new(),
         done: Vec::new(),
@@ -78,8 +77,7 @@ struct Router<'a> {
     paths: Paths<'a>,
     given: Variables,
     stores: Stores,
-    /// By folder, and by what Flux adds.
-    builds: Memo<(PathBuf, String), Arc<Build>>,
+    builder: Builder<'a>,
     /// The files that have gone into some build.
     reached: HashSet<PathBuf>,
     /// The top, the folder and the key of each Kustomization that was followed.
@@ -157,17 +155,12 @@ impl Router<'_> {
 
     fn start(&mut self, paths: &BTreeSet<PathBuf>) {
         let builds = paths.par_iter().map(|path| {
-            let build = match self.survey.kustomizations.get(path) {
-                Some(kustomization) => self.build(kustomization),
-                None if self.is_spare_patch(path) => plain(path, Extent::Patch),
-                None => plain(path, Extent::Whole),
-            };
             let route = Route {
                 top: path.as_path().into(),
                 is_bootstrapped: false,
                 sync: None,
             };
-            (build, route)
+            (self.builder.of_start(path), route)
         });
         self.follow(builds.collect());
     }
@@ -187,7 +180,7 @@ impl Router<'_> {
 
     /// A Kustomization that applies its own folder may be patched there.
     fn as_built(&self, written: &Sync) -> Option<Sync> {
-        let builds = self.builds_of(written, true);
+        let builds = self.builder.of_sync(written, true);
         let built = builds.iter().flat_map(|build| self.syncs_in(build));
         built
             .flat_map(|built| self.paths.sync(&built))
@@ -226,7 +219,7 @@ impl Router<'_> {
             self.followed.insert(key)
         });
         let each = syncs.into_par_iter().flat_map_iter(|(sync, mut route)| {
-            let builds = self.builds_of(&sync, route.is_bootstrapped);
+            let builds = self.builder.of_sync(&sync, route.is_bootstrapped);
             route.sync = Some(Arc::new(sync));
             builds.into_iter().map(move |build| (build, route.clone()))
         });
@@ -267,88 +260,6 @@ impl Router<'_> {
         syncs
     }
 
-    fn builds_of(&self, sync: &Sync, is_bootstrapped: bool) -> Vec<Arc<Build>> {
-        let own = self.survey.kustomizations.get(&sync.folder);
-        if own.is_none() && self.library.has_kustomization(&sync.folder) {
-            // It is excluded or ignored.
-            return Vec::new();
-        }
-        let mut members = match own {
-            Some(own) => vec![Member::Kustomization(own)],
-            None => self.survey.members(&sync.folder),
-        };
-        // Flux gives kustomize every YAML file of a folder that has no kustomization. But unless the
-        // whole chain is at hand, it is not known which of them its source holds.
-        let is_exact =
-            own.is_none() && is_bootstrapped && !self.paths.has_ignores && !sync.has_root_path();
-        members.retain(|member| match member {
-            Member::File(path, _) if is_exact => path.extension().is_none_or(|it| it != "json"),
-            Member::File(_, content) => *content == Content::Manifest,
-            Member::Kustomization(_) => true,
-        });
-        if !sync.has_edits() && !is_exact {
-            let each = members.into_par_iter().map(|member| match member {
-                Member::Kustomization(kustomization) => self.build(kustomization),
-                Member::File(path, _) => plain(path, Extent::Whole),
-            });
-            return each.collect();
-        }
-        let edited = || {
-            let mut root = match own {
-                Some(own) => Kustomization::clone(own),
-                None => self.made_up(sync, &members),
-            };
-            sync.edit(self.library, &mut root);
-            Arc::new(kustomize::build(self.library, Arc::new(root)))
-        };
-        vec![self.builds.get(
-            (
-                sync.folder.clone(),
-                format!("{is_exact}{}", sync.edits_key()),
-            ),
-            edited,
-        )]
-    }
-
-    /// The kustomization that Flux writes into a folder that has none.
-    fn made_up(&self, sync: &Sync, members: &[Member<'_>]) -> Kustomization {
-        let paths = members.iter().map(|member| match member {
-            Member::Kustomization(kustomization) => kustomization.folder.to_string_lossy(),
-            Member::File(path, _) => path.to_string_lossy(),
-        });
-        let mut root = Kustomization::empty(&sync.folder);
-        let resources = Value::from_iter(paths);
-        root.add_field(self.library, "resources", &resources, sync.spot("path"));
-        root
-    }
-
-    fn build(&self, root: &Arc<Kustomization>) -> Arc<Build> {
-        let build = || Arc::new(kustomize::build(self.library, root.clone()));
-        self.builds.get((root.folder.clone(), String::new()), build)
-    }
-
-    /// Scaffolds come with patches that their kustomization lists only in a comment. The assertions
-    /// of kuttl's tests are no more than parts of objects either.
-    fn is_spare_patch(&self, path: &Path) -> bool {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let step = stem
-            .split_once('-')
-            .filter(|(number, _)| number.parse::<u32>().is_ok());
-        let is_assertion =
-            step.is_some_and(|(_, rest)| rest.starts_with("assert") || rest == "errors");
-        if is_assertion || stem == "patch" {
-            return true;
-        }
-        let mut folders = path.ancestors().skip(1);
-        let Some(folder) = folders.find(|it| self.survey.kustomizations.contains_key(*it)) else {
-            return false;
-        };
-        let below = path.strip_prefix(folder).unwrap_or(path);
-        let below = below.to_string_lossy().to_lowercase();
-        let mut words = below.split(|c: char| !c.is_alphabetic());
-        words.any(|word| matches!(word, "patch" | "patches"))
-    }
-
     fn variables(&self, route: &Route) -> Option<Variables> {
         let (top, given) = (&route.top, &self.given);
         let has_given = *given != Variables::default();
@@ -386,11 +297,4 @@ impl Router<'_> {
         });
         deliveries
     }
-}
-
-fn plain(path: &Path, extent: Extent) -> Arc<Build> {
-    Arc::new(Build {
-        loose: vec![(path.to_owned(), extent)],
-        ..Build::default()
-    })
 }

@@ -13,11 +13,13 @@
 //! ```
 
 mod account;
+mod builder;
 mod built;
 pub mod chart;
 mod delivery;
 mod deployable;
 mod flux;
+mod gather;
 mod kustomize;
 mod listing;
 mod prepared;
