@@ -191,6 +191,7 @@ impl Run<'_> {
         self.snapshot.clear();
         let leftovers =
             inventory.edit(|contents| self.prepared.leftovers(contents, &lock(&self.current)));
+        let causes = self.prepared.pruning_causes(&leftovers, &lock(&self.walk));
         let pruned = Removal::prune(session, inventory, leftovers).run().await;
         for retained in &pruned.retained {
             let slot = Slot::managed(&retained.object);
@@ -199,7 +200,12 @@ impl Run<'_> {
         let counts = self.set_postponed_counts(&pruned.deleted);
         let counts = session.within_limits(counts).await;
         applied.objects = self.table.objects();
-        applied.objects.extend(pruned.as_applied());
+        for mut object in pruned.as_applied() {
+            if object.note.is_none() {
+                object.note = causes.get(&object.object).cloned();
+            }
+            applied.objects.push(object);
+        }
         session.commit_last(inventory, pruned.stop).await?;
         if let Err(error) = pruned.into_result() {
             return Err(error.about("all is applied, but pruning is not complete"));

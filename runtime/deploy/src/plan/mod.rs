@@ -28,7 +28,7 @@ use crate::progress::Subject;
 use crate::remove::{self, Deletion, HANDFUL, Removal};
 use crate::session::Session;
 use crate::util::lock;
-use crate::{Action, Error, Result};
+use crate::{Action, Error, ObjectId, Result};
 
 const UNKNOWN: &str = "(known after apply)";
 
@@ -114,10 +114,10 @@ pub(crate) async fn plan_from(
     refusals::downgrade_uncertain_refusals(&mut plan.changes);
     planner.trigger_upgrade_hooks(&mut plan.changes);
     if with_pruning {
-        let pruning = planner.plan_pruning(&state).await;
+        let (pruning, causes) = planner.plan_pruning(&state).await;
         let pruned = pruning.deleted.len() + pruning.uninstalled;
         plan.prunes_most = pruned > HANDFUL && pruned * 2 > size + pruning.uninstalled;
-        plan.changes.extend(removals(pruning));
+        plan.changes.extend(removals(pruning, &causes));
     }
     if plan.prunes_most {
         let warning = "most of it would be pruned, counting what releases uninstall";
@@ -141,16 +141,17 @@ pub(crate) async fn plan_from(
 pub(crate) async fn plan_delete(session: &Session) -> Result<Plan> {
     let inventory = session.load_inventory().await?;
     Ok(Plan {
-        changes: removals(remove::dry_run(session, &inventory).await?),
+        changes: removals(remove::dry_run(session, &inventory).await?, &HashMap::new()),
         warnings: session.reporter.warnings(),
         basis: inventory.version,
         ..Plan::default()
     })
 }
 
-fn removals(deletion: Deletion) -> Vec<Change> {
+fn removals(deletion: Deletion, causes: &HashMap<ObjectId, String>) -> Vec<Change> {
     let delete = |object| Change {
         interruption: Some("it is deleted".to_owned()),
+        note: causes.get(&object).cloned(),
         ..Change::new(object, Action::Delete)
     };
     let mut changes: Vec<_> = deletion.deleted.into_iter().map(delete).collect();
@@ -186,7 +187,8 @@ impl Planner<'_> {
         });
     }
 
-    async fn plan_pruning(&self, state: &State) -> Deletion {
+    /// What would be pruned, and why each object would.
+    async fn plan_pruning(&self, state: &State) -> (Deletion, HashMap<ObjectId, String>) {
         let inventory = self.inventory;
         let mut stale = Vec::new();
         for record in inventory.edit(|contents| self.prepared.leftovers(contents, &state.current)) {
@@ -197,7 +199,8 @@ impl Planner<'_> {
                 stale.push(record);
             }
         }
+        let causes = self.prepared.pruning_causes(&stale, &lock(&self.walk));
         let removal = Removal::prune(self.session, inventory, stale);
-        removal.dry_run().await.0
+        (removal.dry_run().await.0, causes)
     }
 }

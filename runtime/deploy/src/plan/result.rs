@@ -48,8 +48,8 @@ pub struct Change {
     pub interruption: Option<String>,
     /// Why it would fail, if that is known.
     pub refusal: Option<String>,
-    /// Why it is retained, what is uncertain about it, or how a CRD's schema changes. It may have
-    /// several lines.
+    /// Why it is pruned or retained, what is uncertain about it, or how a CRD's schema changes. It
+    /// may have several lines.
     pub note: Option<String>,
     #[serde(skip)]
     pub(crate) refusal_kind: Option<ErrorKind>,

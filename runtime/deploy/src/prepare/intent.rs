@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdsmith_runtime_graph::blueprint::{Role, Variables};
+use crdsmith_runtime_graph::blueprint::{Exclusion, Role, Variables, Walk};
 use crdsmith_schema::FieldPath;
 
 use super::{ObjectIndex, Prepared};
@@ -117,11 +117,37 @@ impl Prepared {
         let indices = self.indices_by_id();
         let constant = |name: &str| {
             let value = variables.get(name)?;
-            let role = indices.get(name).map(|&index| &self.node(index).role);
+            let node = indices.get(name).map(|&index| self.node(index));
+            if value.is_left_out {
+                return node?.is_optional_in_status.then_some(value);
+            }
+            let role = node.map(|node| &node.role);
             let is_empty_loop = value.value.as_array().is_some_and(Vec::is_empty);
             (matches!(role, None | Some(Role::Step(_))) || is_empty_loop).then_some(value)
         };
         Some(StoredStatus::new(self.blueprint.status.as_ref()?, constant))
+    }
+
+    /// Why each of the `leftovers` is pruned, once the `walk` is over.
+    pub(crate) fn pruning_causes(
+        &self,
+        leftovers: &[Record],
+        walk: &Walk<'_>,
+    ) -> HashMap<ObjectId, String> {
+        let indices = self.indices_by_id();
+        let mut causes = HashMap::new();
+        for record in leftovers {
+            let index = indices.get(&*record.node);
+            let cause = match index.and_then(|&index| walk.exclusion(index)) {
+                Some(Exclusion::Condition) => "its condition is false".to_owned(),
+                Some(Exclusion::Need(need)) => {
+                    format!("it needs {}, which is left out", self.node(need).label)
+                }
+                Some(Exclusion::Caller) | None => "it has left the graph".to_owned(),
+            };
+            causes.insert(record.object.clone(), cause);
+        }
+        causes
     }
 
     /// The records of what has left the graph, given the `current` ones. Those that name no object

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::ids::{Ids, secret_variable};
 use super::print::{Names, print};
 use super::{Blueprint, CompiledNode, CompiledTemplate, INSTANCE, ReadinessChecks, Variables};
-use super::{order, singletons};
+use super::{guards, order, singletons};
 use crate::error::{Error, ErrorExt, Result, bail, definition_error, require_valid};
 use crate::model::{Assertion, Check, Entry, Graph, Role, Snapshot, UpdatePolicy};
 
@@ -38,11 +38,21 @@ impl Blueprint {
             compiler.secret_indices.clear();
         }
 
+        let status = composition.map(|info| &info.status);
+        let optional = guards::check(&entries, &compiler.indices, compiler.instance, status);
         let mut nodes = Vec::new();
         for (index, entry) in entries.into_iter().enumerate() {
             let label = entry.label();
             let node = compiler.node(entry, compiler.ids[index].clone(), &mut ids);
             nodes.push(node.map_err(|error| error.about(label))?);
+        }
+        // A fault in an expression may be why a guard is not recognised, so it is reported first.
+        let optional = optional?;
+        for (index, needs) in optional.by_node {
+            nodes[index].optional_needs = needs;
+        }
+        for index in optional.of_status {
+            nodes[index].is_optional_in_status = true;
         }
         order::add_implied_edges(&mut nodes, namespace);
         let nodes = order::sort(nodes)?;
@@ -181,6 +191,8 @@ impl Compiler {
             conditions,
             loops,
             needs: take(&mut self.needs),
+            optional_needs: BTreeSet::new(),
+            is_optional_in_status: false,
             implied: BTreeSet::new(),
             readiness: readiness(&entry).map_err(|error| error.about("in its readiness check"))?,
             info: entry.info,

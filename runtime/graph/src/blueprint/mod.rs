@@ -21,6 +21,8 @@
 //! ```
 
 mod compile;
+mod condition;
+mod guards;
 pub(crate) mod ids;
 mod order;
 mod print;
@@ -47,7 +49,7 @@ use serde_json::Value;
 pub use template::{CompiledTemplate, TextOrCel};
 pub use validate::ValidatedObject;
 pub use value::{INSTANCE, PartialValue, Variables};
-pub use walk::Walk;
+pub use walk::{Exclusion, Walk};
 
 pub use crate::model::{ReadyFn, Role, Singleton, UpdatePolicy};
 
@@ -106,8 +108,13 @@ pub struct CompiledNode {
     pub conditions: Vec<CompiledTemplate>,
     /// Each loop's variable and list; several give every combination.
     pub loops: Vec<(String, CompiledTemplate)>,
-    /// The nodes that it reads or was put after, by index. It is left out when one of them is.
+    /// The nodes that it reads or was put after, by index. It is left out when one of them is,
+    /// unless that one is optional.
     pub needs: BTreeSet<usize>,
+    /// Those of its needs that it does without when they are left out.
+    pub optional_needs: BTreeSet<usize>,
+    /// Whether the status has a guarded read of it, which has a value even when it is left out.
+    pub is_optional_in_status: bool,
     /// The graph's Namespace that it lives in, and the graph's CRD that defines it.
     pub implied: BTreeSet<usize>,
     /// When its objects are ready.

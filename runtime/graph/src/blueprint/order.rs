@@ -96,7 +96,7 @@ pub(super) fn sort(mut nodes: Vec<CompiledNode>) -> Result<Vec<CompiledNode>> {
             .with_help("replace one reference by a literal, or drop one `after`")
     })?;
     for node in &mut nodes {
-        for edges in [&mut node.needs, &mut node.implied] {
+        for edges in [&mut node.needs, &mut node.optional_needs, &mut node.implied] {
             *edges = edges.iter().map(|&index| ranks[index]).collect();
         }
     }

@@ -15,7 +15,7 @@ use serde_json::Value;
 use crate::error::{Error, ErrorExt, Result, bail};
 
 /// CEL's parsers stop at about this depth too.
-const MAX_DEPTH: usize = 200;
+pub(super) const MAX_DEPTH: usize = 200;
 
 /// Gives the names that an expression's variables have in its graph.
 pub(super) trait Names {

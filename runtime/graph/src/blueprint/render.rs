@@ -214,6 +214,14 @@ impl CompiledTemplate {
 }
 
 impl CompiledNode {
+    /// Whether one of its conditions is known to be false.
+    pub(super) fn has_false_condition(&self, variables: &Variables) -> bool {
+        self.conditions.iter().any(|condition| {
+            let rendered = condition.render_for(Some(self), variables, &[]);
+            rendered.is_ok_and(|rendered| rendered.value == false)
+        })
+    }
+
     /// The objects that this node stands for, given what is known of the others.
     pub(super) fn expand(&self, variables: &Variables) -> Result<Expansion> {
         let render = |template: &CompiledTemplate| template.render_for(Some(self), variables, &[]);

@@ -25,6 +25,8 @@ pub struct PartialValue {
     pub complete: bool,
     /// Whether it comes from the instance alone, so that it will never get a field that it lacks.
     pub is_given: bool,
+    /// Whether it stands in for a node that is left out, so that guarded reads find nothing in it.
+    pub is_left_out: bool,
 }
 
 impl PartialValue {

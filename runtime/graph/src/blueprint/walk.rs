@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crdsmith_cel::Program;
+use serde_json::json;
 
 use super::{Blueprint, CompiledTemplate, Expansion, PartialValue, Role, Variables};
 use crate::error::{ErrorExt, Result};
@@ -15,8 +16,19 @@ use crate::error::{ErrorExt, Result};
 pub struct Walk<'a> {
     blueprint: &'a Blueprint,
     variables: Variables,
-    is_excluded: Vec<bool>,
+    exclusions: Vec<Option<Exclusion>>,
     is_read: Vec<bool>,
+}
+
+/// Why a node is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exclusion {
+    /// One of its conditions is false.
+    Condition,
+    /// It needs the node of this index, which is left out.
+    Need(usize),
+    /// The caller [excluded](Walk::exclude) it, or a node that it needs.
+    Caller,
 }
 
 impl<'a> Walk<'a> {
@@ -35,7 +47,7 @@ impl<'a> Walk<'a> {
         Self {
             blueprint,
             variables,
-            is_excluded: vec![false; nodes.len()],
+            exclusions: vec![None; nodes.len()],
             is_read,
         }
     }
@@ -43,17 +55,18 @@ impl<'a> Walk<'a> {
     /// The objects that a node stands for, given what has been published so far. It may be asked
     /// again when more is known.
     ///
-    /// A node is left out if one of its conditions is false, or a node that it needs is left out.
+    /// A node is left out if one of its conditions is false, or a node that it cannot do without is
+    /// left out.
     pub fn expand(&mut self, index: usize) -> Result<Expansion> {
         let node = &self.blueprint.nodes[index];
-        self.is_excluded[index] |= node.needs.iter().any(|&need| self.is_excluded[need]);
-        if self.is_excluded[index] {
+        if let Some(cause) = self.exclusions[index].or_else(|| self.inherited_exclusion(index)) {
+            self.leave_out(index, cause);
             return Ok(Expansion::Excluded);
         }
         let expansion = node.expand(&self.variables);
         let expansion = expansion.map_err(|error| error.about(&node.label))?;
         match &expansion {
-            Expansion::Excluded => self.exclude(index),
+            Expansion::Excluded => self.leave_out(index, Exclusion::Condition),
             Expansion::Undecided(_) => {}
             Expansion::Objects(objects) => node.check_secret_keys(objects)?,
         }
@@ -62,7 +75,39 @@ impl<'a> Walk<'a> {
 
     /// Leaves a node out whatever its conditions say, and with it all that need it.
     pub fn exclude(&mut self, index: usize) {
-        self.is_excluded[index] = true;
+        self.leave_out(index, Exclusion::Caller);
+    }
+
+    /// Why a node is left out, if it has been found to be.
+    pub fn exclusion(&self, index: usize) -> Option<Exclusion> {
+        self.exclusions[index]
+    }
+
+    fn inherited_exclusion(&self, index: usize) -> Option<Exclusion> {
+        let node = &self.blueprint.nodes[index];
+        let cause = node
+            .needs
+            .iter()
+            .find_map(|&need| match self.exclusions[need]? {
+                // Its conditions may well hold, so a guard would give the wrong value.
+                Exclusion::Caller => Some(Exclusion::Caller),
+                _ if node.optional_needs.contains(&need) => None,
+                _ => Some(Exclusion::Need(need)),
+            })?;
+        if cause != Exclusion::Caller && node.has_false_condition(&self.variables) {
+            return Some(Exclusion::Condition);
+        }
+        Some(cause)
+    }
+
+    fn leave_out(&mut self, index: usize, cause: Exclusion) {
+        self.exclusions[index] = Some(cause);
+        if cause != Exclusion::Caller {
+            let is_loop = !self.blueprint.nodes[index].loops.is_empty();
+            let mut nothing = PartialValue::complete(if is_loop { json!([]) } else { json!({}) });
+            nothing.is_left_out = true;
+            self.publish(index, nothing);
+        }
     }
 
     /// Whether another node or the status may read this node. If not, publishing it does nothing.

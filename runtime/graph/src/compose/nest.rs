@@ -127,17 +127,34 @@ impl<K: Composable> Nested<K> {
         }
         self.clone()
     }
+
+    /// Makes its objects wait for `other` if that is included. They stay if it is left out.
+    pub fn after_if_included(&self, other: &impl Dependency) -> Self {
+        let keys: Vec<_> = other.nodes().iter().map(|node| node.key).collect();
+        for entry in &self.inner.entries {
+            lock(entry).after_if_included.extend(&keys);
+        }
+        self.after(other)
+    }
+
+    /// Makes its objects wait for `other`, and leaves them out when that is left out.
+    pub fn only_with(&self, other: &impl Dependency) -> Self {
+        for entry in &self.inner.entries {
+            Node::<Expr<Value>>::of(entry.clone()).only_with(other);
+        }
+        self.clone()
+    }
 }
 
-/// Its objects that have no condition of their own: waiting for one that is left out would leave
-/// the waiter out too.
+/// Its objects that have no condition of their own, so that a waiter need not say what happens
+/// without the others.
 impl<K> Dependency for Nested<K> {
     fn nodes(&self) -> Vec<Node<Expr<Value>>> {
         self.awaited.clone()
     }
 }
 
-/// The entries that neither have a condition nor need an entry that has one.
+/// The entries that neither have a condition nor go only with an entry that has one.
 fn unconditional(entries: &[Shared<Entry>]) -> Vec<Node<Expr<Value>>> {
     let mut dependents = HashMap::<Key, Vec<Key>>::new();
     let mut pending = Vec::new();
@@ -146,7 +163,7 @@ fn unconditional(entries: &[Shared<Entry>]) -> Vec<Node<Expr<Value>>> {
         if !entry.conditions.iter().all(always_holds) {
             pending.push(entry.key);
         }
-        for need in needs(&entry) {
+        for &need in &entry.only_with {
             dependents.entry(need).or_default().push(entry.key);
         }
     }
@@ -163,24 +180,6 @@ fn unconditional(entries: &[Shared<Entry>]) -> Vec<Node<Expr<Value>>> {
 fn always_holds(condition: &Tree) -> bool {
     let constant = CompiledTemplate::constant(condition);
     matches!(constant, Some(CompiledTemplate::Literal(Value::Bool(true))))
-}
-
-/// What an entry's template and lists read, and what it was put after.
-fn needs(entry: &Entry) -> Vec<Key> {
-    let mut keys = entry.after.clone();
-    for tree in entry
-        .loops
-        .iter()
-        .map(|(_, list)| list)
-        .chain([&entry.tree])
-    {
-        for expression in tree.expressions(|_| true) {
-            if let Expression::Variable(key) | Expression::SecretHolder { key, .. } = expression {
-                keys.push(*key);
-            }
-        }
-    }
-    keys
 }
 
 impl<K> Clone for Nested<K> {

@@ -96,6 +96,7 @@ impl<'a> Importer<'a> {
         entry.key = self.keys[id];
         entry.id = (!BUILT_IN.contains(&id)).then(|| id.to_owned());
         entry.decodes_secrets = true;
+        entry.goes_with_needs = true;
         for awaited in waits.iter().flat_map(Program::variables) {
             if resource.loops().all(|own| own.variable != awaited) {
                 entry.after.extend(self.keys.get(awaited));

@@ -66,6 +66,12 @@ pub struct Entry {
     pub info: Option<&'static KindInfo>,
     /// The nodes that it waits for without reading them.
     pub after: Vec<Key>,
+    /// Those of `after` that it does without when they are left out.
+    pub after_if_included: Vec<Key>,
+    /// Those of `after` that it is left out with.
+    pub only_with: Vec<Key>,
+    /// Whether it is left out with any node that it needs, guarded or not, as under kro.
+    pub goes_with_needs: bool,
     /// It is included only if all of these hold.
     pub conditions: Vec<Tree>,
     /// Each loop's variable and list; several give every combination.
@@ -96,6 +102,9 @@ impl Entry {
             tree,
             info: None,
             after: Vec::new(),
+            after_if_included: Vec::new(),
+            only_with: Vec::new(),
+            goes_with_needs: false,
             conditions: Vec::new(),
             loops: Vec::new(),
             ready_when: None,

@@ -70,13 +70,32 @@ impl<R: Reference> Node<R> {
     }
 
     /// Waits for `other` to be ready, although nothing here reads it.
+    ///
+    /// If `other` may be left out while this object's own conditions hold, call
+    /// [`after_if_included`](Self::after_if_included) or [`only_with`](Self::only_with) instead.
     pub fn after(&self, other: &impl Dependency) -> Self {
         let others = other.nodes();
         self.edit(|entry| entry.after.extend(others.iter().map(|node| node.key)))
     }
 
-    /// Includes the object only if `condition` holds. What reads it, or comes after it, is left out
-    /// with it.
+    /// Waits for `other` if that is included, and stays if it is left out.
+    pub fn after_if_included(&self, other: &impl Dependency) -> Self {
+        let keys: Vec<_> = other.nodes().iter().map(|node| node.key).collect();
+        self.after(other)
+            .edit(|entry| entry.after_if_included.extend(keys))
+    }
+
+    /// Waits for `other`, and is left out when that is. It may then read `other` with no guard.
+    pub fn only_with(&self, other: &impl Dependency) -> Self {
+        let keys: Vec<_> = other.nodes().iter().map(|node| node.key).collect();
+        self.after(other).edit(|entry| entry.only_with.extend(keys))
+    }
+
+    /// Includes the object only if `condition` holds.
+    ///
+    /// An object that reads it must say what happens otherwise, or the graph is refused. It stays
+    /// if it guards each read with `unwrap_or`, `is_set`, or `then_else` on this condition. It is
+    /// left out too if it has this condition itself, or calls [`only_with`](Self::only_with).
     pub fn when(&self, condition: impl Input<bool>) -> Self {
         let condition = Tree::of(condition);
         self.edit(|entry| entry.conditions.push(condition))

@@ -91,7 +91,7 @@ fn leaves_no_edge_that_would_exclude_too_much() {
     let all = resources(&app(|graph, this| {
         let home = graph.add(namespace("apps")).when(this.spec().enabled());
         graph.add(config_map("inside").in_namespace("apps"));
-        graph.external::<refs::Secret>("login").after(&home);
+        graph.external::<refs::Secret>("login").only_with(&home);
     }));
     assert_eq!(
         all[1]["template"]["metadata"],

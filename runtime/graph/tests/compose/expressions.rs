@@ -183,8 +183,10 @@ fn conditions_spread_and_loops_repeat() {
         let site = graph
             .add(config_map("site").data([("host", spec.host().value())]))
             .when(spec.host().is_set());
-        graph.add(config_map("reader").data([("of", site.name())]));
-        graph.add(config_map("follower")).after(&site);
+        graph
+            .add(config_map("reader").data([("of", site.name())]))
+            .only_with(&site);
+        graph.add(config_map("follower")).only_with(&site);
         let regional = graph.add_each(spec.regions(), |region| {
             config_map(text!("{}-{}", this.name(), region))
         });

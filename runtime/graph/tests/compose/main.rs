@@ -9,6 +9,7 @@ mod app;
 mod derive;
 mod export;
 mod expressions;
+mod guards;
 mod import;
 mod nesting;
 mod random;

@@ -15,7 +15,9 @@ fn inner() -> Composition<App> {
         let main = graph.add(config_map(this.name()).data(data)).id("main");
         let site = config_map(text!("{}-{}", this.name(), spec.host().value()));
         let site = graph.add(site).when(spec.host().is_set());
-        graph.add(config_map(text!("{}-reader", site.name())));
+        graph
+            .add(config_map(text!("{}-reader", site.name())))
+            .only_with(&site);
         AppStatus::factory()
             .text(main.data().get("count"))
             .number(spec.count() + 1)

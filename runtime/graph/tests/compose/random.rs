@@ -22,8 +22,10 @@ const TEXTS: [&str; 8] = [
 struct Maker {
     rng: Rng,
     spec: AppSpecRef,
-    /// What the objects so far offer to read.
-    readable: Vec<Expr<String>>,
+    /// What the objects so far offer to read, each with the nodes that it comes from.
+    readable: Vec<(Expr<String>, Vec<Node<Expr<Value>>>)>,
+    /// The nodes that the next object reads.
+    read: Vec<Node<Expr<Value>>>,
     nodes: Vec<Node<Expr<Value>>>,
     /// Whether to read fields that only the server fills in.
     is_live: bool,
@@ -36,11 +38,7 @@ impl Maker {
             0 => Template::<String>::new(literal).to_ref(),
             1 => self.spec.title(),
             2 => self.spec.host().unwrap_or(literal),
-            3 | 4 => self
-                .rng
-                .choice(&self.readable)
-                .cloned()
-                .unwrap_or(self.spec.title()),
+            3 | 4 => self.field(),
             5 => text!(
                 "{}{}{}",
                 self.text(depth - 1),
@@ -54,6 +52,14 @@ impl Maker {
             7 => self.optional(depth - 1).to_ref().unwrap_or(literal),
             _ => cel::<String>("text.upperAscii() + '}'", [("text", self.text(depth - 1))]),
         }
+    }
+
+    fn field(&mut self) -> Expr<String> {
+        let Some((field, nodes)) = self.rng.choice(&self.readable).cloned() else {
+            return self.spec.title();
+        };
+        self.read.extend(nodes);
+        field
     }
 
     fn optional(&mut self, depth: u8) -> Template<String> {
@@ -90,10 +96,10 @@ impl Maker {
     }
 
     fn add(&mut self, graph: &mut Graph, name: Expr<String>, may_nest: bool) {
-        let mut earlier = self.rng.choice(&self.nodes).cloned();
-        if earlier.is_some() && self.rng.u8(..3) > 0 {
-            earlier = None;
+        if self.rng.u8(..3) == 0 {
+            self.read.extend(self.rng.choice(&self.nodes).cloned());
         }
+        let mut fields = Vec::new();
         let condition = if self.rng.u8(..4) == 0 {
             self.flag(1)
         } else {
@@ -106,8 +112,7 @@ impl Maker {
                     .ports([port])
                     .with_annotation("note", self.optional(1));
                 let node: Node<refs::Service> = graph.add(object);
-                self.readable
-                    .extend(self.is_live.then(|| node.spec().session_affinity()));
+                fields.extend(self.is_live.then(|| node.spec().session_affinity()));
                 node.nodes()
             }
             1 => {
@@ -116,7 +121,7 @@ impl Maker {
                     config_map(text!("{}-{}", name, &region))
                         .data([("v", text!("{}{}", region, value))])
                 });
-                self.readable.extend(self.is_live.then(|| {
+                fields.extend(self.is_live.then(|| {
                     all.map::<String, _>(|object| object.data().get("v"))
                         .to_ref()
                         .join(",")
@@ -136,19 +141,28 @@ impl Maker {
                         given,
                     )
                     .when(&condition);
-                self.readable.push(nested.status().text().value());
+                for earlier in self.read.drain(..) {
+                    nested.only_with(&earlier);
+                }
+                let text = nested.status().text().value();
+                self.readable.push((text, nested.nodes()));
                 return self.nodes.extend(nested.nodes());
             }
             _ => {
                 let node = graph.add(
                     config_map(name).data(map! { "a" => self.text(2), "b" => self.optional(1) }),
                 );
-                self.readable.extend([node.name(), node.data().get("a")]);
+                fields.extend([node.name(), node.data().get("a")]);
                 node.nodes()
             }
         };
+        for field in fields {
+            self.readable.push((field, added.clone()));
+        }
         for node in added {
-            earlier.iter().for_each(|earlier| _ = node.after(earlier));
+            for earlier in self.read.drain(..) {
+                node.only_with(&earlier);
+            }
             self.nodes.push(node.when(&condition));
         }
     }
@@ -160,10 +174,11 @@ fn generate(seed: u64, is_live: bool, may_nest: bool) -> Composition<App> {
             rng: Rng::with_seed(seed),
             spec: this.spec(),
             readable: Vec::new(),
+            read: Vec::new(),
             nodes: Vec::new(),
             is_live,
         };
-        graph.add(config_map(this.name()));
+        let main = graph.add(config_map(this.name()));
         (0..maker.rng.u8(2..7)).for_each(|index| {
             maker.add(
                 graph,
@@ -171,8 +186,11 @@ fn generate(seed: u64, is_live: bool, may_nest: bool) -> Composition<App> {
                 may_nest,
             )
         });
+        // A parent reads this with no guard, and kro takes no guarded read in a status.
+        let field = if may_nest { maker.field() } else { main.name() };
+        maker.readable.clear();
         AppStatus::factory()
-            .text(maker.text(1))
+            .text(text!("{}{}", field, maker.text(1)))
             .number(maker.number(1))
     })
 }

@@ -5,12 +5,13 @@ use crdsmith_runtime::prelude::*;
 use crdsmith_runtime_graph::blueprint::{Blueprint, Expansion, PartialValue, Walk};
 use serde_json::{Value, json};
 
-/// `reader` reads `source`, `follower` comes after `reader`, and `bystander` needs nothing.
+/// `reader` reads `source`, `follower` goes with `reader`, and `bystander` needs nothing.
 fn blueprint(has_source: bool) -> Blueprint {
     let mut graph = Graph::new("walk");
     let source = graph.add(config_map("source")).when(has_source);
     let reader = graph.add(config_map("reader").data([("uid", source.metadata().uid())]));
-    graph.add(config_map("follower")).after(&reader);
+    reader.only_with(&source);
+    graph.add(config_map("follower")).only_with(&reader);
     graph.add(config_map("bystander"));
     Blueprint::new(&graph, None).unwrap()
 }

@@ -40,7 +40,7 @@ async fn lists_sums_up_and_deletes_its_own_instances() {
     assert_eq!((json!(one.text), one.number), (address, Some(7)));
     assert_eq!(
         sites.deploy("two", spec(json!({}))).await.unwrap().number,
-        None
+        Some(7)
     );
     refused(
         sites.deploy("three", spec(json!({"count": -1}))).await,
@@ -240,4 +240,43 @@ async fn a_stored_status_holds_no_password_and_tells_of_a_failure() {
         stored.contains("login.metadata.name") && !stored.contains("hunter2"),
         "{stored}"
     );
+}
+
+#[tokio::test]
+#[ignore = "needs a control plane and the upstream CRDs"]
+async fn turning_an_object_off_keeps_its_guarded_readers() {
+    let composition = Composition::<App>::new(|graph, this| {
+        let db = graph.add(service("db").ports([service_port(80)]));
+        db.when(this.spec().enabled());
+        let address = db.spec().cluster_ip().unwrap_or("none");
+        graph.add(config_map("web").data([("db", &address)]));
+        graph.add(config_map("backup")).only_with(&db);
+        AppStatus::factory().text(address)
+    });
+    let (client, deployer, namespace) = setup("guards").await;
+    let apps = deployer.directly(&composition);
+    let maps = Objects::of(&client, "v1", "ConfigMap").await;
+    let on = apps.deploy("one", spec(json!({"enabled": true}))).await;
+    let address = on.unwrap().text.unwrap();
+    assert_ne!(address, "none");
+    let web = maps.get(Some(&namespace), "web").await.unwrap();
+    assert_eq!(web["data"]["db"], address);
+
+    let off = composition.instance("one", spec(json!({}))).unwrap();
+    let plan = deployer.plan(&off).await.unwrap().to_string();
+    assert!(
+        plan.contains("1 to update, 0 unchanged, 2 to delete"),
+        "{plan}"
+    );
+    assert!(plan.contains("its condition is false"), "{plan}");
+    assert!(
+        plan.contains("it needs Service db, which is left out"),
+        "{plan}"
+    );
+
+    deployer.apply(&off).await.unwrap();
+    let web = maps.get(Some(&namespace), "web").await.unwrap();
+    assert_eq!(web["data"]["db"], "none");
+    let stored = deployer.status("one").await.unwrap().status;
+    assert_eq!(stored, Some(json!({"text": "none"})));
 }

@@ -314,11 +314,13 @@ async fn pruning_follows_conditions_and_loops_and_keeps_what_is_persistent() {
         .apply(&graph(&["a", "b"], true))
         .await
         .unwrap();
-    let applied = world
-        .deployer()
-        .apply(&graph(&["b", "c"], false))
-        .await
-        .unwrap();
+    let smaller = graph(&["b", "c"], false);
+    let plan = world.deployer().plan(&smaller).await.unwrap();
+    let applied = world.deployer().apply(&smaller).await.unwrap();
+    for (index, cause) in [(2, "its condition is false"), (3, "it has left the graph")] {
+        assert_eq!(plan.changes[index].note.as_deref(), Some(cause));
+        assert_eq!(applied.objects[index].note.as_deref(), Some(cause));
+    }
     assert_eq!(
         actions(&applied),
         [

@@ -56,7 +56,7 @@ async fn all_are_resolved_before_the_first_write() {
                 "unused",
                 secret::from_env("CRDSMITH_NOT_SET_EITHER"),
             ))
-            .after(&never);
+            .only_with(&never);
         graph
     };
     let broken = graph("CRDSMITH_NOT_SET", Err("sealed"));

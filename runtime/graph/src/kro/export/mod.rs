@@ -144,7 +144,8 @@ impl<'a> Exporter<'a> {
         let mut dropped = HashSet::new();
         let mut conditional = HashSet::new();
         for node in nodes {
-            let needs: Vec<_> = node.needs.iter().map(|&need| &*nodes[need].id).collect();
+            let needs = node.needs.difference(&node.optional_needs);
+            let needs: Vec<_> = needs.map(|&need| &*nodes[need].id).collect();
             let is_literal = |condition| matches!(condition, &CompiledTemplate::Literal(_));
             if node.conditions.iter().any(CompiledTemplate::is_never)
                 || needs.iter().any(|need| dropped.contains(need))
@@ -169,6 +170,11 @@ impl<'a> Exporter<'a> {
             let help = "set its fields one by one, on its `factory()`";
             return Err(cannot("a status that is one reference", help));
         };
+        if let Some(node) = self.nodes.iter().find(|node| node.is_optional_in_status) {
+            let construct = format!("a field that has a value when {} is left out", node.label);
+            let help = "read that object with no guard, into a field that is an `Option`";
+            return Err(cannot(construct, help));
+        }
         for name in ["state", "conditions"] {
             if fields.contains_key(name) {
                 let construct = format!("a status field `{name}`, since it writes one itself");

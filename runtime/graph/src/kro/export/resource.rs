@@ -71,6 +71,16 @@ impl Exporter<'_> {
         if !node.readiness.closures.is_empty() {
             return refuse("a readiness closure", "give `ready_when` an expression");
         }
+        if let Some(&need) = node.optional_needs.first() {
+            let construct = format!(
+                "an object that stays when {} is left out: it leaves out every reader, guarded or \
+                 not",
+                self.nodes[need].label
+            );
+            let help = "compute the value from the spec and do not wait for that object, or call \
+                        `only_with`, or deploy directly";
+            return Err(cannot(construct, help));
+        }
         if !node.scopes.is_empty() {
             return refuse("scopes", "drop the scope; a singleton shares what it holds");
         }
