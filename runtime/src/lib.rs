@@ -31,7 +31,7 @@ pub use crdsmith_runtime_graph::{Dependency, Graph, Node, ReadyCheck};
 pub use {
     crdsmith_check::{Cause, Finding, Level, Outcome, Report, RuleSet, StoredObjects, Validator},
     crdsmith_runtime_core::{GraphReport, ObjectReport, Validate},
-    crdsmith_runtime_graph::secret,
+    crdsmith_runtime_graph::{LiveValues, Rendered, secret},
     crdsmith_schema::{FieldPath, Kind, KubernetesVersion, Source},
 };
 #[cfg(feature = "compose")]

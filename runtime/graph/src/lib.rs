@@ -12,6 +12,8 @@ mod error;
 #[cfg(feature = "validate")]
 pub mod manifests;
 #[cfg(feature = "validate")]
+mod rendered;
+#[cfg(feature = "validate")]
 pub mod secret;
 #[cfg(feature = "validate")]
 mod step;
@@ -28,3 +30,5 @@ pub mod kro;
 #[cfg(feature = "compose")]
 pub use compose::{Composable, Composition, Instance, InstanceRef, Nested, Overlay, SingletonRef};
 pub use model::{Dependency, Graph, Node, ReadyCheck};
+#[cfg(feature = "validate")]
+pub use rendered::{LiveValues, Rendered};

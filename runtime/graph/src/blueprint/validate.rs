@@ -53,9 +53,18 @@ impl Blueprint {
         variables: Variables,
         given: &Validator,
     ) -> Result<Vec<ValidatedObject<'_>>> {
+        self.validate_expansions(self.preview(variables)?, given)
+    }
+
+    /// Validates the objects of a walk that has been made, which has one expansion for each node.
+    pub(crate) fn validate_expansions(
+        &self,
+        expansions: Vec<Expansion>,
+        given: &Validator,
+    ) -> Result<Vec<ValidatedObject<'_>>> {
         let mut objects = Vec::new();
         let mut identities = HashSet::new();
-        for (node, expansion) in self.nodes.iter().zip(self.preview(variables)?) {
+        for (node, expansion) in self.nodes.iter().zip(expansions) {
             match (&node.role, expansion) {
                 (Role::Managed, Expansion::Undecided(_)) => {
                     objects.push((node, node.template.render(&Variables::default(), &[])?));

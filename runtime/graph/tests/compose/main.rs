@@ -13,6 +13,7 @@ mod guards;
 mod import;
 mod nesting;
 mod random;
+mod rendered;
 mod round_trip;
 mod rules;
 mod shop;
