@@ -67,6 +67,15 @@ impl Shape {
         }
     }
 
+    /// The shape of its items, if it is a list.
+    pub(crate) fn item(&self) -> Option<&Self> {
+        match self {
+            Self::List(item) => Some(item),
+            Self::Nullable(inner) | Self::Extern(_, inner) => inner.item(),
+            _ => None,
+        }
+    }
+
     /// This shape and those inside it.
     pub(crate) fn layers(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |shape| shape.inner())

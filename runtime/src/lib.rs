@@ -19,9 +19,9 @@
 pub use crdsmith_runtime_core::__private;
 pub use crdsmith_runtime_core::{
     Error, ErrorKind, Evaluator, Expr, Factory, GraphObject, Input, IntOrString, MetadataRef, Null,
-    ObjectFactory, ObjectReference, Optional, Readiness, ReadinessSource, Referable, Reference,
-    Rules, State, Template, UnknownFields, Unset, Verdict, VerdictDetails, cel, is_ready,
-    is_ready_by, k8s_openapi, kube, list, map, serde_json, template, text,
+    ObjectFactory, ObjectPointer, ObjectReference, Optional, Readiness, ReadinessSource, Referable,
+    Reference, Rules, State, Template, UnknownFields, Unset, Verdict, VerdictDetails, cel,
+    is_ready, is_ready_by, k8s_openapi, kube, list, map, serde_json, template, text,
 };
 #[cfg(feature = "client")]
 #[doc(inline)]

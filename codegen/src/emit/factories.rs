@@ -11,7 +11,7 @@ use super::docs::{self, Docs};
 use super::methods::Methods;
 use super::scope::Scope;
 use super::syntax::{literal, name, print, text};
-use super::{links, markdown, roots};
+use super::{links, markdown, pointers, roots};
 use crate::model::{Body, Origin, Type, TypeId};
 use crate::naming::Names;
 use crate::naming::members::{self, Setter};
@@ -55,15 +55,24 @@ pub(super) fn items(scope: &Scope<'_>, id: TypeId, uses: &[Use]) -> Result<Strin
     }
     let setters = members::setters(ty, scope.types);
     let mut methods = Methods::default();
+    let name_of = |setter| method(scope.types, scope.names, id, setter);
+    let mut taken: BTreeSet<String> = setters.iter().map(name_of).collect();
     for setter in &setters {
-        let name = method(scope.types, scope.names, id, setter);
+        let (name, path) = (name_of(setter), &setter.path);
+        let mut docs = setter_docs(scope, setter, &name);
         let input = scope.input_type(&setter.field.shape);
-        methods.setter(
-            &setter_docs(scope, setter, &name),
-            &name,
-            &setter.path,
-            &input,
-        );
+        let Some(item) = setter.field.shape.item() else {
+            methods.setter(&docs, &name, path, &input);
+            continue;
+        };
+        let mut appender = members::appender(&name);
+        while !taken.insert(appender.clone()) {
+            appender.push('_');
+        }
+        docs.push(&format!("Replaces the list; `{appender}` appends."));
+        methods.setter(&docs, &name, path, &input);
+        let docs = Docs::new(&format!("Appends to `{name}`."));
+        methods.appender(&docs, &appender, path, &scope.input_type(item));
     }
 
     let (factory, constructor) = (scope.name(id), constructor(scope, id, &setters, uses));
@@ -90,6 +99,7 @@ pub(super) fn items(scope: &Scope<'_>, id: TypeId, uses: &[Use]) -> Result<Strin
         let names = record.embeds.iter().map(|name| literal(name));
         items += &call_with("embeds", &target, names.collect());
     }
+    items += &pointers::item(scope, id);
     let reference = text(&scope.reference(id));
     if let Some(core) = scope.core_type(id) {
         items += &call("core_type", &[&factory, &reference, &literal(core)]);

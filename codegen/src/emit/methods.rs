@@ -12,10 +12,18 @@ pub(super) struct Methods(String);
 
 impl Methods {
     pub(super) fn setter(&mut self, docs: &Docs, name: &str, path: &[&str], input: &TokenStream) {
+        self.writer(docs, name, "put", path, input);
+    }
+
+    pub(super) fn appender(&mut self, docs: &Docs, name: &str, path: &[&str], item: &TokenStream) {
+        self.writer(docs, name, "append", path, item);
+    }
+
+    fn writer(&mut self, docs: &Docs, name: &str, verb: &str, path: &[&str], input: &TokenStream) {
         let input = text(input);
         let path: Vec<_> = path.iter().map(|field| literal(field)).collect();
         let signature = format!("pub fn {name}(self, value: impl rt::Input<{input}>) -> Self");
-        let body = format!("Self(self.0.put(&[{}], value))", path.join(", "));
+        let body = format!("Self(self.0.{verb}(&[{}], value))", path.join(", "));
         self.push(docs, &signature, &body);
     }
 

@@ -7,6 +7,7 @@ mod factories;
 mod links;
 mod markdown;
 mod methods;
+mod pointers;
 mod refs;
 mod roots;
 mod scope;

@@ -80,6 +80,11 @@ pub(crate) fn method(member: &str) -> String {
     }
 }
 
+/// The name of the setter that appends to a list, unless a field has taken it.
+pub(crate) fn appender(setter: &str) -> String {
+    format!("add_{}", setter.trim_end_matches('_'))
+}
+
 /// Fills in everything of a type's record but its name and paths.
 pub(crate) fn describe(
     ty: &Type<'_>,
@@ -159,6 +164,7 @@ struct Member {
     rename: Option<String>,
     /// Best first; never empty.
     candidates: Vec<String>,
+    is_list: bool,
 }
 
 impl Member {
@@ -169,6 +175,7 @@ impl Member {
             key: key.to_owned(),
             rename: field.rename.map(str::to_owned),
             candidates: vec![plain, escaped],
+            is_list: field.shape.item().is_some(),
         }
     }
 
@@ -197,6 +204,7 @@ impl Member {
             key: value.to_owned(),
             rename: None,
             candidates: vec![plain.clone(), plain + case],
+            is_list: false,
         }
     }
 
@@ -234,6 +242,17 @@ fn assign(
         }
     }
     taken.extend(reserved_later.iter().map(ToString::to_string));
+    // Nor may a newcomer take over a call that appends to a recorded list.
+    for member in members.iter().filter(|member| member.is_list) {
+        if recorded.is_some_and(|recorded| recorded.contains_key(&member.key))
+            && let Some(name) = names.get(&member.key)
+        {
+            let mut name = appender(name);
+            while !taken.insert(name.clone()) {
+                name.push('_');
+            }
+        }
+    }
     members.retain(|member| !names.contains_key(&member.key));
     members.sort_by(|a, b| a.rank().cmp(&b.rank()));
     // Every first candidate comes before any second one.

@@ -5,6 +5,7 @@
     reason = "helpers fail a test by panicking"
 )]
 
+mod appenders;
 mod build_script;
 mod built_in;
 mod core_types;

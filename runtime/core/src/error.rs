@@ -64,6 +64,8 @@ struct Details {
     help: Option<String>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
     applied: Option<Applied>,
+    /// It stands in a factory for a required field that no setter has set yet.
+    is_placeholder: bool,
     #[cfg(feature = "validate")]
     report: Option<GraphReport>,
 }
@@ -77,9 +79,21 @@ impl Error {
             help: None,
             source: None,
             applied: None,
+            is_placeholder: false,
             #[cfg(feature = "validate")]
             report: None,
         }))
+    }
+
+    /// What a required field holds until it is set.
+    pub(crate) fn placeholder() -> Self {
+        let mut error = Self::definition("is required, but was not set");
+        error.0.is_placeholder = true;
+        error
+    }
+
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.0.is_placeholder
     }
 
     /// Says what to do about it.

@@ -33,6 +33,11 @@ impl Draft {
         self.put_tree(path, Tree::of(value))
     }
 
+    /// Appends to a list.
+    pub fn append<T>(self, path: &[&str], item: impl Input<T>) -> Self {
+        self.append_tree(path, Tree::of(item))
+    }
+
     /// Starts an empty object, so that the server fills in the defaults inside it.
     pub fn start(self, path: &[&str]) -> Self {
         self.put_tree(path, Self::empty().0)
@@ -40,7 +45,7 @@ impl Draft {
 
     /// Marks a field that a setter must still set.
     pub fn require(self, path: &[&str]) -> Self {
-        self.put_tree(path, Tree::invalid("is required, but was not set"))
+        self.put_tree(path, Tree::Invalid(Error::placeholder()))
     }
 
     fn put_tree(mut self, path: &[&str], value: Tree) -> Self {
@@ -49,17 +54,21 @@ impl Draft {
         self
     }
 
-    fn extend_metadata(mut self, field: &str, entries: Tree) -> Self {
-        match entries {
-            Tree::Map(entries) => {
-                for (key, value) in entries {
-                    self = self.put_tree(&["metadata", field, &key], value);
-                }
-                self
-            }
-            Tree::Unset => self,
-            whole => self.put_tree(&["metadata", field], whole),
+    fn append_tree(mut self, path: &[&str], item: Tree) -> Self {
+        if item.is_unset() {
+            return self;
         }
+        let list = match self.0.take(path) {
+            Tree::Invalid(error) if error.is_placeholder() => Tree::Unset,
+            list => list,
+        };
+        self.put_tree(path, list.concat(Tree::list([item])))
+    }
+
+    fn extend_metadata(mut self, field: &str, entries: Tree) -> Self {
+        let path = ["metadata", field];
+        let earlier = self.0.take(&path);
+        self.put_tree(&path, earlier.merge(entries))
     }
 
     fn build<T: Serialize + DeserializeOwned>(&self) -> Result<T, Error> {
@@ -173,7 +182,7 @@ pub trait ObjectFactory: Factory {
         self.with_labels([(key, value)])
     }
 
-    /// Adds labels. A reference to a whole map replaces those added so far.
+    /// Adds labels, which may be a reference to a whole map. Of two with one key, the later wins.
     #[must_use]
     fn with_labels(self, labels: impl Input<BTreeMap<String, String>>) -> Self {
         let draft = self.into_draft();
@@ -186,7 +195,7 @@ pub trait ObjectFactory: Factory {
         self.with_annotations([(key, value)])
     }
 
-    /// Adds annotations. A reference to a whole map replaces those added so far.
+    /// Adds annotations, as [`with_labels`](Self::with_labels) adds labels.
     #[must_use]
     fn with_annotations(self, annotations: impl Input<BTreeMap<String, String>>) -> Self {
         let draft = self.into_draft();

@@ -9,6 +9,7 @@ mod expr;
 mod factory;
 mod kind;
 pub mod outcome;
+mod pointer;
 mod readiness;
 #[cfg(feature = "validate")]
 mod report;
@@ -24,6 +25,7 @@ pub use error::{Error, ErrorKind};
 pub use expr::{Expr, MetadataRef, ObjectReference, Optional, Referable, Reference, cel};
 pub use factory::{Factory, GraphObject, ObjectFactory};
 pub use kind::KindInfo;
+pub use pointer::ObjectPointer;
 pub use readiness::{Readiness, is_ready, is_ready_by};
 pub use template::{Input, Null, Template, Unset};
 pub use {k8s_openapi, kube, serde_json};

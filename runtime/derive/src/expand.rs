@@ -52,7 +52,7 @@ fn structure(
         fields.extend(Field::read(field, name, container)?);
     }
     let getters = fields.iter().map(Field::getter);
-    let setters = fields.iter().map(Field::setter);
+    let setters = fields.iter().map(|field| field.setters(&fields));
     let cleaners = fields.iter().map(Field::cleaner);
     let reference_doc = format!("References into a [`{name}`].");
     let factory_doc = format!("A [`{name}`] whose fields may be references.");

@@ -21,6 +21,8 @@ struct ValueType {
     whole: TokenStream,
     innermost: TokenStream,
     depth: usize,
+    /// The type of its items, if it is a list.
+    item: Option<TokenStream>,
 }
 
 impl ValueType {
@@ -29,6 +31,7 @@ impl ValueType {
             whole: ty.clone(),
             innermost: ty,
             depth: 0,
+            item: None,
         }
     }
 
@@ -39,7 +42,14 @@ impl ValueType {
     fn inside(mut self, collection: impl Fn(TokenStream) -> TokenStream) -> Self {
         self.whole = collection(self.whole);
         self.depth += 1;
+        self.item = None;
         self
+    }
+
+    fn in_list(self) -> Self {
+        let item = Some(self.whole.clone());
+        let list = self.inside(|item| quote!(::std::vec::Vec<#item>));
+        Self { item, ..list }
     }
 }
 
@@ -139,7 +149,46 @@ impl<'a> Field<'a> {
         quote!(::crdsmith_runtime::__private::internal::drop_nones::<#item>(_json, #key, #depth))
     }
 
-    pub(crate) fn setter(&self) -> TokenStream {
+    /// The setter that replaces, and for a list also the one that appends.
+    pub(crate) fn setters(&self, all: &[Self]) -> TokenStream {
+        let setter = self.setter();
+        let Some(item) = &self.value.item else {
+            return setter;
+        };
+        let name = self.appender(all);
+        let (key, vis) = (&self.json_name, &self.written.vis);
+        let replaces = format!("Replaces the list; [`Self::{name}()`] appends.");
+        let appends = format!("Appends an item to `{key}`.");
+        quote! {
+            #[doc = #replaces]
+            #[doc = ""]
+            #setter
+
+            #[doc = #appends]
+            #vis fn #name(self, item: impl ::crdsmith_runtime::Input<#item>) -> Self {
+                Self(self.0.append::<#item>(&[#key], item))
+            }
+        }
+    }
+
+    /// `add_` and the field's name, with underscores after it for as long as a field has that name.
+    fn appender(&self, all: &[Self]) -> Ident {
+        let is_taken = |name: &str| all.iter().any(|field| field.name() == name);
+        let mut name = format!("add_{}", self.name());
+        // The second test keeps clear of the appender of a field that ends in an underscore.
+        while is_taken(&name) || (name[4..] != self.name() && is_taken(&name[4..])) {
+            name.push('_');
+        }
+        quote::format_ident!("{name}")
+    }
+
+    fn name(&self) -> String {
+        let name = self.written.ident.as_ref();
+        name.map(|name| name.unraw().to_string())
+            .unwrap_or_default()
+    }
+
+    fn setter(&self) -> TokenStream {
         let (key, value) = (&self.json_name, &self.value.whole);
         let draft = match self.presence {
             Presence::Flattened => {
@@ -178,9 +227,7 @@ fn value_type(ty: &Type) -> ValueType {
         ("u32" | "u64" | "usize" | "isize", []) => ValueType::plain(quote!(i64)),
         ("f32", []) => ValueType::plain(quote!(f64)),
         ("Box", [content]) => value_type(content),
-        ("Vec" | "VecDeque" | "BTreeSet" | "HashSet", [item, ..]) => {
-            value_type(item).inside(|item| quote!(::std::vec::Vec<#item>))
-        }
+        ("Vec" | "VecDeque" | "BTreeSet" | "HashSet", [item, ..]) => value_type(item).in_list(),
         ("BTreeMap" | "HashMap", [_, value, ..]) => value_type(value)
             .inside(|value| quote!(::std::collections::BTreeMap<::std::string::String, #value>)),
         ("Map", [_, _]) => ValueType::untyped(),

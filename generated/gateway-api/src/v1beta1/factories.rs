@@ -50,8 +50,14 @@ impl Gateway {
         Self(self.0.put(&["status"], value))
     }
     /// At most 16 items. Has 2 CEL rules. Start each with [`gateway_spec_address()`](super::gateway_spec_address()).
+    ///
+    /// Replaces the list; `add_addresses` appends.
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["spec", "addresses"], value))
+    }
+    /// Appends to `addresses`.
+    pub fn add_addresses(self, value: impl rt::Input<super::GatewaySpecAddress>) -> Self {
+        Self(self.0.append(&["spec", "addresses"], value))
     }
     /// Start one with [`allowed_listeners()`](super::allowed_listeners()).
     pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
@@ -66,8 +72,14 @@ impl Gateway {
         Self(self.0.put(&["spec", "infrastructure"], value))
     }
     /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`](super::listener()).
+    ///
+    /// Replaces the list; `add_listeners` appends.
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["spec", "listeners"], value))
+    }
+    /// Appends to `listeners`.
+    pub fn add_listeners(self, value: impl rt::Input<super::Listener>) -> Self {
+        Self(self.0.append(&["spec", "listeners"], value))
     }
     /// Start one with [`gateway_tls_config()`](super::gateway_tls_config()).
     pub fn tls(self, value: impl rt::Input<super::GatewayTLSConfig>) -> Self {
@@ -144,16 +156,34 @@ impl HTTPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 16 items.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 1 CEL rule. Start each with [`http_route_rule()`](super::http_route_rule()).
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::HTTPRouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::HTTPRouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
 }
 
@@ -189,11 +219,23 @@ impl ReferenceGrant {
         Self(self.0.put(&["spec"], value))
     }
     /// Required. 1 to 16 items. Start each with [`reference_grant_from()`](super::reference_grant_from()).
+    ///
+    /// Replaces the list; `add_from` appends.
     pub fn from(self, value: impl rt::Input<Vec<super::ReferenceGrantFrom>>) -> Self {
         Self(self.0.put(&["spec", "from"], value))
     }
+    /// Appends to `from`.
+    pub fn add_from(self, value: impl rt::Input<super::ReferenceGrantFrom>) -> Self {
+        Self(self.0.append(&["spec", "from"], value))
+    }
     /// Required. 1 to 16 items. Start each with [`reference_grant_to()`](super::reference_grant_to()).
+    ///
+    /// Replaces the list; `add_to` appends.
     pub fn to(self, value: impl rt::Input<Vec<super::ReferenceGrantTo>>) -> Self {
         Self(self.0.put(&["spec", "to"], value))
+    }
+    /// Appends to `to`.
+    pub fn add_to(self, value: impl rt::Input<super::ReferenceGrantTo>) -> Self {
+        Self(self.0.append(&["spec", "to"], value))
     }
 }

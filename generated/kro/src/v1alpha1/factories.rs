@@ -192,18 +192,33 @@ impl GraphResource {
     pub fn external_ref(self, value: impl rt::Input<super::ExternalRef>) -> Self {
         Self(self.0.put(&["externalRef"], value))
     }
+    /// Replaces the list; `add_for_each` appends.
     pub fn for_each(self, value: impl rt::Input<Vec<rt::BTreeMap<String, String>>>) -> Self {
         Self(self.0.put(&["forEach"], value))
+    }
+    /// Appends to `for_each`.
+    pub fn add_for_each(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
+        Self(self.0.append(&["forEach"], value))
     }
     /// Required.
     pub fn id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["id"], value))
     }
+    /// Replaces the list; `add_include_when` appends.
     pub fn include_when(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["includeWhen"], value))
     }
+    /// Appends to `include_when`.
+    pub fn add_include_when(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["includeWhen"], value))
+    }
+    /// Replaces the list; `add_ready_when` appends.
     pub fn ready_when(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["readyWhen"], value))
+    }
+    /// Appends to `ready_when`.
+    pub fn add_ready_when(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["readyWhen"], value))
     }
     pub fn template(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["template"], value))
@@ -227,8 +242,14 @@ rt::input!(
 rt::embeds!(super::LabelSelector, "LabelSelector");
 impl LabelSelector {
     /// Start each with [`label_selector_requirement()`], or crdsmith-kubernetes' `label_selector_requirement()` or `node_selector_requirement()`.
+    ///
+    /// Replaces the list; `add_match_expressions` appends.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
+    }
+    /// Appends to `match_expressions`.
+    pub fn add_match_expressions(self, value: impl rt::Input<super::LabelSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchExpressions"], value))
     }
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
@@ -271,8 +292,13 @@ impl LabelSelectorRequirement {
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -319,8 +345,14 @@ impl ResourceGraphDefinition {
         Self(self.0.put(&["status"], value))
     }
     /// Start each with [`graph_resource()`].
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<super::GraphResource>>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<super::GraphResource>) -> Self {
+        Self(self.0.append(&["spec", "resources"], value))
     }
     /// Required. Start one with [`schema()`].
     pub fn schema(self, value: impl rt::Input<super::Schema>) -> Self {
@@ -349,8 +381,14 @@ rt::factory!(
 rt::input!(super::ResourceGraphDefinitionSpec: super::ResourceGraphDefinitionSpec);
 impl ResourceGraphDefinitionSpec {
     /// Start each with [`graph_resource()`].
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<super::GraphResource>>) -> Self {
         Self(self.0.put(&["resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<super::GraphResource>) -> Self {
+        Self(self.0.append(&["resources"], value))
     }
     /// Required. Start one with [`schema()`].
     pub fn schema(self, value: impl rt::Input<super::Schema>) -> Self {
@@ -375,21 +413,38 @@ rt::factory!(
 rt::input!(super::ResourceGraphDefinitionStatus: super::ResourceGraphDefinitionStatus);
 impl ResourceGraphDefinitionStatus {
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_issued_revision(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["lastIssuedRevision"], value))
     }
     /// Start each with [`resource_information()`].
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<super::ResourceInformation>>) -> Self {
         Self(self.0.put(&["resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<super::ResourceInformation>) -> Self {
+        Self(self.0.append(&["resources"], value))
     }
     pub fn state(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["state"], value))
     }
+    /// Replaces the list; `add_topological_order` appends.
     pub fn topological_order(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["topologicalOrder"], value))
+    }
+    /// Appends to `topological_order`.
+    pub fn add_topological_order(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["topologicalOrder"], value))
     }
 }
 
@@ -406,8 +461,14 @@ rt::factory!(ResourceInformation, super::ResourceInformation, super::ResourceInf
 rt::input!(super::ResourceInformation: super::ResourceInformation);
 impl ResourceInformation {
     /// Start each with [`dependency()`].
+    ///
+    /// Replaces the list; `add_dependencies` appends.
     pub fn dependencies(self, value: impl rt::Input<Vec<super::Dependency>>) -> Self {
         Self(self.0.put(&["dependencies"], value))
+    }
+    /// Appends to `dependencies`.
+    pub fn add_dependencies(self, value: impl rt::Input<super::Dependency>) -> Self {
+        Self(self.0.append(&["dependencies"], value))
     }
     pub fn id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["id"], value))
@@ -429,8 +490,14 @@ rt::factory!(Schema, super::Schema, super::Schema);
 rt::input!(super::Schema: super::Schema);
 impl Schema {
     /// Start each with [`additional_printer_column()`].
+    ///
+    /// Replaces the list; `add_additional_printer_columns` appends.
     pub fn additional_printer_columns(self, value: impl rt::Input<Vec<super::AdditionalPrinterColumn>>) -> Self {
         Self(self.0.put(&["additionalPrinterColumns"], value))
+    }
+    /// Appends to `additional_printer_columns`.
+    pub fn add_additional_printer_columns(self, value: impl rt::Input<super::AdditionalPrinterColumn>) -> Self {
+        Self(self.0.append(&["additionalPrinterColumns"], value))
     }
     /// Required. Matches `^v[0-9]+(alpha[0-9]+|beta[0-9]+)?$`. Has 1 CEL rule.
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {

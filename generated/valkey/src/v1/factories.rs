@@ -110,8 +110,14 @@ rt::input!(
 rt::embeds!(super::LabelSelector, "LabelSelector");
 impl LabelSelector {
     /// Start each with [`label_selector_requirement()`], or crdsmith-kubernetes' `label_selector_requirement()` or `node_selector_requirement()`.
+    ///
+    /// Replaces the list; `add_match_expressions` appends.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
+    }
+    /// Appends to `match_expressions`.
+    pub fn add_match_expressions(self, value: impl rt::Input<super::LabelSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchExpressions"], value))
     }
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
@@ -154,8 +160,13 @@ impl LabelSelectorRequirement {
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -217,8 +228,13 @@ rt::input!(
 );
 rt::embeds!(super::PersistentVolumeClaimSpec, "PersistentVolumeClaimSpec");
 impl PersistentVolumeClaimSpec {
+    /// Replaces the list; `add_access_modes` appends.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
+    }
+    /// Appends to `access_modes`.
+    pub fn add_access_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["accessModes"], value))
     }
     /// Start one with [`typed_local_object_reference()`], or crdsmith-kubernetes' `typed_local_object_reference()`.
     pub fn data_source(self, value: impl rt::Input<super::TypedLocalObjectReference>) -> Self {
@@ -325,8 +341,14 @@ rt::input!(
 rt::embeds!(super::ResourceRequirements, "ResourceRequirements");
 impl ResourceRequirements {
     /// Items are unique by `name`. Start each with [`resource_claim()`], or crdsmith-kubernetes' `resource_claim()`.
+    ///
+    /// Replaces the list; `add_claims` appends.
     pub fn claims(self, value: impl rt::Input<Vec<super::ResourceClaim>>) -> Self {
         Self(self.0.put(&["claims"], value))
+    }
+    /// Appends to `claims`.
+    pub fn add_claims(self, value: impl rt::Input<super::ResourceClaim>) -> Self {
+        Self(self.0.append(&["claims"], value))
     }
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["limits"], value))
@@ -473,8 +495,13 @@ rt::factory!(StorageStatus, super::StorageStatus, super::StorageStatus);
 rt::input!(super::StorageStatus: super::StorageStatus);
 rt::embeds!(super::StorageStatus, "PersistentVolumeClaimStatus");
 impl StorageStatus {
+    /// Replaces the list; `add_access_modes` appends.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
+    }
+    /// Appends to `access_modes`.
+    pub fn add_access_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["accessModes"], value))
     }
     pub fn allocated_resource_statuses(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["allocatedResourceStatuses"], value))
@@ -486,8 +513,14 @@ impl StorageStatus {
         Self(self.0.put(&["capacity"], value))
     }
     /// Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()` or `persistent_volume_claim_condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn current_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentVolumeAttributesClassName"], value))
@@ -553,6 +586,12 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::TypedLocalObjectReference
 );
 rt::embeds!(super::TypedLocalObjectReference, "TypedLocalObjectReference");
+rt::pointer!(
+    TypedLocalObjectReference,
+    super::TypedLocalObjectReference,
+    ["apiGroup", "kind", "name"],
+    ["kind", "name"]
+);
 impl TypedLocalObjectReference {
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
@@ -585,6 +624,12 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::TypedLocalObjectReference
 );
 rt::embeds!(super::TypedObjectReference, "TypedLocalObjectReference", "TypedObjectReference");
+rt::pointer!(
+    TypedObjectReference,
+    super::TypedObjectReference,
+    ["apiGroup", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl TypedObjectReference {
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
@@ -695,8 +740,14 @@ impl Valkey {
         Self(self.0.put(&["spec", "tls"], value))
     }
     /// Start each with [`toleration()`], or crdsmith-kubernetes' `toleration()`.
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::Toleration>>) -> Self {
         Self(self.0.put(&["spec", "tolerations"], value))
+    }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::Toleration>) -> Self {
+        Self(self.0.append(&["spec", "tolerations"], value))
     }
     /// Default: `false`.
     pub fn volume_permissions(self, value: impl rt::Input<bool>) -> Self {
@@ -784,8 +835,14 @@ impl ValkeySpec {
         Self(self.0.put(&["tls"], value))
     }
     /// Start each with [`toleration()`], or crdsmith-kubernetes' `toleration()`.
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::Toleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
+    }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::Toleration>) -> Self {
+        Self(self.0.append(&["tolerations"], value))
     }
     /// Default: `false`.
     pub fn volume_permissions(self, value: impl rt::Input<bool>) -> Self {
@@ -806,8 +863,14 @@ rt::factory!(ValkeyStatus, super::ValkeyStatus, super::ValkeyStatus);
 rt::input!(super::ValkeyStatus: super::ValkeyStatus);
 impl ValkeyStatus {
     /// Start each with [`status_condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::StatusCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::StatusCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn ready(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ready"], value))

@@ -1,6 +1,7 @@
 //! Expressions on lists and maps.
 
 use std::collections::BTreeMap;
+use std::ops;
 
 use super::Expr;
 use crate::tree::{Expression, Key, Selector, Tree};
@@ -66,6 +67,15 @@ impl<T: Referable> Expr<Vec<T>> {
     }
 }
 
+/// The items of both lists. One that is unset adds nothing.
+impl<T, I: Input<Vec<T>>> ops::Add<I> for Expr<Vec<T>> {
+    type Output = Self;
+
+    fn add(self, later: I) -> Self {
+        self.into_tree().concat(Tree::of(later)).into_reference()
+    }
+}
+
 impl Expr<Vec<String>> {
     /// The items as one text, with `separator` between them.
     pub fn join(&self, separator: impl Input<String>) -> Expr<String> {
@@ -74,6 +84,11 @@ impl Expr<Vec<String>> {
 }
 
 impl<T: Referable> Expr<BTreeMap<String, T>> {
+    /// The entries of both maps, where those of `later` win. One that is unset adds nothing.
+    pub fn merge(&self, later: impl Input<BTreeMap<String, T>>) -> Self {
+        self.tree().merge_any(Tree::of(later)).into_reference()
+    }
+
     /// The value under `key`.
     pub fn get(&self, key: impl Into<String>) -> T::Ref {
         self.tree()

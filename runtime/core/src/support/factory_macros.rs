@@ -92,6 +92,20 @@ macro_rules! __v1_object_factory {
     };
 }
 
+/// `pointer!(Name, Target, ["kind", "name"], ["name"])`: the fields that identify an object, and
+/// those of them that are required.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __v1_pointer {
+    ($name:ident, $target:ty, $fields:expr, $required:expr) => {
+        impl $crate::ObjectPointer for $target {
+            type Factory = $name;
+            const FIELDS: &'static [&'static str] = &$fields;
+            const REQUIRED: &'static [&'static str] = &$required;
+        }
+    };
+}
+
 /// `input!(Target: Source, ...)`: serializable types that a setter takes for `Target`.
 #[doc(hidden)]
 #[macro_export]

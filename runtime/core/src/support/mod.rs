@@ -25,9 +25,10 @@ pub mod v1 {
         __v1_choice as choice, __v1_core_type as core_type, __v1_crd as crd, __v1_embeds as embeds,
         __v1_factory as factory, __v1_input as input, __v1_json_schema as json_schema,
         __v1_kind as kind, __v1_needs_cel as needs_cel, __v1_object as object,
-        __v1_object_factory as object_factory, __v1_readiness as readiness, __v1_record as record,
-        __v1_reference as reference, __v1_section as section, __v1_since as since,
-        __v1_validate as validate, Expr, Input, IntOrString, MetadataRef, Template, UnknownFields,
+        __v1_object_factory as object_factory, __v1_pointer as pointer,
+        __v1_readiness as readiness, __v1_record as record, __v1_reference as reference,
+        __v1_section as section, __v1_since as since, __v1_validate as validate, Expr, Input,
+        IntOrString, MetadataRef, Template, UnknownFields,
     };
 
     // Named beside an evaluator of that revision, so that a runtime which cannot read it refuses

@@ -58,6 +58,8 @@ pub enum Expression {
     Or(Tree, Tree),
     /// Parts to join, each made a string.
     Text(Vec<Tree>),
+    /// The same value with no type. To kro, objects from two sources never have the same one.
+    Dynamic(Tree),
     Prefix(&'static str, Tree),
     Infix(Tree, &'static str, Tree),
     Conditional {
@@ -111,7 +113,9 @@ impl Tree {
         match expression {
             Variable(_) | SecretHolder { .. } | Secret(..) => Vec::new(),
             Select(whole, _) | SelectOptional(whole, _) => vec![whole],
-            Unwrap(operand) | IsSet(operand) | Prefix(_, operand) => vec![operand],
+            Unwrap(operand) | Dynamic(operand) | IsSet(operand) | Prefix(_, operand) => {
+                vec![operand]
+            }
             Or(left, right) | Infix(left, _, right) => vec![left, right],
             Comprehension { list, body, .. } => vec![list, body],
             Text(parts) => parts.iter().collect(),

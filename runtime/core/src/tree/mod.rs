@@ -2,6 +2,7 @@
 //!
 //! Programs have no need of it, and `crdsmith-runtime` does not export it.
 
+mod combine;
 mod expression;
 mod secret;
 mod select;
@@ -86,6 +87,7 @@ impl Tree {
                 path.iter().fold(value, |value, key| &value[*key]).as_str()
             }
             (Self::Map(entries), [key, rest @ ..]) => entries.get(*key)?.text_at(rest),
+            (Self::Expression(_), [_, ..]) => self.as_merge()?.1.text_at(path),
             _ => None,
         }
     }

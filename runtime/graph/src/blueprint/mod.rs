@@ -25,6 +25,7 @@ mod condition;
 mod guards;
 pub(crate) mod ids;
 mod order;
+mod pointers;
 mod print;
 pub(crate) mod render;
 mod secrecy;

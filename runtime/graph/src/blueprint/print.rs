@@ -143,6 +143,7 @@ impl Printer<'_> {
                 let optional = self.optional(tree, Absence::of(tree))?;
                 optional.method("orValue", [self.matching(fallback, tree)?])
             }
+            Dynamic(tree) => Source::call("dyn", [self.value(tree)?]),
             Text(parts) => self.text(parts)?,
             Prefix(operator, operand) => self.value(operand)?.unary(operator),
             Infix(left, operator @ ("==" | "!="), right) => self
@@ -315,7 +316,9 @@ fn inputs(tree: &Tree) -> Vec<&Tree> {
 fn operands(tree: &Tree) -> Vec<&Tree> {
     match tree.expression() {
         Some(Comprehension { list, .. }) => vec![list],
-        None | Some(Text(_) | Prefix(..) | Infix(..) | Method { .. }) => tree.children(),
+        None | Some(Text(_) | Dynamic(_) | Prefix(..) | Infix(..) | Method { .. }) => {
+            tree.children()
+        }
         _ => Vec::new(),
     }
 }
@@ -323,7 +326,7 @@ fn operands(tree: &Tree) -> Vec<&Tree> {
 /// Whether it is a scalar, or already of a type that agrees with every other.
 fn is_plainly_typed(tree: &Tree) -> bool {
     match tree.expression() {
-        Some(Text(_) | Infix(..) | Prefix(..) | IsSet(_) | Method { .. }) => true,
+        Some(Text(_) | Dynamic(_) | Infix(..) | Prefix(..) | IsSet(_) | Method { .. }) => true,
         _ => matches!(tree, Tree::Literal(_) | Tree::Map(_)),
     }
 }

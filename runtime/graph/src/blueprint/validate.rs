@@ -6,6 +6,7 @@ use crdsmith_check::{Report, Validator};
 use crdsmith_runtime_core::{GraphReport, KindInfo, validate_with_first};
 use crdsmith_schema::{FieldPath, Kind, group_of};
 
+use super::pointers::Targets;
 use super::{Blueprint, CompiledNode, Expansion, PartialValue, Variables};
 use crate::error::{Error, ErrorExt, Result, require_valid};
 use crate::model::{Graph, Role};
@@ -87,6 +88,7 @@ impl Blueprint {
             .filter_map(|(_, crd)| Kind::from_crd(&crd.value).ok())
             .collect();
 
+        let targets = Targets::new(&self.nodes, &objects, [&own_kinds, given]);
         let mut validated = Vec::new();
         for (node, object) in objects {
             let generated = node.info.map(KindInfo::validator);
@@ -98,10 +100,13 @@ impl Blueprint {
                     validator.hiding_values()
                 }
             });
+            let mut report =
+                validate_with_first(validators, &object.value, &object.unknown_paths());
+            targets.check(&object, &mut report);
             validated.push(ValidatedObject {
                 node,
                 label: node.locate(&label(node, &object)),
-                report: validate_with_first(validators, &object.value, &object.unknown_paths()),
+                report,
                 object,
             });
         }

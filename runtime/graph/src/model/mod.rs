@@ -5,6 +5,7 @@
 mod composition;
 mod entry;
 mod node;
+mod pointer;
 mod ready;
 
 use std::fmt;

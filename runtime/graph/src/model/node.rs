@@ -21,7 +21,7 @@ use super::{Entry, ReadyCheck, Role, Shared, UpdatePolicy, lock};
 #[derive(Clone)]
 pub struct Node<R> {
     pub(crate) key: Key,
-    entry: Shared<Entry>,
+    pub(super) entry: Shared<Entry>,
     reference: R,
 }
 

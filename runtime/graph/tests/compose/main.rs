@@ -6,12 +6,14 @@
 )]
 
 mod app;
+mod combining;
 mod derive;
 mod export;
 mod expressions;
 mod guards;
 mod import;
 mod nesting;
+mod pointers;
 mod random;
 mod rendered;
 mod round_trip;

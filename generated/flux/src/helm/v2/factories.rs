@@ -103,6 +103,12 @@ rt::factory!(
     super::CrossNamespaceObjectReference
 );
 rt::input!(super::CrossNamespaceObjectReference: super::CrossNamespaceObjectReference);
+rt::pointer!(
+    CrossNamespaceObjectReference,
+    super::CrossNamespaceObjectReference,
+    ["apiVersion", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl CrossNamespaceObjectReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -139,6 +145,12 @@ rt::factory!(
     super::CrossNamespaceSourceReference
 );
 rt::input!(super::CrossNamespaceSourceReference: super::CrossNamespaceSourceReference);
+rt::pointer!(
+    CrossNamespaceSourceReference,
+    super::CrossNamespaceSourceReference,
+    ["apiVersion", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl CrossNamespaceSourceReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -207,6 +219,7 @@ rt::input!(
     super::DependencyReference: super::DependencyReference,
     rt::k8s_openapi::api::core::v1::SecretReference
 );
+rt::pointer!(DependencyReference, super::DependencyReference, ["name", "namespace"], ["name"]);
 impl DependencyReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -232,8 +245,14 @@ rt::factory!(DriftDetection, super::DriftDetection, super::DriftDetection);
 rt::input!(super::DriftDetection: super::DriftDetection);
 impl DriftDetection {
     /// Start each with [`ignore_rule()`].
+    ///
+    /// Replaces the list; `add_ignore` appends.
     pub fn ignore(self, value: impl rt::Input<Vec<super::IgnoreRule>>) -> Self {
         Self(self.0.put(&["ignore"], value))
+    }
+    /// Appends to `ignore`.
+    pub fn add_ignore(self, value: impl rt::Input<super::IgnoreRule>) -> Self {
+        Self(self.0.append(&["ignore"], value))
     }
     pub fn mode(self, value: impl rt::Input<super::DriftDetectionMode>) -> Self {
         Self(self.0.put(&["mode"], value))
@@ -328,8 +347,13 @@ impl HelmChartTemplateSpec {
     pub fn source_ref(self, value: impl rt::Input<super::CrossNamespaceObjectReference>) -> Self {
         Self(self.0.put(&["sourceRef"], value))
     }
+    /// Replaces the list; `add_values_files` appends.
     pub fn values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["valuesFiles"], value))
+    }
+    /// Appends to `values_files`.
+    pub fn add_values_files(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["valuesFiles"], value))
     }
     /// Start one with [`helm_chart_template_verification()`].
     pub fn verify(self, value: impl rt::Input<super::HelmChartTemplateVerification>) -> Self {
@@ -409,16 +433,28 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "commonMetadata"], value))
     }
     /// Start each with [`dependency_reference()`].
+    ///
+    /// Replaces the list; `add_depends_on` appends.
     pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["spec", "dependsOn"], value))
+    }
+    /// Appends to `depends_on`.
+    pub fn add_depends_on(self, value: impl rt::Input<super::DependencyReference>) -> Self {
+        Self(self.0.append(&["spec", "dependsOn"], value))
     }
     /// Start one with [`drift_detection()`].
     pub fn drift_detection(self, value: impl rt::Input<super::DriftDetection>) -> Self {
         Self(self.0.put(&["spec", "driftDetection"], value))
     }
     /// Start each with [`custom_health_check()`].
+    ///
+    /// Replaces the list; `add_health_check_exprs` appends.
     pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::CustomHealthCheck>>) -> Self {
         Self(self.0.put(&["spec", "healthCheckExprs"], value))
+    }
+    /// Appends to `health_check_exprs`.
+    pub fn add_health_check_exprs(self, value: impl rt::Input<super::CustomHealthCheck>) -> Self {
+        Self(self.0.append(&["spec", "healthCheckExprs"], value))
     }
     /// Start one with [`install()`].
     pub fn install(self, value: impl rt::Input<super::Install>) -> Self {
@@ -442,8 +478,14 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "postRenderStrategy"], value))
     }
     /// Start each with [`post_renderer()`].
+    ///
+    /// Replaces the list; `add_post_renderers` appends.
     pub fn post_renderers(self, value: impl rt::Input<Vec<super::PostRenderer>>) -> Self {
         Self(self.0.put(&["spec", "postRenderers"], value))
+    }
+    /// Appends to `post_renderers`.
+    pub fn add_post_renderers(self, value: impl rt::Input<super::PostRenderer>) -> Self {
+        Self(self.0.append(&["spec", "postRenderers"], value))
     }
     /// 1 to 53 characters.
     pub fn release_name(self, value: impl rt::Input<String>) -> Self {
@@ -488,8 +530,14 @@ impl HelmRelease {
         Self(self.0.put(&["spec", "values"], value))
     }
     /// Start each with [`values_reference()`].
+    ///
+    /// Replaces the list; `add_values_from` appends.
     pub fn values_from(self, value: impl rt::Input<Vec<super::ValuesReference>>) -> Self {
         Self(self.0.put(&["spec", "valuesFrom"], value))
+    }
+    /// Appends to `values_from`.
+    pub fn add_values_from(self, value: impl rt::Input<super::ValuesReference>) -> Self {
+        Self(self.0.append(&["spec", "valuesFrom"], value))
     }
     /// Start one with [`wait_strategy()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn wait_strategy(self, value: impl rt::Input<super::WaitStrategy>) -> Self {
@@ -522,16 +570,28 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["commonMetadata"], value))
     }
     /// Start each with [`dependency_reference()`].
+    ///
+    /// Replaces the list; `add_depends_on` appends.
     pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["dependsOn"], value))
+    }
+    /// Appends to `depends_on`.
+    pub fn add_depends_on(self, value: impl rt::Input<super::DependencyReference>) -> Self {
+        Self(self.0.append(&["dependsOn"], value))
     }
     /// Start one with [`drift_detection()`].
     pub fn drift_detection(self, value: impl rt::Input<super::DriftDetection>) -> Self {
         Self(self.0.put(&["driftDetection"], value))
     }
     /// Start each with [`custom_health_check()`].
+    ///
+    /// Replaces the list; `add_health_check_exprs` appends.
     pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::CustomHealthCheck>>) -> Self {
         Self(self.0.put(&["healthCheckExprs"], value))
+    }
+    /// Appends to `health_check_exprs`.
+    pub fn add_health_check_exprs(self, value: impl rt::Input<super::CustomHealthCheck>) -> Self {
+        Self(self.0.append(&["healthCheckExprs"], value))
     }
     /// Start one with [`install()`].
     pub fn install(self, value: impl rt::Input<super::Install>) -> Self {
@@ -555,8 +615,14 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["postRenderStrategy"], value))
     }
     /// Start each with [`post_renderer()`].
+    ///
+    /// Replaces the list; `add_post_renderers` appends.
     pub fn post_renderers(self, value: impl rt::Input<Vec<super::PostRenderer>>) -> Self {
         Self(self.0.put(&["postRenderers"], value))
+    }
+    /// Appends to `post_renderers`.
+    pub fn add_post_renderers(self, value: impl rt::Input<super::PostRenderer>) -> Self {
+        Self(self.0.append(&["postRenderers"], value))
     }
     /// 1 to 53 characters.
     pub fn release_name(self, value: impl rt::Input<String>) -> Self {
@@ -601,8 +667,14 @@ impl HelmReleaseSpec {
         Self(self.0.put(&["values"], value))
     }
     /// Start each with [`values_reference()`].
+    ///
+    /// Replaces the list; `add_values_from` appends.
     pub fn values_from(self, value: impl rt::Input<Vec<super::ValuesReference>>) -> Self {
         Self(self.0.put(&["valuesFrom"], value))
+    }
+    /// Appends to `values_from`.
+    pub fn add_values_from(self, value: impl rt::Input<super::ValuesReference>) -> Self {
+        Self(self.0.append(&["valuesFrom"], value))
     }
     /// Start one with [`wait_strategy()`], or crdsmith-kubernetes' `local_object_reference()`.
     pub fn wait_strategy(self, value: impl rt::Input<super::WaitStrategy>) -> Self {
@@ -623,8 +695,14 @@ rt::factory!(HelmReleaseStatus, super::HelmReleaseStatus, super::HelmReleaseStat
 rt::input!(super::HelmReleaseStatus: super::HelmReleaseStatus);
 impl HelmReleaseStatus {
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn failures(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["failures"], value))
@@ -633,8 +711,14 @@ impl HelmReleaseStatus {
         Self(self.0.put(&["helmChart"], value))
     }
     /// Start each with [`snapshot()`].
+    ///
+    /// Replaces the list; `add_history` appends.
     pub fn history(self, value: impl rt::Input<Vec<super::Snapshot>>) -> Self {
         Self(self.0.put(&["history"], value))
+    }
+    /// Appends to `history`.
+    pub fn add_history(self, value: impl rt::Input<super::Snapshot>) -> Self {
+        Self(self.0.append(&["history"], value))
     }
     pub fn install_failures(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["installFailures"], value))
@@ -707,8 +791,14 @@ rt::factory!(IgnoreRule, super::IgnoreRule, super::IgnoreRule);
 rt::input!(super::IgnoreRule: super::IgnoreRule);
 impl IgnoreRule {
     /// Required.
+    ///
+    /// Replaces the list; `add_paths` appends.
     pub fn paths(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["paths"], value))
+    }
+    /// Appends to `paths`.
+    pub fn add_paths(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["paths"], value))
     }
     /// Start one with [`selector()`].
     pub fn target(self, value: impl rt::Input<super::Selector>) -> Self {
@@ -883,12 +973,24 @@ rt::factory!(Kustomize, super::Kustomize, super::Kustomize);
 rt::input!(super::Kustomize: super::Kustomize);
 impl Kustomize {
     /// Start each with [`image()`].
+    ///
+    /// Replaces the list; `add_images` appends.
     pub fn images(self, value: impl rt::Input<Vec<super::Image>>) -> Self {
         Self(self.0.put(&["images"], value))
     }
+    /// Appends to `images`.
+    pub fn add_images(self, value: impl rt::Input<super::Image>) -> Self {
+        Self(self.0.append(&["images"], value))
+    }
     /// Start each with [`patch()`].
+    ///
+    /// Replaces the list; `add_patches` appends.
     pub fn patches(self, value: impl rt::Input<Vec<super::Patch>>) -> Self {
         Self(self.0.put(&["patches"], value))
+    }
+    /// Appends to `patches`.
+    pub fn add_patches(self, value: impl rt::Input<super::Patch>) -> Self {
+        Self(self.0.append(&["patches"], value))
     }
 }
 
@@ -907,6 +1009,7 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::LocalObjectReference
 );
 rt::embeds!(super::LocalObjectReference, "LocalObjectReference");
+rt::pointer!(LocalObjectReference, super::LocalObjectReference, ["name"], ["name"]);
 impl LocalObjectReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -981,8 +1084,14 @@ rt::factory!(ResourceInventory, super::ResourceInventory, super::ResourceInvento
 rt::input!(super::ResourceInventory: super::ResourceInventory);
 impl ResourceInventory {
     /// Required. Start each with [`resource_ref()`].
+    ///
+    /// Replaces the list; `add_entries` appends.
     pub fn entries(self, value: impl rt::Input<Vec<super::ResourceRef>>) -> Self {
         Self(self.0.put(&["entries"], value))
+    }
+    /// Appends to `entries`.
+    pub fn add_entries(self, value: impl rt::Input<super::ResourceRef>) -> Self {
+        Self(self.0.append(&["entries"], value))
     }
 }
 
@@ -1065,6 +1174,7 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::SecretKeySelector
 );
 rt::embeds!(super::SecretKeyReference, "SecretKeySelector");
+rt::pointer!(SecretKeyReference, super::SecretKeyReference, ["name"], ["name"]);
 impl SecretKeyReference {
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
@@ -1086,6 +1196,7 @@ pub fn selector() -> Selector {
 pub struct Selector(rt::Draft);
 rt::factory!(Selector, super::Selector, super::Selector);
 rt::input!(super::Selector: super::Selector);
+rt::pointer!(Selector, super::Selector, ["group", "kind", "name", "namespace", "version"], []);
 impl Selector {
     pub fn annotation_selector(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["annotationSelector"], value))
@@ -1219,8 +1330,14 @@ impl Test {
         Self(self.0.put(&["enable"], value))
     }
     /// Start each with [`filter()`].
+    ///
+    /// Replaces the list; `add_filters` appends.
     pub fn filters(self, value: impl rt::Input<Vec<super::Filter>>) -> Self {
         Self(self.0.put(&["filters"], value))
+    }
+    /// Appends to `filters`.
+    pub fn add_filters(self, value: impl rt::Input<super::Filter>) -> Self {
+        Self(self.0.append(&["filters"], value))
     }
     pub fn ignore_failures(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ignoreFailures"], value))
@@ -1389,6 +1506,7 @@ pub fn values_reference(
 pub struct ValuesReference(rt::Draft);
 rt::factory!(ValuesReference, super::ValuesReference, super::ValuesReference);
 rt::input!(super::ValuesReference: super::ValuesReference);
+rt::pointer!(ValuesReference, super::ValuesReference, ["kind", "name"], ["kind", "name"]);
 impl ValuesReference {
     /// Required.
     pub fn kind(self, value: impl rt::Input<super::ValuesFromKind>) -> Self {

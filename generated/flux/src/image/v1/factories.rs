@@ -18,8 +18,14 @@ rt::factory!(AccessFrom, super::AccessFrom, super::AccessFrom);
 rt::input!(super::AccessFrom: super::AccessFrom);
 impl AccessFrom {
     /// Required. Start each with [`namespace_selector()`], or crdsmith-kubernetes' `label_selector()`.
+    ///
+    /// Replaces the list; `add_namespace_selectors` appends.
     pub fn namespace_selectors(self, value: impl rt::Input<Vec<super::NamespaceSelector>>) -> Self {
         Self(self.0.put(&["namespaceSelectors"], value))
+    }
+    /// Appends to `namespace_selectors`.
+    pub fn add_namespace_selectors(self, value: impl rt::Input<super::NamespaceSelector>) -> Self {
+        Self(self.0.append(&["namespaceSelectors"], value))
     }
 }
 
@@ -90,6 +96,7 @@ pub fn checkout_ref() -> CheckoutRef {
 pub struct CheckoutRef(rt::Draft);
 rt::factory!(CheckoutRef, super::CheckoutRef, super::CheckoutRef);
 rt::input!(super::CheckoutRef: super::CheckoutRef);
+rt::pointer!(CheckoutRef, super::CheckoutRef, ["name"], []);
 impl CheckoutRef {
     pub fn branch(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["branch"], value))
@@ -383,8 +390,14 @@ rt::factory!(ImagePolicyStatus, super::ImagePolicyStatus, super::ImagePolicyStat
 rt::input!(super::ImagePolicyStatus: super::ImagePolicyStatus);
 impl ImagePolicyStatus {
     /// Start each with [`factories::condition()`](super::factories::condition()), or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -442,8 +455,14 @@ impl ImageRepository {
         Self(self.0.put(&["spec", "certSecretRef"], value))
     }
     /// Default: `["^.*\\.sig$"]`. At most 25 items.
+    ///
+    /// Replaces the list; `add_exclusion_list` appends.
     pub fn exclusion_list(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "exclusionList"], value))
+    }
+    /// Appends to `exclusion_list`.
+    pub fn add_exclusion_list(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "exclusionList"], value))
     }
     /// Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
@@ -494,6 +513,7 @@ rt::input!(
     super::ImageRepositoryRef: super::ImageRepositoryRef,
     rt::k8s_openapi::api::core::v1::SecretReference
 );
+rt::pointer!(ImageRepositoryRef, super::ImageRepositoryRef, ["name", "namespace"], ["name"]);
 impl ImageRepositoryRef {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -528,8 +548,14 @@ impl ImageRepositorySpec {
         Self(self.0.put(&["certSecretRef"], value))
     }
     /// Default: `["^.*\\.sig$"]`. At most 25 items.
+    ///
+    /// Replaces the list; `add_exclusion_list` appends.
     pub fn exclusion_list(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["exclusionList"], value))
+    }
+    /// Appends to `exclusion_list`.
+    pub fn add_exclusion_list(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["exclusionList"], value))
     }
     /// Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
@@ -583,8 +609,14 @@ impl ImageRepositoryStatus {
         Self(self.0.put(&["canonicalImageName"], value))
     }
     /// Start each with [`factories::condition()`](super::factories::condition()), or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -593,8 +625,13 @@ impl ImageRepositoryStatus {
     pub fn last_scan_result(self, value: impl rt::Input<super::LastScanResult>) -> Self {
         Self(self.0.put(&["lastScanResult"], value))
     }
+    /// Replaces the list; `add_observed_exclusion_list` appends.
     pub fn observed_exclusion_list(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["observedExclusionList"], value))
+    }
+    /// Appends to `observed_exclusion_list`.
+    pub fn add_observed_exclusion_list(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["observedExclusionList"], value))
     }
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
@@ -731,8 +768,14 @@ rt::factory!(
 rt::input!(super::ImageUpdateAutomationStatus: super::ImageUpdateAutomationStatus);
 impl ImageUpdateAutomationStatus {
     /// Start each with [`factories::condition()`](super::factories::condition()), or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Format: `date-time`.
     pub fn last_automation_run_time(self, value: impl rt::Input<String>) -> Self {
@@ -777,8 +820,14 @@ rt::input!(
 rt::embeds!(super::LabelSelector, "LabelSelector");
 impl LabelSelector {
     /// Start each with [`factories::label_selector_requirement()`](super::factories::label_selector_requirement()), or crdsmith-kubernetes' `label_selector_requirement()` or `node_selector_requirement()`.
+    ///
+    /// Replaces the list; `add_match_expressions` appends.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
+    }
+    /// Appends to `match_expressions`.
+    pub fn add_match_expressions(self, value: impl rt::Input<super::LabelSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchExpressions"], value))
     }
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
@@ -821,8 +870,13 @@ impl LabelSelectorRequirement {
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -837,8 +891,13 @@ pub struct LastScanResult(rt::Draft);
 rt::factory!(LastScanResult, super::LastScanResult, super::LastScanResult);
 rt::input!(super::LastScanResult: super::LastScanResult);
 impl LastScanResult {
+    /// Replaces the list; `add_latest_tags` appends.
     pub fn latest_tags(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["latestTags"], value))
+    }
+    /// Appends to `latest_tags`.
+    pub fn add_latest_tags(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["latestTags"], value))
     }
     pub fn revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["revision"], value))
@@ -866,6 +925,7 @@ pub fn latest_ref(
 pub struct LatestRef(rt::Draft);
 rt::factory!(LatestRef, super::LatestRef, super::LatestRef);
 rt::input!(super::LatestRef: super::LatestRef);
+rt::pointer!(LatestRef, super::LatestRef, ["name"], ["name"]);
 impl LatestRef {
     pub fn digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["digest"], value))
@@ -959,6 +1019,7 @@ pub fn observed_previous_ref(
 pub struct ObservedPreviousRef(rt::Draft);
 rt::factory!(ObservedPreviousRef, super::ObservedPreviousRef, super::ObservedPreviousRef);
 rt::input!(super::ObservedPreviousRef: super::ObservedPreviousRef);
+rt::pointer!(ObservedPreviousRef, super::ObservedPreviousRef, ["name"], ["name"]);
 impl ObservedPreviousRef {
     pub fn digest(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["digest"], value))
@@ -1014,6 +1075,7 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::LocalObjectReference
 );
 rt::embeds!(super::SecretRef, "LocalObjectReference");
+rt::pointer!(SecretRef, super::SecretRef, ["name"], ["name"]);
 impl SecretRef {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -1072,6 +1134,7 @@ pub fn source_ref(name: impl rt::Input<String>) -> SourceRef {
 pub struct SourceRef(rt::Draft);
 rt::factory!(SourceRef, super::SourceRef, super::SourceRef);
 rt::input!(super::SourceRef: super::SourceRef);
+rt::pointer!(SourceRef, super::SourceRef, ["apiVersion", "kind", "name", "namespace"], ["name"]);
 impl SourceRef {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))

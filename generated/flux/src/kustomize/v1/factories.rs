@@ -120,6 +120,7 @@ rt::input!(
     super::DependencyReference: super::DependencyReference,
     rt::k8s_openapi::api::core::v1::SecretReference
 );
+rt::pointer!(DependencyReference, super::DependencyReference, ["name", "namespace"], ["name"]);
 impl DependencyReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -147,6 +148,12 @@ pub fn health_check(
 pub struct HealthCheck(rt::Draft);
 rt::factory!(HealthCheck, super::HealthCheck, super::HealthCheck);
 rt::input!(super::HealthCheck: super::HealthCheck);
+rt::pointer!(
+    HealthCheck,
+    super::HealthCheck,
+    ["apiVersion", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl HealthCheck {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -211,8 +218,14 @@ rt::factory!(IgnoreRule, super::IgnoreRule, super::IgnoreRule);
 rt::input!(super::IgnoreRule: super::IgnoreRule);
 impl IgnoreRule {
     /// Required.
+    ///
+    /// Replaces the list; `add_paths` appends.
     pub fn paths(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["paths"], value))
+    }
+    /// Appends to `paths`.
+    pub fn add_paths(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["paths"], value))
     }
     /// Start one with [`target()`].
     pub fn target(self, value: impl rt::Input<super::Target>) -> Self {
@@ -261,8 +274,14 @@ rt::factory!(Inventory, super::Inventory, super::Inventory);
 rt::input!(super::Inventory: super::Inventory);
 impl Inventory {
     /// Required. Start each with [`inventory_entry()`].
+    ///
+    /// Replaces the list; `add_entries` appends.
     pub fn entries(self, value: impl rt::Input<Vec<super::InventoryEntry>>) -> Self {
         Self(self.0.put(&["entries"], value))
+    }
+    /// Appends to `entries`.
+    pub fn add_entries(self, value: impl rt::Input<super::InventoryEntry>) -> Self {
+        Self(self.0.append(&["entries"], value))
     }
 }
 
@@ -347,15 +366,25 @@ impl Kustomization {
     pub fn status(self, value: impl rt::Input<super::KustomizationStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
+    /// Replaces the list; `add_build_metadata` appends.
     pub fn build_metadata(self, value: impl rt::Input<Vec<super::BuildMetadata>>) -> Self {
         Self(self.0.put(&["spec", "buildMetadata"], value))
+    }
+    /// Appends to `build_metadata`.
+    pub fn add_build_metadata(self, value: impl rt::Input<super::BuildMetadata>) -> Self {
+        Self(self.0.append(&["spec", "buildMetadata"], value))
     }
     /// Start one with [`common_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn common_metadata(self, value: impl rt::Input<super::CommonMetadata>) -> Self {
         Self(self.0.put(&["spec", "commonMetadata"], value))
     }
+    /// Replaces the list; `add_components` appends.
     pub fn components(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "components"], value))
+    }
+    /// Appends to `components`.
+    pub fn add_components(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "components"], value))
     }
     /// Start one with [`decryption()`].
     pub fn decryption(self, value: impl rt::Input<super::Decryption>) -> Self {
@@ -365,31 +394,61 @@ impl Kustomization {
         Self(self.0.put(&["spec", "deletionPolicy"], value))
     }
     /// Start each with [`dependency_reference()`].
+    ///
+    /// Replaces the list; `add_depends_on` appends.
     pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["spec", "dependsOn"], value))
+    }
+    /// Appends to `depends_on`.
+    pub fn add_depends_on(self, value: impl rt::Input<super::DependencyReference>) -> Self {
+        Self(self.0.append(&["spec", "dependsOn"], value))
     }
     /// Default: `false`.
     pub fn force(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "force"], value))
     }
     /// Start each with [`health_check_expr()`].
+    ///
+    /// Replaces the list; `add_health_check_exprs` appends.
     pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::HealthCheckExpr>>) -> Self {
         Self(self.0.put(&["spec", "healthCheckExprs"], value))
     }
+    /// Appends to `health_check_exprs`.
+    pub fn add_health_check_exprs(self, value: impl rt::Input<super::HealthCheckExpr>) -> Self {
+        Self(self.0.append(&["spec", "healthCheckExprs"], value))
+    }
     /// Start each with [`health_check()`].
+    ///
+    /// Replaces the list; `add_health_checks` appends.
     pub fn health_checks(self, value: impl rt::Input<Vec<super::HealthCheck>>) -> Self {
         Self(self.0.put(&["spec", "healthChecks"], value))
     }
+    /// Appends to `health_checks`.
+    pub fn add_health_checks(self, value: impl rt::Input<super::HealthCheck>) -> Self {
+        Self(self.0.append(&["spec", "healthChecks"], value))
+    }
     /// Start each with [`ignore_rule()`].
+    ///
+    /// Replaces the list; `add_ignore` appends.
     pub fn ignore(self, value: impl rt::Input<Vec<super::IgnoreRule>>) -> Self {
         Self(self.0.put(&["spec", "ignore"], value))
+    }
+    /// Appends to `ignore`.
+    pub fn add_ignore(self, value: impl rt::Input<super::IgnoreRule>) -> Self {
+        Self(self.0.append(&["spec", "ignore"], value))
     }
     pub fn ignore_missing_components(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "ignoreMissingComponents"], value))
     }
     /// Start each with [`image()`].
+    ///
+    /// Replaces the list; `add_images` appends.
     pub fn images(self, value: impl rt::Input<Vec<super::Image>>) -> Self {
         Self(self.0.put(&["spec", "images"], value))
+    }
+    /// Appends to `images`.
+    pub fn add_images(self, value: impl rt::Input<super::Image>) -> Self {
+        Self(self.0.append(&["spec", "images"], value))
     }
     /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
@@ -408,8 +467,14 @@ impl Kustomization {
         Self(self.0.put(&["spec", "nameSuffix"], value))
     }
     /// Start each with [`patch()`].
+    ///
+    /// Replaces the list; `add_patches` appends.
     pub fn patches(self, value: impl rt::Input<Vec<super::Patch>>) -> Self {
         Self(self.0.put(&["spec", "patches"], value))
+    }
+    /// Appends to `patches`.
+    pub fn add_patches(self, value: impl rt::Input<super::Patch>) -> Self {
+        Self(self.0.append(&["spec", "patches"], value))
     }
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "path"], value))
@@ -470,15 +535,25 @@ pub struct KustomizationSpec(rt::Draft);
 rt::factory!(KustomizationSpec, super::KustomizationSpec, super::KustomizationSpec);
 rt::input!(super::KustomizationSpec: super::KustomizationSpec);
 impl KustomizationSpec {
+    /// Replaces the list; `add_build_metadata` appends.
     pub fn build_metadata(self, value: impl rt::Input<Vec<super::BuildMetadata>>) -> Self {
         Self(self.0.put(&["buildMetadata"], value))
+    }
+    /// Appends to `build_metadata`.
+    pub fn add_build_metadata(self, value: impl rt::Input<super::BuildMetadata>) -> Self {
+        Self(self.0.append(&["buildMetadata"], value))
     }
     /// Start one with [`common_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn common_metadata(self, value: impl rt::Input<super::CommonMetadata>) -> Self {
         Self(self.0.put(&["commonMetadata"], value))
     }
+    /// Replaces the list; `add_components` appends.
     pub fn components(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["components"], value))
+    }
+    /// Appends to `components`.
+    pub fn add_components(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["components"], value))
     }
     /// Start one with [`decryption()`].
     pub fn decryption(self, value: impl rt::Input<super::Decryption>) -> Self {
@@ -488,31 +563,61 @@ impl KustomizationSpec {
         Self(self.0.put(&["deletionPolicy"], value))
     }
     /// Start each with [`dependency_reference()`].
+    ///
+    /// Replaces the list; `add_depends_on` appends.
     pub fn depends_on(self, value: impl rt::Input<Vec<super::DependencyReference>>) -> Self {
         Self(self.0.put(&["dependsOn"], value))
+    }
+    /// Appends to `depends_on`.
+    pub fn add_depends_on(self, value: impl rt::Input<super::DependencyReference>) -> Self {
+        Self(self.0.append(&["dependsOn"], value))
     }
     /// Default: `false`.
     pub fn force(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["force"], value))
     }
     /// Start each with [`health_check_expr()`].
+    ///
+    /// Replaces the list; `add_health_check_exprs` appends.
     pub fn health_check_exprs(self, value: impl rt::Input<Vec<super::HealthCheckExpr>>) -> Self {
         Self(self.0.put(&["healthCheckExprs"], value))
     }
+    /// Appends to `health_check_exprs`.
+    pub fn add_health_check_exprs(self, value: impl rt::Input<super::HealthCheckExpr>) -> Self {
+        Self(self.0.append(&["healthCheckExprs"], value))
+    }
     /// Start each with [`health_check()`].
+    ///
+    /// Replaces the list; `add_health_checks` appends.
     pub fn health_checks(self, value: impl rt::Input<Vec<super::HealthCheck>>) -> Self {
         Self(self.0.put(&["healthChecks"], value))
     }
+    /// Appends to `health_checks`.
+    pub fn add_health_checks(self, value: impl rt::Input<super::HealthCheck>) -> Self {
+        Self(self.0.append(&["healthChecks"], value))
+    }
     /// Start each with [`ignore_rule()`].
+    ///
+    /// Replaces the list; `add_ignore` appends.
     pub fn ignore(self, value: impl rt::Input<Vec<super::IgnoreRule>>) -> Self {
         Self(self.0.put(&["ignore"], value))
+    }
+    /// Appends to `ignore`.
+    pub fn add_ignore(self, value: impl rt::Input<super::IgnoreRule>) -> Self {
+        Self(self.0.append(&["ignore"], value))
     }
     pub fn ignore_missing_components(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["ignoreMissingComponents"], value))
     }
     /// Start each with [`image()`].
+    ///
+    /// Replaces the list; `add_images` appends.
     pub fn images(self, value: impl rt::Input<Vec<super::Image>>) -> Self {
         Self(self.0.put(&["images"], value))
+    }
+    /// Appends to `images`.
+    pub fn add_images(self, value: impl rt::Input<super::Image>) -> Self {
+        Self(self.0.append(&["images"], value))
     }
     /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
@@ -531,8 +636,14 @@ impl KustomizationSpec {
         Self(self.0.put(&["nameSuffix"], value))
     }
     /// Start each with [`patch()`].
+    ///
+    /// Replaces the list; `add_patches` appends.
     pub fn patches(self, value: impl rt::Input<Vec<super::Patch>>) -> Self {
         Self(self.0.put(&["patches"], value))
+    }
+    /// Appends to `patches`.
+    pub fn add_patches(self, value: impl rt::Input<super::Patch>) -> Self {
+        Self(self.0.append(&["patches"], value))
     }
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
@@ -585,12 +696,24 @@ rt::factory!(KustomizationStatus, super::KustomizationStatus, super::Kustomizati
 rt::input!(super::KustomizationStatus: super::KustomizationStatus);
 impl KustomizationStatus {
     /// Start each with [`factories::condition()`](super::factories::condition()), or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// Start each with [`snapshot()`].
+    ///
+    /// Replaces the list; `add_history` appends.
     pub fn history(self, value: impl rt::Input<Vec<super::Snapshot>>) -> Self {
         Self(self.0.put(&["history"], value))
+    }
+    /// Appends to `history`.
+    pub fn add_history(self, value: impl rt::Input<super::Snapshot>) -> Self {
+        Self(self.0.append(&["history"], value))
     }
     /// Start one with [`inventory()`].
     pub fn inventory(self, value: impl rt::Input<super::Inventory>) -> Self {
@@ -628,6 +751,7 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::LocalObjectReference
 );
 rt::embeds!(super::LocalObjectReference, "LocalObjectReference");
+rt::pointer!(LocalObjectReference, super::LocalObjectReference, ["name"], ["name"]);
 impl LocalObjectReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -672,8 +796,14 @@ impl PostBuild {
         Self(self.0.put(&["substitute"], value))
     }
     /// Start each with [`substitute_from()`].
+    ///
+    /// Replaces the list; `add_substitute_from` appends.
     pub fn substitute_from(self, value: impl rt::Input<Vec<super::SubstituteFrom>>) -> Self {
         Self(self.0.put(&["substituteFrom"], value))
+    }
+    /// Appends to `substitute_from`.
+    pub fn add_substitute_from(self, value: impl rt::Input<super::SubstituteFrom>) -> Self {
+        Self(self.0.append(&["substituteFrom"], value))
     }
     pub fn substitute_strategy(self, value: impl rt::Input<super::SubstituteStrategy>) -> Self {
         Self(self.0.put(&["substituteStrategy"], value))
@@ -697,6 +827,7 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::SecretKeySelector
 );
 rt::embeds!(super::SecretRef, "SecretKeySelector");
+rt::pointer!(SecretRef, super::SecretRef, ["name"], ["name"]);
 impl SecretRef {
     pub fn key(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["key"], value))
@@ -771,6 +902,12 @@ pub fn source_ref(
 pub struct SourceRef(rt::Draft);
 rt::factory!(SourceRef, super::SourceRef, super::SourceRef);
 rt::input!(super::SourceRef: super::SourceRef);
+rt::pointer!(
+    SourceRef,
+    super::SourceRef,
+    ["apiVersion", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl SourceRef {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -803,6 +940,7 @@ pub fn substitute_from(
 pub struct SubstituteFrom(rt::Draft);
 rt::factory!(SubstituteFrom, super::SubstituteFrom, super::SubstituteFrom);
 rt::input!(super::SubstituteFrom: super::SubstituteFrom);
+rt::pointer!(SubstituteFrom, super::SubstituteFrom, ["kind", "name"], ["kind", "name"]);
 impl SubstituteFrom {
     /// Required.
     pub fn kind(self, value: impl rt::Input<super::SubstituteFromKind>) -> Self {
@@ -832,6 +970,7 @@ pub fn target() -> Target {
 pub struct Target(rt::Draft);
 rt::factory!(Target, super::Target, super::Target);
 rt::input!(super::Target: super::Target);
+rt::pointer!(Target, super::Target, ["group", "kind", "name", "namespace", "version"], []);
 impl Target {
     pub fn annotation_selector(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["annotationSelector"], value))

@@ -70,6 +70,7 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::LocalObjectReference
 );
 rt::embeds!(super::LocalObjectReference, "LocalObjectReference");
+rt::pointer!(LocalObjectReference, super::LocalObjectReference, ["name"], ["name"]);
 impl LocalObjectReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -102,12 +103,24 @@ impl OidcProvider {
         Self(self.0.put(&["issuerURL"], value))
     }
     /// Required. Not empty. Start each with [`validation()`].
+    ///
+    /// Replaces the list; `add_validations` appends.
     pub fn validations(self, value: impl rt::Input<Vec<super::Validation>>) -> Self {
         Self(self.0.put(&["validations"], value))
     }
+    /// Appends to `validations`.
+    pub fn add_validations(self, value: impl rt::Input<super::Validation>) -> Self {
+        Self(self.0.append(&["validations"], value))
+    }
     /// Start each with [`variable()`].
+    ///
+    /// Replaces the list; `add_variables` appends.
     pub fn variables(self, value: impl rt::Input<Vec<super::Variable>>) -> Self {
         Self(self.0.put(&["variables"], value))
+    }
+    /// Appends to `variables`.
+    pub fn add_variables(self, value: impl rt::Input<super::Variable>) -> Self {
+        Self(self.0.append(&["variables"], value))
     }
 }
 
@@ -144,23 +157,40 @@ impl Receiver {
     pub fn status(self, value: impl rt::Input<super::ReceiverStatus>) -> Self {
         Self(self.0.put(&["status"], value))
     }
+    /// Replaces the list; `add_events` appends.
     pub fn events(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "events"], value))
+    }
+    /// Appends to `events`.
+    pub fn add_events(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "events"], value))
     }
     /// Default: `"10m"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "interval"], value))
     }
     /// Items are unique by `issuerURL`. Start each with [`oidc_provider()`].
+    ///
+    /// Replaces the list; `add_oidc_providers` appends.
     pub fn oidc_providers(self, value: impl rt::Input<Vec<super::OidcProvider>>) -> Self {
         Self(self.0.put(&["spec", "oidcProviders"], value))
+    }
+    /// Appends to `oidc_providers`.
+    pub fn add_oidc_providers(self, value: impl rt::Input<super::OidcProvider>) -> Self {
+        Self(self.0.append(&["spec", "oidcProviders"], value))
     }
     pub fn resource_filter(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "resourceFilter"], value))
     }
     /// Required. Start each with [`receiver_resource()`].
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<super::ReceiverResource>>) -> Self {
         Self(self.0.put(&["spec", "resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<super::ReceiverResource>) -> Self {
+        Self(self.0.append(&["spec", "resources"], value))
     }
     /// Start one with [`factories::local_object_reference()`](super::factories::local_object_reference()), or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
@@ -189,6 +219,12 @@ pub fn receiver_resource(
 pub struct ReceiverResource(rt::Draft);
 rt::factory!(ReceiverResource, super::ReceiverResource, super::ReceiverResource);
 rt::input!(super::ReceiverResource: super::ReceiverResource);
+rt::pointer!(
+    ReceiverResource,
+    super::ReceiverResource,
+    ["apiVersion", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl ReceiverResource {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -230,23 +266,40 @@ pub struct ReceiverSpec(rt::Draft);
 rt::factory!(ReceiverSpec, super::ReceiverSpec, super::ReceiverSpec);
 rt::input!(super::ReceiverSpec: super::ReceiverSpec);
 impl ReceiverSpec {
+    /// Replaces the list; `add_events` appends.
     pub fn events(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["events"], value))
+    }
+    /// Appends to `events`.
+    pub fn add_events(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["events"], value))
     }
     /// Default: `"10m"`. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interval"], value))
     }
     /// Items are unique by `issuerURL`. Start each with [`oidc_provider()`].
+    ///
+    /// Replaces the list; `add_oidc_providers` appends.
     pub fn oidc_providers(self, value: impl rt::Input<Vec<super::OidcProvider>>) -> Self {
         Self(self.0.put(&["oidcProviders"], value))
+    }
+    /// Appends to `oidc_providers`.
+    pub fn add_oidc_providers(self, value: impl rt::Input<super::OidcProvider>) -> Self {
+        Self(self.0.append(&["oidcProviders"], value))
     }
     pub fn resource_filter(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceFilter"], value))
     }
     /// Required. Start each with [`receiver_resource()`].
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<super::ReceiverResource>>) -> Self {
         Self(self.0.put(&["resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<super::ReceiverResource>) -> Self {
+        Self(self.0.append(&["resources"], value))
     }
     /// Start one with [`factories::local_object_reference()`](super::factories::local_object_reference()), or crdsmith-kubernetes' `local_object_reference()`.
     pub fn secret_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
@@ -274,8 +327,14 @@ rt::factory!(ReceiverStatus, super::ReceiverStatus, super::ReceiverStatus);
 rt::input!(super::ReceiverStatus: super::ReceiverStatus);
 impl ReceiverStatus {
     /// Start each with [`factories::condition()`](super::factories::condition()), or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))

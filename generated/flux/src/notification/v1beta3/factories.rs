@@ -44,14 +44,30 @@ impl Alert {
         Self(self.0.put(&["spec", "eventSeverity"], value))
     }
     /// Required. Start each with [`event_source()`].
+    ///
+    /// Replaces the list; `add_event_sources` appends.
     pub fn event_sources(self, value: impl rt::Input<Vec<super::EventSource>>) -> Self {
         Self(self.0.put(&["spec", "eventSources"], value))
     }
+    /// Appends to `event_sources`.
+    pub fn add_event_sources(self, value: impl rt::Input<super::EventSource>) -> Self {
+        Self(self.0.append(&["spec", "eventSources"], value))
+    }
+    /// Replaces the list; `add_exclusion_list` appends.
     pub fn exclusion_list(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "exclusionList"], value))
     }
+    /// Appends to `exclusion_list`.
+    pub fn add_exclusion_list(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "exclusionList"], value))
+    }
+    /// Replaces the list; `add_inclusion_list` appends.
     pub fn inclusion_list(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "inclusionList"], value))
+    }
+    /// Appends to `inclusion_list`.
+    pub fn add_inclusion_list(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "inclusionList"], value))
     }
     /// Required. Start one with [`factories::local_object_reference()`](super::factories::local_object_reference()), or crdsmith-kubernetes' `local_object_reference()`.
     pub fn provider_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
@@ -93,14 +109,30 @@ impl AlertSpec {
         Self(self.0.put(&["eventSeverity"], value))
     }
     /// Required. Start each with [`event_source()`].
+    ///
+    /// Replaces the list; `add_event_sources` appends.
     pub fn event_sources(self, value: impl rt::Input<Vec<super::EventSource>>) -> Self {
         Self(self.0.put(&["eventSources"], value))
     }
+    /// Appends to `event_sources`.
+    pub fn add_event_sources(self, value: impl rt::Input<super::EventSource>) -> Self {
+        Self(self.0.append(&["eventSources"], value))
+    }
+    /// Replaces the list; `add_exclusion_list` appends.
     pub fn exclusion_list(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["exclusionList"], value))
     }
+    /// Appends to `exclusion_list`.
+    pub fn add_exclusion_list(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["exclusionList"], value))
+    }
+    /// Replaces the list; `add_inclusion_list` appends.
     pub fn inclusion_list(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["inclusionList"], value))
+    }
+    /// Appends to `inclusion_list`.
+    pub fn add_inclusion_list(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["inclusionList"], value))
     }
     /// Required. Start one with [`factories::local_object_reference()`](super::factories::local_object_reference()), or crdsmith-kubernetes' `local_object_reference()`.
     pub fn provider_ref(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
@@ -131,6 +163,12 @@ pub fn event_source(
 pub struct EventSource(rt::Draft);
 rt::factory!(EventSource, super::EventSource, super::EventSource);
 rt::input!(super::EventSource: super::EventSource);
+rt::pointer!(
+    EventSource,
+    super::EventSource,
+    ["apiVersion", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl EventSource {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))

@@ -18,8 +18,14 @@ rt::factory!(AccessFrom, super::AccessFrom, super::AccessFrom);
 rt::input!(super::AccessFrom: super::AccessFrom);
 impl AccessFrom {
     /// Required. Start each with [`namespace_selector()`], or crdsmith-kubernetes' `label_selector()`.
+    ///
+    /// Replaces the list; `add_namespace_selectors` appends.
     pub fn namespace_selectors(self, value: impl rt::Input<Vec<super::NamespaceSelector>>) -> Self {
         Self(self.0.put(&["namespaceSelectors"], value))
+    }
+    /// Appends to `namespace_selectors`.
+    pub fn add_namespace_selectors(self, value: impl rt::Input<super::NamespaceSelector>) -> Self {
+        Self(self.0.append(&["namespaceSelectors"], value))
     }
 }
 
@@ -286,8 +292,14 @@ impl BucketStatus {
         Self(self.0.put(&["artifact"], value))
     }
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -424,8 +436,14 @@ impl ExternalArtifactStatus {
         Self(self.0.put(&["artifact"], value))
     }
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
 }
 
@@ -464,8 +482,14 @@ impl GitRepository {
         Self(self.0.put(&["spec", "ignore"], value))
     }
     /// Start each with [`git_repository_include()`].
+    ///
+    /// Replaces the list; `add_include` appends.
     pub fn include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["spec", "include"], value))
+    }
+    /// Appends to `include`.
+    pub fn add_include(self, value: impl rt::Input<super::GitRepositoryInclude>) -> Self {
+        Self(self.0.append(&["spec", "include"], value))
     }
     /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
@@ -492,8 +516,13 @@ impl GitRepository {
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "serviceAccountName"], value))
     }
+    /// Replaces the list; `add_sparse_checkout` appends.
     pub fn sparse_checkout(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "sparseCheckout"], value))
+    }
+    /// Appends to `sparse_checkout`.
+    pub fn add_sparse_checkout(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "sparseCheckout"], value))
     }
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
@@ -551,6 +580,7 @@ pub fn git_repository_ref() -> GitRepositoryRef {
 pub struct GitRepositoryRef(rt::Draft);
 rt::factory!(GitRepositoryRef, super::GitRepositoryRef, super::GitRepositoryRef);
 rt::input!(super::GitRepositoryRef: super::GitRepositoryRef);
+rt::pointer!(GitRepositoryRef, super::GitRepositoryRef, ["name"], []);
 impl GitRepositoryRef {
     pub fn branch(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["branch"], value))
@@ -588,8 +618,14 @@ impl GitRepositorySpec {
         Self(self.0.put(&["ignore"], value))
     }
     /// Start each with [`git_repository_include()`].
+    ///
+    /// Replaces the list; `add_include` appends.
     pub fn include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["include"], value))
+    }
+    /// Appends to `include`.
+    pub fn add_include(self, value: impl rt::Input<super::GitRepositoryInclude>) -> Self {
+        Self(self.0.append(&["include"], value))
     }
     /// Required. Matches `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`.
     pub fn interval(self, value: impl rt::Input<String>) -> Self {
@@ -616,8 +652,13 @@ impl GitRepositorySpec {
     pub fn service_account_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["serviceAccountName"], value))
     }
+    /// Replaces the list; `add_sparse_checkout` appends.
     pub fn sparse_checkout(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["sparseCheckout"], value))
+    }
+    /// Appends to `sparse_checkout`.
+    pub fn add_sparse_checkout(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["sparseCheckout"], value))
     }
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
@@ -653,12 +694,24 @@ impl GitRepositoryStatus {
         Self(self.0.put(&["artifact"], value))
     }
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// Start each with [`artifact()`].
+    ///
+    /// Replaces the list; `add_included_artifacts` appends.
     pub fn included_artifacts(self, value: impl rt::Input<Vec<super::Artifact>>) -> Self {
         Self(self.0.put(&["includedArtifacts"], value))
+    }
+    /// Appends to `included_artifacts`.
+    pub fn add_included_artifacts(self, value: impl rt::Input<super::Artifact>) -> Self {
+        Self(self.0.append(&["includedArtifacts"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -670,14 +723,25 @@ impl GitRepositoryStatus {
         Self(self.0.put(&["observedIgnore"], value))
     }
     /// Start each with [`git_repository_include()`].
+    ///
+    /// Replaces the list; `add_observed_include` appends.
     pub fn observed_include(self, value: impl rt::Input<Vec<super::GitRepositoryInclude>>) -> Self {
         Self(self.0.put(&["observedInclude"], value))
+    }
+    /// Appends to `observed_include`.
+    pub fn add_observed_include(self, value: impl rt::Input<super::GitRepositoryInclude>) -> Self {
+        Self(self.0.append(&["observedInclude"], value))
     }
     pub fn observed_recurse_submodules(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["observedRecurseSubmodules"], value))
     }
+    /// Replaces the list; `add_observed_sparse_checkout` appends.
     pub fn observed_sparse_checkout(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["observedSparseCheckout"], value))
+    }
+    /// Appends to `observed_sparse_checkout`.
+    pub fn add_observed_sparse_checkout(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["observedSparseCheckout"], value))
     }
     pub fn source_verification_mode(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["sourceVerificationMode"], value))
@@ -773,8 +837,13 @@ impl HelmChart {
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "suspend"], value))
     }
+    /// Replaces the list; `add_values_files` appends.
     pub fn values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "valuesFiles"], value))
+    }
+    /// Appends to `values_files`.
+    pub fn add_values_files(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "valuesFiles"], value))
     }
     /// Start one with [`helm_chart_verification()`].
     pub fn verify(self, value: impl rt::Input<super::HelmChartVerification>) -> Self {
@@ -829,8 +898,13 @@ impl HelmChartSpec {
     pub fn suspend(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["suspend"], value))
     }
+    /// Replaces the list; `add_values_files` appends.
     pub fn values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["valuesFiles"], value))
+    }
+    /// Appends to `values_files`.
+    pub fn add_values_files(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["valuesFiles"], value))
     }
     /// Start one with [`helm_chart_verification()`].
     pub fn verify(self, value: impl rt::Input<super::HelmChartVerification>) -> Self {
@@ -859,8 +933,14 @@ impl HelmChartStatus {
         Self(self.0.put(&["artifact"], value))
     }
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -874,8 +954,13 @@ impl HelmChartStatus {
     pub fn observed_source_artifact_revision(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["observedSourceArtifactRevision"], value))
     }
+    /// Replaces the list; `add_observed_values_files` appends.
     pub fn observed_values_files(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["observedValuesFiles"], value))
+    }
+    /// Appends to `observed_values_files`.
+    pub fn add_observed_values_files(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["observedValuesFiles"], value))
     }
     pub fn url(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["url"], value))
@@ -895,8 +980,14 @@ rt::factory!(HelmChartVerification, super::HelmChartVerification, super::HelmCha
 rt::input!(super::HelmChartVerification: super::HelmChartVerification);
 impl HelmChartVerification {
     /// Start each with [`oidc_identity_match()`].
+    ///
+    /// Replaces the list; `add_match_oidc_identity` appends.
     pub fn match_oidc_identity(self, value: impl rt::Input<Vec<super::OIDCIdentityMatch>>) -> Self {
         Self(self.0.put(&["matchOIDCIdentity"], value))
+    }
+    /// Appends to `match_oidc_identity`.
+    pub fn add_match_oidc_identity(self, value: impl rt::Input<super::OIDCIdentityMatch>) -> Self {
+        Self(self.0.append(&["matchOIDCIdentity"], value))
     }
     /// Default: `"cosign"`.
     pub fn provider(self, value: impl rt::Input<super::VerifyProvider>) -> Self {
@@ -1050,8 +1141,14 @@ impl HelmRepositoryStatus {
         Self(self.0.put(&["artifact"], value))
     }
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -1084,6 +1181,12 @@ rt::factory!(
     super::LocalHelmChartSourceReference
 );
 rt::input!(super::LocalHelmChartSourceReference: super::LocalHelmChartSourceReference);
+rt::pointer!(
+    LocalHelmChartSourceReference,
+    super::LocalHelmChartSourceReference,
+    ["apiVersion", "kind", "name"],
+    ["kind", "name"]
+);
 impl LocalHelmChartSourceReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -1121,6 +1224,7 @@ rt::input!(
     rt::k8s_openapi::api::core::v1::LocalObjectReference
 );
 rt::embeds!(super::LocalObjectReference, "LocalObjectReference");
+rt::pointer!(LocalObjectReference, super::LocalObjectReference, ["name"], ["name"]);
 impl LocalObjectReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -1167,6 +1271,12 @@ rt::factory!(
     super::NamespacedObjectKindReference
 );
 rt::input!(super::NamespacedObjectKindReference: super::NamespacedObjectKindReference);
+rt::pointer!(
+    NamespacedObjectKindReference,
+    super::NamespacedObjectKindReference,
+    ["apiVersion", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl NamespacedObjectKindReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -1403,8 +1513,14 @@ impl OCIRepositoryStatus {
         Self(self.0.put(&["artifact"], value))
     }
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -1441,8 +1557,14 @@ rt::factory!(
 rt::input!(super::OCIRepositoryVerification: super::OCIRepositoryVerification);
 impl OCIRepositoryVerification {
     /// Start each with [`oidc_identity_match()`].
+    ///
+    /// Replaces the list; `add_match_oidc_identity` appends.
     pub fn match_oidc_identity(self, value: impl rt::Input<Vec<super::OIDCIdentityMatch>>) -> Self {
         Self(self.0.put(&["matchOIDCIdentity"], value))
+    }
+    /// Appends to `match_oidc_identity`.
+    pub fn add_match_oidc_identity(self, value: impl rt::Input<super::OIDCIdentityMatch>) -> Self {
+        Self(self.0.append(&["matchOIDCIdentity"], value))
     }
     /// Default: `"cosign"`.
     pub fn provider(self, value: impl rt::Input<super::VerifyProvider>) -> Self {

@@ -20,8 +20,14 @@ rt::factory!(Artifact, super::Artifact, super::Artifact);
 rt::input!(super::Artifact: super::Artifact);
 impl Artifact {
     /// Required. Not empty. Start each with [`artifact_copy()`].
+    ///
+    /// Replaces the list; `add_copy` appends.
     pub fn copy(self, value: impl rt::Input<Vec<super::ArtifactCopy>>) -> Self {
         Self(self.0.put(&["copy"], value))
+    }
+    /// Appends to `copy`.
+    pub fn add_copy(self, value: impl rt::Input<super::ArtifactCopy>) -> Self {
+        Self(self.0.append(&["copy"], value))
     }
     /// Required. 1 to 253 characters.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -53,8 +59,14 @@ rt::factory!(ArtifactCopy, super::ArtifactCopy, super::ArtifactCopy);
 rt::input!(super::ArtifactCopy: super::ArtifactCopy);
 impl ArtifactCopy {
     /// At most 100 items.
+    ///
+    /// Replaces the list; `add_exclude` appends.
     pub fn exclude(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["exclude"], value))
+    }
+    /// Appends to `exclude`.
+    pub fn add_exclude(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["exclude"], value))
     }
     /// Required. 1 to 1024 characters. Matches `^@([a-z0-9]([a-z0-9_-]*[a-z0-9])?)/(.*)$`.
     pub fn from(self, value: impl rt::Input<String>) -> Self {
@@ -108,8 +120,14 @@ impl ArtifactGenerator {
         Self(self.0.put(&["status"], value))
     }
     /// Required. 1 to 1000 items. Start each with [`artifact()`].
+    ///
+    /// Replaces the list; `add_artifacts` appends.
     pub fn artifacts(self, value: impl rt::Input<Vec<super::Artifact>>) -> Self {
         Self(self.0.put(&["spec", "artifacts"], value))
+    }
+    /// Appends to `artifacts`.
+    pub fn add_artifacts(self, value: impl rt::Input<super::Artifact>) -> Self {
+        Self(self.0.append(&["spec", "artifacts"], value))
     }
     /// Start one with [`common_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn common_metadata(self, value: impl rt::Input<super::CommonMetadata>) -> Self {
@@ -120,8 +138,14 @@ impl ArtifactGenerator {
         Self(self.0.put(&["spec", "pathPattern"], value))
     }
     /// Required. 1 to 1000 items. Start each with [`source()`].
+    ///
+    /// Replaces the list; `add_sources` appends.
     pub fn sources(self, value: impl rt::Input<Vec<super::Source>>) -> Self {
         Self(self.0.put(&["spec", "sources"], value))
+    }
+    /// Appends to `sources`.
+    pub fn add_sources(self, value: impl rt::Input<super::Source>) -> Self {
+        Self(self.0.append(&["spec", "sources"], value))
     }
 }
 
@@ -145,8 +169,14 @@ rt::factory!(ArtifactGeneratorSpec, super::ArtifactGeneratorSpec, super::Artifac
 rt::input!(super::ArtifactGeneratorSpec: super::ArtifactGeneratorSpec);
 impl ArtifactGeneratorSpec {
     /// Required. 1 to 1000 items. Start each with [`artifact()`].
+    ///
+    /// Replaces the list; `add_artifacts` appends.
     pub fn artifacts(self, value: impl rt::Input<Vec<super::Artifact>>) -> Self {
         Self(self.0.put(&["artifacts"], value))
+    }
+    /// Appends to `artifacts`.
+    pub fn add_artifacts(self, value: impl rt::Input<super::Artifact>) -> Self {
+        Self(self.0.append(&["artifacts"], value))
     }
     /// Start one with [`common_metadata()`], or crdsmith-kubernetes' `object_meta()`.
     pub fn common_metadata(self, value: impl rt::Input<super::CommonMetadata>) -> Self {
@@ -157,8 +187,14 @@ impl ArtifactGeneratorSpec {
         Self(self.0.put(&["pathPattern"], value))
     }
     /// Required. 1 to 1000 items. Start each with [`source()`].
+    ///
+    /// Replaces the list; `add_sources` appends.
     pub fn sources(self, value: impl rt::Input<Vec<super::Source>>) -> Self {
         Self(self.0.put(&["sources"], value))
+    }
+    /// Appends to `sources`.
+    pub fn add_sources(self, value: impl rt::Input<super::Source>) -> Self {
+        Self(self.0.append(&["sources"], value))
     }
 }
 
@@ -179,12 +215,24 @@ rt::factory!(
 rt::input!(super::ArtifactGeneratorStatus: super::ArtifactGeneratorStatus);
 impl ArtifactGeneratorStatus {
     /// Start each with [`factories::condition()`](super::factories::condition()), or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// Start each with [`inventory_entry()`].
+    ///
+    /// Replaces the list; `add_inventory` appends.
     pub fn inventory(self, value: impl rt::Input<Vec<super::InventoryEntry>>) -> Self {
         Self(self.0.put(&["inventory"], value))
+    }
+    /// Appends to `inventory`.
+    pub fn add_inventory(self, value: impl rt::Input<super::InventoryEntry>) -> Self {
+        Self(self.0.append(&["inventory"], value))
     }
     pub fn last_handled_reconcile_at(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastHandledReconcileAt"], value))
@@ -325,6 +373,7 @@ pub fn source(
 pub struct Source(rt::Draft);
 rt::factory!(Source, super::Source, super::Source);
 rt::input!(super::Source: super::Source);
+rt::pointer!(Source, super::Source, ["kind", "name", "namespace"], ["kind", "name"]);
 impl Source {
     /// Required. At most 63 characters. Matches `^[a-z0-9]([a-z0-9_-]*[a-z0-9])?$`.
     pub fn alias(self, value: impl rt::Input<String>) -> Self {

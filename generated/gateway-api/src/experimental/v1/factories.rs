@@ -31,8 +31,14 @@ rt::factory!(AllowedRoutes, super::AllowedRoutes, super::AllowedRoutes);
 rt::input!(super::AllowedRoutes: super::AllowedRoutes);
 impl AllowedRoutes {
     /// At most 8 items. Start each with [`route_group_kind()`].
+    ///
+    /// Replaces the list; `add_kinds` appends.
     pub fn kinds(self, value: impl rt::Input<Vec<super::RouteGroupKind>>) -> Self {
         Self(self.0.put(&["kinds"], value))
+    }
+    /// Appends to `kinds`.
+    pub fn add_kinds(self, value: impl rt::Input<super::RouteGroupKind>) -> Self {
+        Self(self.0.append(&["kinds"], value))
     }
     /// Default: `{"from":"Same"}`. Start one with [`route_namespaces()`].
     pub fn namespaces(self, value: impl rt::Input<super::RouteNamespaces>) -> Self {
@@ -51,6 +57,12 @@ pub fn backend_object_reference(name: impl rt::Input<String>) -> BackendObjectRe
 pub struct BackendObjectReference(rt::Draft);
 rt::factory!(BackendObjectReference, super::BackendObjectReference, super::BackendObjectReference);
 rt::input!(super::BackendObjectReference: super::BackendObjectReference);
+rt::pointer!(
+    BackendObjectReference,
+    super::BackendObjectReference,
+    ["group", "kind", "name", "namespace"],
+    ["name"]
+);
 impl BackendObjectReference {
     /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -85,6 +97,7 @@ pub fn backend_ref(name: impl rt::Input<String>) -> BackendRef {
 pub struct BackendRef(rt::Draft);
 rt::factory!(BackendRef, super::BackendRef, super::BackendRef);
 rt::input!(super::BackendRef: super::BackendRef);
+rt::pointer!(BackendRef, super::BackendRef, ["group", "kind", "name", "namespace"], ["name"]);
 impl BackendRef {
     /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -155,8 +168,14 @@ impl BackendTLSPolicy {
         Self(self.0.put(&["spec", "options"], value))
     }
     /// Required. 1 to 16 items. Has 2 CEL rules. Start each with [`local_policy_target_reference_with_section_name()`].
+    ///
+    /// Replaces the list; `add_target_refs` appends.
     pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
+    }
+    /// Appends to `target_refs`.
+    pub fn add_target_refs(self, value: impl rt::Input<super::LocalPolicyTargetReferenceWithSectionName>) -> Self {
+        Self(self.0.append(&["spec", "targetRefs"], value))
     }
     /// Required. Has 2 CEL rules. Start one with [`backend_tls_policy_validation()`].
     pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
@@ -190,8 +209,14 @@ impl BackendTLSPolicySpec {
         Self(self.0.put(&["options"], value))
     }
     /// Required. 1 to 16 items. Has 2 CEL rules. Start each with [`local_policy_target_reference_with_section_name()`].
+    ///
+    /// Replaces the list; `add_target_refs` appends.
     pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["targetRefs"], value))
+    }
+    /// Appends to `target_refs`.
+    pub fn add_target_refs(self, value: impl rt::Input<super::LocalPolicyTargetReferenceWithSectionName>) -> Self {
+        Self(self.0.append(&["targetRefs"], value))
     }
     /// Required. Has 2 CEL rules. Start one with [`backend_tls_policy_validation()`].
     pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
@@ -212,8 +237,14 @@ rt::factory!(BackendTLSPolicyStatus, super::BackendTLSPolicyStatus, super::Backe
 rt::input!(super::BackendTLSPolicyStatus: super::BackendTLSPolicyStatus);
 impl BackendTLSPolicyStatus {
     /// At most 16 items. Start each with [`policy_ancestor_status()`].
+    ///
+    /// Replaces the list; `add_ancestors` appends.
     pub fn ancestors(self, value: impl rt::Input<Vec<super::PolicyAncestorStatus>>) -> Self {
         Self(self.0.put(&["ancestors"], value))
+    }
+    /// Appends to `ancestors`.
+    pub fn add_ancestors(self, value: impl rt::Input<super::PolicyAncestorStatus>) -> Self {
+        Self(self.0.append(&["ancestors"], value))
     }
 }
 
@@ -236,16 +267,28 @@ rt::factory!(
 rt::input!(super::BackendTLSPolicyValidation: super::BackendTLSPolicyValidation);
 impl BackendTLSPolicyValidation {
     /// At most 8 items. Start each with [`local_object_reference()`].
+    ///
+    /// Replaces the list; `add_ca_certificate_refs` appends.
     pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
+    }
+    /// Appends to `ca_certificate_refs`.
+    pub fn add_ca_certificate_refs(self, value: impl rt::Input<super::LocalObjectReference>) -> Self {
+        Self(self.0.append(&["caCertificateRefs"], value))
     }
     /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
     /// At most 5 items. Start each with [`subject_alt_name()`].
+    ///
+    /// Replaces the list; `add_subject_alt_names` appends.
     pub fn subject_alt_names(self, value: impl rt::Input<Vec<super::SubjectAltName>>) -> Self {
         Self(self.0.put(&["subjectAltNames"], value))
+    }
+    /// Appends to `subject_alt_names`.
+    pub fn add_subject_alt_names(self, value: impl rt::Input<super::SubjectAltName>) -> Self {
+        Self(self.0.append(&["subjectAltNames"], value))
     }
     /// 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
     pub fn well_known_ca_certificates(self, value: impl rt::Input<String>) -> Self {
@@ -374,8 +417,14 @@ rt::factory!(ExternalAuthGrpc, super::ExternalAuthGrpc, super::ExternalAuthGrpc)
 rt::input!(super::ExternalAuthGrpc: super::ExternalAuthGrpc);
 impl ExternalAuthGrpc {
     /// At most 64 items. Items are unique.
+    ///
+    /// Replaces the list; `add_allowed_headers` appends.
     pub fn allowed_headers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["allowedHeaders"], value))
+    }
+    /// Appends to `allowed_headers`.
+    pub fn add_allowed_headers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["allowedHeaders"], value))
     }
 }
 
@@ -392,12 +441,24 @@ rt::factory!(ExternalAuthHttp, super::ExternalAuthHttp, super::ExternalAuthHttp)
 rt::input!(super::ExternalAuthHttp: super::ExternalAuthHttp);
 impl ExternalAuthHttp {
     /// At most 64 items. Items are unique.
+    ///
+    /// Replaces the list; `add_allowed_headers` appends.
     pub fn allowed_headers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["allowedHeaders"], value))
     }
+    /// Appends to `allowed_headers`.
+    pub fn add_allowed_headers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["allowedHeaders"], value))
+    }
     /// At most 64 items. Items are unique.
+    ///
+    /// Replaces the list; `add_allowed_response_headers` appends.
     pub fn allowed_response_headers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["allowedResponseHeaders"], value))
+    }
+    /// Appends to `allowed_response_headers`.
+    pub fn add_allowed_response_headers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["allowedResponseHeaders"], value))
     }
     /// At most 1024 characters. Matches `^(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|[%][0-9a-fA-F]{2})+$`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
@@ -467,8 +528,14 @@ impl FrontendTLSConfig {
         Self(self.0.put(&["default"], value))
     }
     /// At most 64 items. Items are unique by `port`. Has 1 CEL rule. Start each with [`tls_port_config()`].
+    ///
+    /// Replaces the list; `add_per_port` appends.
     pub fn per_port(self, value: impl rt::Input<Vec<super::TLSPortConfig>>) -> Self {
         Self(self.0.put(&["perPort"], value))
+    }
+    /// Appends to `per_port`.
+    pub fn add_per_port(self, value: impl rt::Input<super::TLSPortConfig>) -> Self {
+        Self(self.0.append(&["perPort"], value))
     }
 }
 
@@ -489,8 +556,14 @@ rt::factory!(FrontendTLSValidation, super::FrontendTLSValidation, super::Fronten
 rt::input!(super::FrontendTLSValidation: super::FrontendTLSValidation);
 impl FrontendTLSValidation {
     /// Required. 1 to 16 items. Start each with [`object_reference()`].
+    ///
+    /// Replaces the list; `add_ca_certificate_refs` appends.
     pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::ObjectReference>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
+    }
+    /// Appends to `ca_certificate_refs`.
+    pub fn add_ca_certificate_refs(self, value: impl rt::Input<super::ObjectReference>) -> Self {
+        Self(self.0.append(&["caCertificateRefs"], value))
     }
     /// Default: `"AllowValidOnly"`.
     pub fn mode(self, value: impl rt::Input<super::FrontendValidationModeType>) -> Self {
@@ -511,10 +584,22 @@ pub fn grpc_backend_ref(name: impl rt::Input<String>) -> GRPCBackendRef {
 pub struct GRPCBackendRef(rt::Draft);
 rt::factory!(GRPCBackendRef, super::GRPCBackendRef, super::GRPCBackendRef);
 rt::input!(super::GRPCBackendRef: super::GRPCBackendRef);
+rt::pointer!(
+    GRPCBackendRef,
+    super::GRPCBackendRef,
+    ["group", "kind", "name", "namespace"],
+    ["name"]
+);
 impl GRPCBackendRef {
     /// At most 16 items. Has 2 CEL rules. Start each with [`grpc_route_filter()`].
+    ///
+    /// Replaces the list; `add_filters` appends.
     pub fn filters(self, value: impl rt::Input<Vec<super::GRPCRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
+    }
+    /// Appends to `filters`.
+    pub fn add_filters(self, value: impl rt::Input<super::GRPCRouteFilter>) -> Self {
+        Self(self.0.append(&["filters"], value))
     }
     /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -594,16 +679,34 @@ impl GRPCRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 16 items.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// At most 16 items. Has 2 CEL rules. Start each with [`grpc_route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::GRPCRouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::GRPCRouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
@@ -661,8 +764,14 @@ rt::factory!(GRPCRouteMatch, super::GRPCRouteMatch, super::GRPCRouteMatch);
 rt::input!(super::GRPCRouteMatch: super::GRPCRouteMatch);
 impl GRPCRouteMatch {
     /// At most 16 items. Items are unique by `name`. Start each with [`http_header_match()`].
+    ///
+    /// Replaces the list; `add_headers` appends.
     pub fn headers(self, value: impl rt::Input<Vec<super::HTTPHeaderMatch>>) -> Self {
         Self(self.0.put(&["headers"], value))
+    }
+    /// Appends to `headers`.
+    pub fn add_headers(self, value: impl rt::Input<super::HTTPHeaderMatch>) -> Self {
+        Self(self.0.append(&["headers"], value))
     }
     /// Has 3 CEL rules. Start one with [`grpc_method_match()`].
     pub fn method(self, value: impl rt::Input<super::GRPCMethodMatch>) -> Self {
@@ -683,16 +792,34 @@ rt::factory!(GRPCRouteRule, super::GRPCRouteRule, super::GRPCRouteRule);
 rt::input!(super::GRPCRouteRule: super::GRPCRouteRule);
 impl GRPCRouteRule {
     /// At most 16 items. Start each with [`grpc_backend_ref()`].
+    ///
+    /// Replaces the list; `add_backend_refs` appends.
     pub fn backend_refs(self, value: impl rt::Input<Vec<super::GRPCBackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
     }
+    /// Appends to `backend_refs`.
+    pub fn add_backend_refs(self, value: impl rt::Input<super::GRPCBackendRef>) -> Self {
+        Self(self.0.append(&["backendRefs"], value))
+    }
     /// At most 16 items. Has 2 CEL rules. Start each with [`grpc_route_filter()`].
+    ///
+    /// Replaces the list; `add_filters` appends.
     pub fn filters(self, value: impl rt::Input<Vec<super::GRPCRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
     }
+    /// Appends to `filters`.
+    pub fn add_filters(self, value: impl rt::Input<super::GRPCRouteFilter>) -> Self {
+        Self(self.0.append(&["filters"], value))
+    }
     /// At most 64 items. Start each with [`grpc_route_match()`].
+    ///
+    /// Replaces the list; `add_matches` appends.
     pub fn matches(self, value: impl rt::Input<Vec<super::GRPCRouteMatch>>) -> Self {
         Self(self.0.put(&["matches"], value))
+    }
+    /// Appends to `matches`.
+    pub fn add_matches(self, value: impl rt::Input<super::GRPCRouteMatch>) -> Self {
+        Self(self.0.append(&["matches"], value))
     }
     /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -717,16 +844,34 @@ rt::factory!(GRPCRouteSpec, super::GRPCRouteSpec, super::GRPCRouteSpec);
 rt::input!(super::GRPCRouteSpec: super::GRPCRouteSpec);
 impl GRPCRouteSpec {
     /// At most 16 items.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["parentRefs"], value))
+    }
     /// At most 16 items. Has 2 CEL rules. Start each with [`grpc_route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::GRPCRouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::GRPCRouteRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["useDefaultGateways"], value))
@@ -767,8 +912,14 @@ impl Gateway {
         Self(self.0.put(&["status"], value))
     }
     /// At most 16 items. Has 2 CEL rules. Start each with [`gateway_spec_address()`].
+    ///
+    /// Replaces the list; `add_addresses` appends.
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["spec", "addresses"], value))
+    }
+    /// Appends to `addresses`.
+    pub fn add_addresses(self, value: impl rt::Input<super::GatewaySpecAddress>) -> Self {
+        Self(self.0.append(&["spec", "addresses"], value))
     }
     /// Start one with [`allowed_listeners()`].
     pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
@@ -786,8 +937,14 @@ impl Gateway {
         Self(self.0.put(&["spec", "infrastructure"], value))
     }
     /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
+    ///
+    /// Replaces the list; `add_listeners` appends.
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["spec", "listeners"], value))
+    }
+    /// Appends to `listeners`.
+    pub fn add_listeners(self, value: impl rt::Input<super::Listener>) -> Self {
+        Self(self.0.append(&["spec", "listeners"], value))
     }
     /// Start one with [`gateway_tls_config()`].
     pub fn tls(self, value: impl rt::Input<super::GatewayTLSConfig>) -> Self {
@@ -895,12 +1052,24 @@ rt::factory!(GatewayClassStatus, super::GatewayClassStatus, super::GatewayClassS
 rt::input!(super::GatewayClassStatus: super::GatewayClassStatus);
 impl GatewayClassStatus {
     /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"}]`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// At most 64 items. Items are unique by `name`. Start each with [`supported_feature()`], or crdsmith-kubernetes' `local_object_reference()`.
+    ///
+    /// Replaces the list; `add_supported_features` appends.
     pub fn supported_features(self, value: impl rt::Input<Vec<super::SupportedFeature>>) -> Self {
         Self(self.0.put(&["supportedFeatures"], value))
+    }
+    /// Appends to `supported_features`.
+    pub fn add_supported_features(self, value: impl rt::Input<super::SupportedFeature>) -> Self {
+        Self(self.0.append(&["supportedFeatures"], value))
     }
 }
 
@@ -950,8 +1119,14 @@ rt::factory!(GatewaySpec, super::GatewaySpec, super::GatewaySpec);
 rt::input!(super::GatewaySpec: super::GatewaySpec);
 impl GatewaySpec {
     /// At most 16 items. Has 2 CEL rules. Start each with [`gateway_spec_address()`].
+    ///
+    /// Replaces the list; `add_addresses` appends.
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewaySpecAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
+    }
+    /// Appends to `addresses`.
+    pub fn add_addresses(self, value: impl rt::Input<super::GatewaySpecAddress>) -> Self {
+        Self(self.0.append(&["addresses"], value))
     }
     /// Start one with [`allowed_listeners()`].
     pub fn allowed_listeners(self, value: impl rt::Input<super::AllowedListeners>) -> Self {
@@ -969,8 +1144,14 @@ impl GatewaySpec {
         Self(self.0.put(&["infrastructure"], value))
     }
     /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
+    ///
+    /// Replaces the list; `add_listeners` appends.
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["listeners"], value))
+    }
+    /// Appends to `listeners`.
+    pub fn add_listeners(self, value: impl rt::Input<super::Listener>) -> Self {
+        Self(self.0.append(&["listeners"], value))
     }
     /// Start one with [`gateway_tls_config()`].
     pub fn tls(self, value: impl rt::Input<super::GatewayTLSConfig>) -> Self {
@@ -1013,19 +1194,37 @@ rt::factory!(GatewayStatus, super::GatewayStatus, super::GatewayStatus);
 rt::input!(super::GatewayStatus: super::GatewayStatus);
 impl GatewayStatus {
     /// At most 16 items. Start each with [`gateway_status_address()`].
+    ///
+    /// Replaces the list; `add_addresses` appends.
     pub fn addresses(self, value: impl rt::Input<Vec<super::GatewayStatusAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
+    }
+    /// Appends to `addresses`.
+    pub fn add_addresses(self, value: impl rt::Input<super::GatewayStatusAddress>) -> Self {
+        Self(self.0.append(&["addresses"], value))
     }
     pub fn attached_listener_sets(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["attachedListenerSets"], value))
     }
     /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// At most 64 items. Items are unique by `name`. Start each with [`listener_status()`].
+    ///
+    /// Replaces the list; `add_listeners` appends.
     pub fn listeners(self, value: impl rt::Input<Vec<super::ListenerStatus>>) -> Self {
         Self(self.0.put(&["listeners"], value))
+    }
+    /// Appends to `listeners`.
+    pub fn add_listeners(self, value: impl rt::Input<super::ListenerStatus>) -> Self {
+        Self(self.0.append(&["listeners"], value))
     }
 }
 
@@ -1084,10 +1283,22 @@ pub fn http_backend_ref(name: impl rt::Input<String>) -> HTTPBackendRef {
 pub struct HTTPBackendRef(rt::Draft);
 rt::factory!(HTTPBackendRef, super::HTTPBackendRef, super::HTTPBackendRef);
 rt::input!(super::HTTPBackendRef: super::HTTPBackendRef);
+rt::pointer!(
+    HTTPBackendRef,
+    super::HTTPBackendRef,
+    ["group", "kind", "name", "namespace"],
+    ["name"]
+);
 impl HTTPBackendRef {
     /// At most 16 items. Has 6 CEL rules. Start each with [`http_route_filter()`].
+    ///
+    /// Replaces the list; `add_filters` appends.
     pub fn filters(self, value: impl rt::Input<Vec<super::HTTPRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
+    }
+    /// Appends to `filters`.
+    pub fn add_filters(self, value: impl rt::Input<super::HTTPRouteFilter>) -> Self {
+        Self(self.0.append(&["filters"], value))
     }
     /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -1131,20 +1342,44 @@ impl HTTPCORSFilter {
         Self(self.0.put(&["allowCredentials"], value))
     }
     /// At most 64 items. Items are unique. Has 1 CEL rule.
+    ///
+    /// Replaces the list; `add_allow_headers` appends.
     pub fn allow_headers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["allowHeaders"], value))
     }
+    /// Appends to `allow_headers`.
+    pub fn add_allow_headers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["allowHeaders"], value))
+    }
     /// At most 9 items. Items are unique. Has 1 CEL rule.
+    ///
+    /// Replaces the list; `add_allow_methods` appends.
     pub fn allow_methods(self, value: impl rt::Input<Vec<super::HTTPMethodWithWildcard>>) -> Self {
         Self(self.0.put(&["allowMethods"], value))
     }
+    /// Appends to `allow_methods`.
+    pub fn add_allow_methods(self, value: impl rt::Input<super::HTTPMethodWithWildcard>) -> Self {
+        Self(self.0.append(&["allowMethods"], value))
+    }
     /// At most 64 items. Items are unique. Has 1 CEL rule.
+    ///
+    /// Replaces the list; `add_allow_origins` appends.
     pub fn allow_origins(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["allowOrigins"], value))
     }
+    /// Appends to `allow_origins`.
+    pub fn add_allow_origins(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["allowOrigins"], value))
+    }
     /// At most 64 items. Items are unique.
+    ///
+    /// Replaces the list; `add_expose_headers` appends.
     pub fn expose_headers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["exposeHeaders"], value))
+    }
+    /// Appends to `expose_headers`.
+    pub fn add_expose_headers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["exposeHeaders"], value))
     }
     /// Default: `5`. At least 1.
     pub fn max_age(self, value: impl rt::Input<i32>) -> Self {
@@ -1190,16 +1425,34 @@ rt::factory!(HTTPHeaderFilter, super::HTTPHeaderFilter, super::HTTPHeaderFilter)
 rt::input!(super::HTTPHeaderFilter: super::HTTPHeaderFilter);
 impl HTTPHeaderFilter {
     /// At most 16 items. Items are unique by `name`. Start each with [`http_header()`].
+    ///
+    /// Replaces the list; `add_add` appends.
     pub fn add(self, value: impl rt::Input<Vec<super::HTTPHeader>>) -> Self {
         Self(self.0.put(&["add"], value))
     }
+    /// Appends to `add`.
+    pub fn add_add(self, value: impl rt::Input<super::HTTPHeader>) -> Self {
+        Self(self.0.append(&["add"], value))
+    }
     /// At most 16 items. Items are unique.
+    ///
+    /// Replaces the list; `add_remove` appends.
     pub fn remove(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["remove"], value))
     }
+    /// Appends to `remove`.
+    pub fn add_remove(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["remove"], value))
+    }
     /// At most 16 items. Items are unique by `name`. Start each with [`http_header()`].
+    ///
+    /// Replaces the list; `add_set` appends.
     pub fn set(self, value: impl rt::Input<Vec<super::HTTPHeader>>) -> Self {
         Self(self.0.put(&["set"], value))
+    }
+    /// Appends to `set`.
+    pub fn add_set(self, value: impl rt::Input<super::HTTPHeader>) -> Self {
+        Self(self.0.append(&["set"], value))
     }
 }
 
@@ -1385,16 +1638,34 @@ impl HTTPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 16 items.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 2 CEL rules. Start each with [`http_route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::HTTPRouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::HTTPRouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
@@ -1468,8 +1739,14 @@ rt::factory!(HTTPRouteMatch, super::HTTPRouteMatch, super::HTTPRouteMatch);
 rt::input!(super::HTTPRouteMatch: super::HTTPRouteMatch);
 impl HTTPRouteMatch {
     /// At most 16 items. Items are unique by `name`. Start each with [`http_header_match()`].
+    ///
+    /// Replaces the list; `add_headers` appends.
     pub fn headers(self, value: impl rt::Input<Vec<super::HTTPHeaderMatch>>) -> Self {
         Self(self.0.put(&["headers"], value))
+    }
+    /// Appends to `headers`.
+    pub fn add_headers(self, value: impl rt::Input<super::HTTPHeaderMatch>) -> Self {
+        Self(self.0.append(&["headers"], value))
     }
     pub fn method(self, value: impl rt::Input<super::HTTPMethod>) -> Self {
         Self(self.0.put(&["method"], value))
@@ -1479,8 +1756,14 @@ impl HTTPRouteMatch {
         Self(self.0.put(&["path"], value))
     }
     /// At most 16 items. Items are unique by `name`. Start each with [`http_header_match()`].
+    ///
+    /// Replaces the list; `add_query_params` appends.
     pub fn query_params(self, value: impl rt::Input<Vec<super::HTTPHeaderMatch>>) -> Self {
         Self(self.0.put(&["queryParams"], value))
+    }
+    /// Appends to `query_params`.
+    pub fn add_query_params(self, value: impl rt::Input<super::HTTPHeaderMatch>) -> Self {
+        Self(self.0.append(&["queryParams"], value))
     }
 }
 
@@ -1497,16 +1780,34 @@ rt::factory!(HTTPRouteRule, super::HTTPRouteRule, super::HTTPRouteRule);
 rt::input!(super::HTTPRouteRule: super::HTTPRouteRule);
 impl HTTPRouteRule {
     /// At most 16 items. Start each with [`http_backend_ref()`].
+    ///
+    /// Replaces the list; `add_backend_refs` appends.
     pub fn backend_refs(self, value: impl rt::Input<Vec<super::HTTPBackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
     }
+    /// Appends to `backend_refs`.
+    pub fn add_backend_refs(self, value: impl rt::Input<super::HTTPBackendRef>) -> Self {
+        Self(self.0.append(&["backendRefs"], value))
+    }
     /// At most 16 items. Has 6 CEL rules. Start each with [`http_route_filter()`].
+    ///
+    /// Replaces the list; `add_filters` appends.
     pub fn filters(self, value: impl rt::Input<Vec<super::HTTPRouteFilter>>) -> Self {
         Self(self.0.put(&["filters"], value))
     }
+    /// Appends to `filters`.
+    pub fn add_filters(self, value: impl rt::Input<super::HTTPRouteFilter>) -> Self {
+        Self(self.0.append(&["filters"], value))
+    }
     /// Default: `[{"path":{"type":"PathPrefix","value":"/"}}]`. At most 64 items. Start each with [`http_route_match()`].
+    ///
+    /// Replaces the list; `add_matches` appends.
     pub fn matches(self, value: impl rt::Input<Vec<super::HTTPRouteMatch>>) -> Self {
         Self(self.0.put(&["matches"], value))
+    }
+    /// Appends to `matches`.
+    pub fn add_matches(self, value: impl rt::Input<super::HTTPRouteMatch>) -> Self {
+        Self(self.0.append(&["matches"], value))
     }
     /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -1539,16 +1840,34 @@ rt::factory!(HTTPRouteSpec, super::HTTPRouteSpec, super::HTTPRouteSpec);
 rt::input!(super::HTTPRouteSpec: super::HTTPRouteSpec);
 impl HTTPRouteSpec {
     /// At most 16 items.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["parentRefs"], value))
+    }
     /// Default: `[{"matches":[{"path":{"type":"PathPrefix","value":"/"}}]}]`. 1 to 16 items. Has 2 CEL rules. Start each with [`http_route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::HTTPRouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::HTTPRouteRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["useDefaultGateways"], value))
@@ -1618,8 +1937,14 @@ rt::input!(
 rt::embeds!(super::LabelSelector, "LabelSelector");
 impl LabelSelector {
     /// Start each with [`label_selector_requirement()`], or crdsmith-kubernetes' `label_selector_requirement()` or `node_selector_requirement()`.
+    ///
+    /// Replaces the list; `add_match_expressions` appends.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
+    }
+    /// Appends to `match_expressions`.
+    pub fn add_match_expressions(self, value: impl rt::Input<super::LabelSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchExpressions"], value))
     }
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
         Self(self.0.put(&["matchLabels"], value))
@@ -1662,8 +1987,13 @@ impl LabelSelectorRequirement {
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -1769,8 +2099,14 @@ impl ListenerSet {
         Self(self.0.put(&["status"], value))
     }
     /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
+    ///
+    /// Replaces the list; `add_listeners` appends.
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["spec", "listeners"], value))
+    }
+    /// Appends to `listeners`.
+    pub fn add_listeners(self, value: impl rt::Input<super::Listener>) -> Self {
+        Self(self.0.append(&["spec", "listeners"], value))
     }
     /// Required. Start one with [`parent_gateway_reference()`].
     pub fn parent_ref(self, value: impl rt::Input<super::ParentGatewayReference>) -> Self {
@@ -1798,8 +2134,14 @@ rt::factory!(ListenerSetSpec, super::ListenerSetSpec, super::ListenerSetSpec);
 rt::input!(super::ListenerSetSpec: super::ListenerSetSpec);
 impl ListenerSetSpec {
     /// Required. 1 to 64 items. Items are unique by `name`. Has 6 CEL rules. Start each with [`listener()`].
+    ///
+    /// Replaces the list; `add_listeners` appends.
     pub fn listeners(self, value: impl rt::Input<Vec<super::Listener>>) -> Self {
         Self(self.0.put(&["listeners"], value))
+    }
+    /// Appends to `listeners`.
+    pub fn add_listeners(self, value: impl rt::Input<super::Listener>) -> Self {
+        Self(self.0.append(&["listeners"], value))
     }
     /// Required. Start one with [`parent_gateway_reference()`].
     pub fn parent_ref(self, value: impl rt::Input<super::ParentGatewayReference>) -> Self {
@@ -1820,12 +2162,24 @@ rt::factory!(ListenerSetStatus, super::ListenerSetStatus, super::ListenerSetStat
 rt::input!(super::ListenerSetStatus: super::ListenerSetStatus);
 impl ListenerSetStatus {
     /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// At most 64 items. Items are unique by `name`. Start each with [`listener_status()`].
+    ///
+    /// Replaces the list; `add_listeners` appends.
     pub fn listeners(self, value: impl rt::Input<Vec<super::ListenerStatus>>) -> Self {
         Self(self.0.put(&["listeners"], value))
+    }
+    /// Appends to `listeners`.
+    pub fn add_listeners(self, value: impl rt::Input<super::ListenerStatus>) -> Self {
+        Self(self.0.append(&["listeners"], value))
     }
 }
 
@@ -1855,16 +2209,28 @@ impl ListenerStatus {
         Self(self.0.put(&["attachedRoutes"], value))
     }
     /// Required. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
     }
     /// At most 8 items. Start each with [`route_group_kind()`].
+    ///
+    /// Replaces the list; `add_supported_kinds` appends.
     pub fn supported_kinds(self, value: impl rt::Input<Vec<super::RouteGroupKind>>) -> Self {
         Self(self.0.put(&["supportedKinds"], value))
+    }
+    /// Appends to `supported_kinds`.
+    pub fn add_supported_kinds(self, value: impl rt::Input<super::RouteGroupKind>) -> Self {
+        Self(self.0.append(&["supportedKinds"], value))
     }
 }
 
@@ -1881,8 +2247,14 @@ rt::factory!(ListenerTLSConfig, super::ListenerTLSConfig, super::ListenerTLSConf
 rt::input!(super::ListenerTLSConfig: super::ListenerTLSConfig);
 impl ListenerTLSConfig {
     /// At most 64 items. Start each with [`secret_object_reference()`].
+    ///
+    /// Replaces the list; `add_certificate_refs` appends.
     pub fn certificate_refs(self, value: impl rt::Input<Vec<super::SecretObjectReference>>) -> Self {
         Self(self.0.put(&["certificateRefs"], value))
+    }
+    /// Appends to `certificate_refs`.
+    pub fn add_certificate_refs(self, value: impl rt::Input<super::SecretObjectReference>) -> Self {
+        Self(self.0.append(&["certificateRefs"], value))
     }
     /// Default: `"Terminate"`.
     pub fn mode(self, value: impl rt::Input<super::TLSModeType>) -> Self {
@@ -1911,6 +2283,12 @@ pub fn local_object_reference(
 pub struct LocalObjectReference(rt::Draft);
 rt::factory!(LocalObjectReference, super::LocalObjectReference, super::LocalObjectReference);
 rt::input!(super::LocalObjectReference: super::LocalObjectReference);
+rt::pointer!(
+    LocalObjectReference,
+    super::LocalObjectReference,
+    ["group", "kind", "name"],
+    ["group", "kind", "name"]
+);
 impl LocalObjectReference {
     /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -1950,6 +2328,12 @@ rt::factory!(
 rt::input!(
     super::LocalPolicyTargetReferenceWithSectionName: super::LocalPolicyTargetReferenceWithSectionName
 );
+rt::pointer!(
+    LocalPolicyTargetReferenceWithSectionName,
+    super::LocalPolicyTargetReferenceWithSectionName,
+    ["group", "kind", "name"],
+    ["group", "kind", "name"]
+);
 impl LocalPolicyTargetReferenceWithSectionName {
     /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -1984,6 +2368,12 @@ pub fn object_reference(
 pub struct ObjectReference(rt::Draft);
 rt::factory!(ObjectReference, super::ObjectReference, super::ObjectReference);
 rt::input!(super::ObjectReference: super::ObjectReference);
+rt::pointer!(
+    ObjectReference,
+    super::ObjectReference,
+    ["group", "kind", "name", "namespace"],
+    ["group", "kind", "name"]
+);
 impl ObjectReference {
     /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -2014,6 +2404,12 @@ pub fn parent_gateway_reference(name: impl rt::Input<String>) -> ParentGatewayRe
 pub struct ParentGatewayReference(rt::Draft);
 rt::factory!(ParentGatewayReference, super::ParentGatewayReference, super::ParentGatewayReference);
 rt::input!(super::ParentGatewayReference: super::ParentGatewayReference);
+rt::pointer!(
+    ParentGatewayReference,
+    super::ParentGatewayReference,
+    ["group", "kind", "name", "namespace"],
+    ["name"]
+);
 impl ParentGatewayReference {
     /// Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -2044,6 +2440,12 @@ pub fn parent_reference(name: impl rt::Input<String>) -> ParentReference {
 pub struct ParentReference(rt::Draft);
 rt::factory!(ParentReference, super::ParentReference, super::ParentReference);
 rt::input!(super::ParentReference: super::ParentReference);
+rt::pointer!(
+    ParentReference,
+    super::ParentReference,
+    ["group", "kind", "name", "namespace"],
+    ["name"]
+);
 impl ParentReference {
     /// Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -2101,8 +2503,14 @@ impl PolicyAncestorStatus {
         Self(self.0.put(&["ancestorRef"], value))
     }
     /// Required. 1 to 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
@@ -2144,12 +2552,24 @@ impl ReferenceGrant {
         Self(self.0.put(&["spec"], value))
     }
     /// Required. 1 to 16 items. Start each with [`reference_grant_from()`].
+    ///
+    /// Replaces the list; `add_from` appends.
     pub fn from(self, value: impl rt::Input<Vec<super::ReferenceGrantFrom>>) -> Self {
         Self(self.0.put(&["spec", "from"], value))
     }
+    /// Appends to `from`.
+    pub fn add_from(self, value: impl rt::Input<super::ReferenceGrantFrom>) -> Self {
+        Self(self.0.append(&["spec", "from"], value))
+    }
     /// Required. 1 to 16 items. Start each with [`reference_grant_to()`].
+    ///
+    /// Replaces the list; `add_to` appends.
     pub fn to(self, value: impl rt::Input<Vec<super::ReferenceGrantTo>>) -> Self {
         Self(self.0.put(&["spec", "to"], value))
+    }
+    /// Appends to `to`.
+    pub fn add_to(self, value: impl rt::Input<super::ReferenceGrantTo>) -> Self {
+        Self(self.0.append(&["spec", "to"], value))
     }
 }
 
@@ -2203,12 +2623,24 @@ rt::factory!(ReferenceGrantSpec, super::ReferenceGrantSpec, super::ReferenceGran
 rt::input!(super::ReferenceGrantSpec: super::ReferenceGrantSpec);
 impl ReferenceGrantSpec {
     /// Required. 1 to 16 items. Start each with [`reference_grant_from()`].
+    ///
+    /// Replaces the list; `add_from` appends.
     pub fn from(self, value: impl rt::Input<Vec<super::ReferenceGrantFrom>>) -> Self {
         Self(self.0.put(&["from"], value))
     }
+    /// Appends to `from`.
+    pub fn add_from(self, value: impl rt::Input<super::ReferenceGrantFrom>) -> Self {
+        Self(self.0.append(&["from"], value))
+    }
     /// Required. 1 to 16 items. Start each with [`reference_grant_to()`].
+    ///
+    /// Replaces the list; `add_to` appends.
     pub fn to(self, value: impl rt::Input<Vec<super::ReferenceGrantTo>>) -> Self {
         Self(self.0.put(&["to"], value))
+    }
+    /// Appends to `to`.
+    pub fn add_to(self, value: impl rt::Input<super::ReferenceGrantTo>) -> Self {
+        Self(self.0.append(&["to"], value))
     }
 }
 
@@ -2226,6 +2658,12 @@ pub fn reference_grant_to(
 pub struct ReferenceGrantTo(rt::Draft);
 rt::factory!(ReferenceGrantTo, super::ReferenceGrantTo, super::ReferenceGrantTo);
 rt::input!(super::ReferenceGrantTo: super::ReferenceGrantTo);
+rt::pointer!(
+    ReferenceGrantTo,
+    super::ReferenceGrantTo,
+    ["group", "kind", "name"],
+    ["group", "kind"]
+);
 impl ReferenceGrantTo {
     /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -2261,8 +2699,14 @@ impl Retry {
         Self(self.0.put(&["backoff"], value))
     }
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_codes` appends.
     pub fn codes(self, value: impl rt::Input<Vec<i64>>) -> Self {
         Self(self.0.put(&["codes"], value))
+    }
+    /// Appends to `codes`.
+    pub fn add_codes(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.append(&["codes"], value))
     }
 }
 
@@ -2334,8 +2778,14 @@ rt::factory!(RouteParentStatus, super::RouteParentStatus, super::RouteParentStat
 rt::input!(super::RouteParentStatus: super::RouteParentStatus);
 impl RouteParentStatus {
     /// Required. 1 to 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
@@ -2362,8 +2812,14 @@ rt::factory!(RouteRule, super::RouteRule, super::RouteRule);
 rt::input!(super::RouteRule: super::RouteRule);
 impl RouteRule {
     /// Required. 1 to 16 items. Start each with [`backend_ref()`].
+    ///
+    /// Replaces the list; `add_backend_refs` appends.
     pub fn backend_refs(self, value: impl rt::Input<Vec<super::BackendRef>>) -> Self {
         Self(self.0.put(&["backendRefs"], value))
+    }
+    /// Appends to `backend_refs`.
+    pub fn add_backend_refs(self, value: impl rt::Input<super::BackendRef>) -> Self {
+        Self(self.0.append(&["backendRefs"], value))
     }
     /// 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -2386,12 +2842,24 @@ rt::factory!(RouteSpec, super::RouteSpec, super::RouteSpec);
 rt::input!(super::RouteSpec: super::RouteSpec);
 impl RouteSpec {
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["parentRefs"], value))
+    }
     /// Required. Limits depend on the path. Start each with [`route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["useDefaultGateways"], value))
@@ -2411,8 +2879,14 @@ rt::factory!(RouteStatus, super::RouteStatus, super::RouteStatus);
 rt::input!(super::RouteStatus: super::RouteStatus);
 impl RouteStatus {
     /// At most 32 items. Start each with [`route_parent_status()`].
+    ///
+    /// Replaces the list; `add_parents` appends.
     pub fn parents(self, value: impl rt::Input<Vec<super::RouteParentStatus>>) -> Self {
         Self(self.0.put(&["parents"], value))
+    }
+    /// Appends to `parents`.
+    pub fn add_parents(self, value: impl rt::Input<super::RouteParentStatus>) -> Self {
+        Self(self.0.append(&["parents"], value))
     }
 }
 
@@ -2429,6 +2903,12 @@ pub fn secret_object_reference(name: impl rt::Input<String>) -> SecretObjectRefe
 pub struct SecretObjectReference(rt::Draft);
 rt::factory!(SecretObjectReference, super::SecretObjectReference, super::SecretObjectReference);
 rt::input!(super::SecretObjectReference: super::SecretObjectReference);
+rt::pointer!(
+    SecretObjectReference,
+    super::SecretObjectReference,
+    ["group", "kind", "name", "namespace"],
+    ["name"]
+);
 impl SecretObjectReference {
     /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -2563,12 +3043,24 @@ impl TCPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Required. Limits depend on the path. Start each with [`route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
@@ -2656,16 +3148,34 @@ impl TLSRoute {
         Self(self.0.put(&["status"], value))
     }
     /// Required. 1 to 1024 items. Has 3 CEL rules.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Required. 1 to 1 items. Start each with [`route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
@@ -2690,16 +3200,34 @@ rt::factory!(TLSRouteSpec, super::TLSRouteSpec, super::TLSRouteSpec);
 rt::input!(super::TLSRouteSpec: super::TLSRouteSpec);
 impl TLSRouteSpec {
     /// Required. 1 to 1024 items. Has 3 CEL rules.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["parentRefs"], value))
+    }
     /// Required. 1 to 1 items. Start each with [`route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["useDefaultGateways"], value))
@@ -2738,12 +3266,24 @@ impl UDPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`].
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Required. Limits depend on the path. Start each with [`route_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))

@@ -39,12 +39,24 @@ impl TCPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Required. Limits depend on the path. Start each with [`route_rule()`](super::route_rule()).
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
@@ -84,16 +96,34 @@ impl TLSRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 1024 items.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Required. 1 to 16 items. Has 1 CEL rule. Start each with [`route_rule()`](super::route_rule()).
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))
@@ -115,16 +145,34 @@ rt::factory!(TLSRouteSpec, super::TLSRouteSpec, super::TLSRouteSpec);
 rt::input!(super::TLSRouteSpec: super::TLSRouteSpec);
 impl TLSRouteSpec {
     /// At most 1024 items.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["parentRefs"], value))
+    }
     /// Required. 1 to 16 items. Has 1 CEL rule. Start each with [`route_rule()`](super::route_rule()).
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["useDefaultGateways"], value))
@@ -164,12 +212,24 @@ impl UDPRoute {
         Self(self.0.put(&["status"], value))
     }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Required. Limits depend on the path. Start each with [`route_rule()`](super::route_rule()).
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))

@@ -52,8 +52,14 @@ impl BackendTLSPolicy {
         Self(self.0.put(&["spec", "options"], value))
     }
     /// Required. 1 to 16 items. Has 2 CEL rules. Start each with [`local_policy_target_reference_with_section_name()`](super::local_policy_target_reference_with_section_name()).
+    ///
+    /// Replaces the list; `add_target_refs` appends.
     pub fn target_refs(self, value: impl rt::Input<Vec<super::LocalPolicyTargetReferenceWithSectionName>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
+    }
+    /// Appends to `target_refs`.
+    pub fn add_target_refs(self, value: impl rt::Input<super::LocalPolicyTargetReferenceWithSectionName>) -> Self {
+        Self(self.0.append(&["spec", "targetRefs"], value))
     }
     /// Required. Has 2 CEL rules. Start one with [`backend_tls_policy_validation()`](super::backend_tls_policy_validation()).
     pub fn validation(self, value: impl rt::Input<super::BackendTLSPolicyValidation>) -> Self {
@@ -96,16 +102,34 @@ impl TLSRoute {
         Self(self.0.put(&["status"], value))
     }
     /// Required. 1 to 1024 items. Has 3 CEL rules.
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "hostnames"], value))
     }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "hostnames"], value))
+    }
     /// At most 32 items. Has 2 CEL rules. Start each with [`parent_reference()`](super::parent_reference()).
+    ///
+    /// Replaces the list; `add_parent_refs` appends.
     pub fn parent_refs(self, value: impl rt::Input<Vec<super::ParentReference>>) -> Self {
         Self(self.0.put(&["spec", "parentRefs"], value))
     }
+    /// Appends to `parent_refs`.
+    pub fn add_parent_refs(self, value: impl rt::Input<super::ParentReference>) -> Self {
+        Self(self.0.append(&["spec", "parentRefs"], value))
+    }
     /// Required. 1 to 1 items. Start each with [`route_rule()`](super::route_rule()).
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::RouteRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::RouteRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
     pub fn use_default_gateways(self, value: impl rt::Input<super::UseDefaultGateways>) -> Self {
         Self(self.0.put(&["spec", "useDefaultGateways"], value))

@@ -147,8 +147,14 @@ rt::factory!(MatchResources, super::refs::MatchResources, super::MatchResources)
 rt::input!(super::refs::MatchResources: super::MatchResources);
 impl MatchResources {
     /// Start each with [`named_rule_with_operations()`].
+    ///
+    /// Replaces the list; `add_exclude_resource_rules` appends.
     pub fn exclude_resource_rules(self, value: impl rt::Input<Vec<super::refs::NamedRuleWithOperations>>) -> Self {
         Self(self.0.put(&["excludeResourceRules"], value))
+    }
+    /// Appends to `exclude_resource_rules`.
+    pub fn add_exclude_resource_rules(self, value: impl rt::Input<super::refs::NamedRuleWithOperations>) -> Self {
+        Self(self.0.append(&["excludeResourceRules"], value))
     }
     /// Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
     pub fn match_policy(self, value: impl rt::Input<String>) -> Self {
@@ -163,8 +169,14 @@ impl MatchResources {
         Self(self.0.put(&["objectSelector"], value))
     }
     /// Start each with [`named_rule_with_operations()`].
+    ///
+    /// Replaces the list; `add_resource_rules` appends.
     pub fn resource_rules(self, value: impl rt::Input<Vec<super::refs::NamedRuleWithOperations>>) -> Self {
         Self(self.0.put(&["resourceRules"], value))
+    }
+    /// Appends to `resource_rules`.
+    pub fn add_resource_rules(self, value: impl rt::Input<super::refs::NamedRuleWithOperations>) -> Self {
+        Self(self.0.append(&["resourceRules"], value))
     }
 }
 
@@ -210,16 +222,28 @@ impl MutatingAdmissionPolicy {
         Self(self.0.put(&["spec", "failurePolicy"], value))
     }
     /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
+    ///
+    /// Replaces the list; `add_match_conditions` appends.
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["spec", "matchConditions"], value))
+    }
+    /// Appends to `match_conditions`.
+    pub fn add_match_conditions(self, value: impl rt::Input<super::refs::MatchCondition>) -> Self {
+        Self(self.0.append(&["spec", "matchConditions"], value))
     }
     /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["spec", "matchConstraints"], value))
     }
     /// Required. Start each with [`mutation()`].
+    ///
+    /// Replaces the list; `add_mutations` appends.
     pub fn mutations(self, value: impl rt::Input<Vec<super::refs::Mutation>>) -> Self {
         Self(self.0.put(&["spec", "mutations"], value))
+    }
+    /// Appends to `mutations`.
+    pub fn add_mutations(self, value: impl rt::Input<super::refs::Mutation>) -> Self {
+        Self(self.0.append(&["spec", "mutations"], value))
     }
     /// Start one with [`param_kind()`].
     pub fn param_kind(self, value: impl rt::Input<super::refs::ParamKind>) -> Self {
@@ -230,8 +254,14 @@ impl MutatingAdmissionPolicy {
         Self(self.0.put(&["spec", "reinvocationPolicy"], value))
     }
     /// Start each with [`variable()`].
+    ///
+    /// Replaces the list; `add_variables` appends.
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["spec", "variables"], value))
+    }
+    /// Appends to `variables`.
+    pub fn add_variables(self, value: impl rt::Input<super::refs::Variable>) -> Self {
+        Self(self.0.append(&["spec", "variables"], value))
     }
 }
 
@@ -347,16 +377,28 @@ impl MutatingAdmissionPolicySpec {
         Self(self.0.put(&["failurePolicy"], value))
     }
     /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
+    ///
+    /// Replaces the list; `add_match_conditions` appends.
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
+    }
+    /// Appends to `match_conditions`.
+    pub fn add_match_conditions(self, value: impl rt::Input<super::refs::MatchCondition>) -> Self {
+        Self(self.0.append(&["matchConditions"], value))
     }
     /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
         Self(self.0.put(&["matchConstraints"], value))
     }
     /// Required. Start each with [`mutation()`].
+    ///
+    /// Replaces the list; `add_mutations` appends.
     pub fn mutations(self, value: impl rt::Input<Vec<super::refs::Mutation>>) -> Self {
         Self(self.0.put(&["mutations"], value))
+    }
+    /// Appends to `mutations`.
+    pub fn add_mutations(self, value: impl rt::Input<super::refs::Mutation>) -> Self {
+        Self(self.0.append(&["mutations"], value))
     }
     /// Start one with [`param_kind()`].
     pub fn param_kind(self, value: impl rt::Input<super::refs::ParamKind>) -> Self {
@@ -367,8 +409,14 @@ impl MutatingAdmissionPolicySpec {
         Self(self.0.put(&["reinvocationPolicy"], value))
     }
     /// Start each with [`variable()`].
+    ///
+    /// Replaces the list; `add_variables` appends.
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["variables"], value))
+    }
+    /// Appends to `variables`.
+    pub fn add_variables(self, value: impl rt::Input<super::refs::Variable>) -> Self {
+        Self(self.0.append(&["variables"], value))
     }
 }
 
@@ -395,8 +443,14 @@ rt::factory!(MutatingWebhook, super::refs::MutatingWebhook, super::MutatingWebho
 rt::input!(super::refs::MutatingWebhook: super::MutatingWebhook);
 impl MutatingWebhook {
     /// Required. Items are unique. For each item: Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
+    ///
+    /// Replaces the list; `add_admission_review_versions` appends.
     pub fn admission_review_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["admissionReviewVersions"], value))
+    }
+    /// Appends to `admission_review_versions`.
+    pub fn add_admission_review_versions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["admissionReviewVersions"], value))
     }
     /// Required. Start one with [`webhook_client_config()`].
     pub fn client_config(self, value: impl rt::Input<super::refs::WebhookClientConfig>) -> Self {
@@ -407,8 +461,14 @@ impl MutatingWebhook {
         Self(self.0.put(&["failurePolicy"], value))
     }
     /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
+    ///
+    /// Replaces the list; `add_match_conditions` appends.
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
+    }
+    /// Appends to `match_conditions`.
+    pub fn add_match_conditions(self, value: impl rt::Input<super::refs::MatchCondition>) -> Self {
+        Self(self.0.append(&["matchConditions"], value))
     }
     /// Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
     pub fn match_policy(self, value: impl rt::Input<String>) -> Self {
@@ -431,8 +491,14 @@ impl MutatingWebhook {
         Self(self.0.put(&["reinvocationPolicy"], value))
     }
     /// Start each with [`rule_with_operations()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::RuleWithOperations>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::RuleWithOperations>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
     /// Required. One of `None`, `NoneOnDryRun`. Takes text or [`SideEffects`](super::SideEffects).
     pub fn side_effects(self, value: impl rt::Input<String>) -> Self {
@@ -475,8 +541,14 @@ rt::object_factory!(
 rt::validate!(factory MutatingWebhookConfiguration, super::refs::MutatingWebhookConfiguration);
 impl MutatingWebhookConfiguration {
     /// Items are unique by `name`. Start each with [`mutating_webhook()`].
+    ///
+    /// Replaces the list; `add_webhooks` appends.
     pub fn webhooks(self, value: impl rt::Input<Vec<super::refs::MutatingWebhook>>) -> Self {
         Self(self.0.put(&["webhooks"], value))
+    }
+    /// Appends to `webhooks`.
+    pub fn add_webhooks(self, value: impl rt::Input<super::refs::MutatingWebhook>) -> Self {
+        Self(self.0.append(&["webhooks"], value))
     }
 }
 
@@ -529,24 +601,54 @@ rt::factory!(
 rt::input!(super::refs::NamedRuleWithOperations: super::NamedRuleWithOperations);
 impl NamedRuleWithOperations {
     /// Required.
+    ///
+    /// Replaces the list; `add_api_groups` appends.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
     }
+    /// Appends to `api_groups`.
+    pub fn add_api_groups(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["apiGroups"], value))
+    }
     /// Required.
+    ///
+    /// Replaces the list; `add_api_versions` appends.
     pub fn api_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiVersions"], value))
     }
+    /// Appends to `api_versions`.
+    pub fn add_api_versions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["apiVersions"], value))
+    }
     /// Required. For each item: One of `*`, `CONNECT`, `CREATE`, `DELETE`, `UPDATE`. Takes text or [`Operation`](super::Operation).
+    ///
+    /// Replaces the list; `add_operations` appends.
     pub fn operations(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["operations"], value))
     }
+    /// Appends to `operations`.
+    pub fn add_operations(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["operations"], value))
+    }
     /// Items are unique. For each item: Must be a name without `/` or `%`, and neither `.` nor `..`.
+    ///
+    /// Replaces the list; `add_resource_names` appends.
     pub fn resource_names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resourceNames"], value))
     }
+    /// Appends to `resource_names`.
+    pub fn add_resource_names(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["resourceNames"], value))
+    }
     /// Required.
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["resources"], value))
     }
     /// Default: `"*"`. One of `*`, `Cluster`, `Namespaced`. Takes text or [`RuleScope`](super::RuleScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
@@ -591,6 +693,7 @@ pub fn param_ref() -> ParamRef {
 pub struct ParamRef(rt::Draft);
 rt::factory!(ParamRef, super::refs::ParamRef, super::ParamRef);
 rt::input!(super::refs::ParamRef: super::ParamRef);
+rt::pointer!(ParamRef, super::refs::ParamRef, ["name", "namespace"], []);
 impl ParamRef {
     /// Must be a name without `/` or `%`, and neither `.` nor `..`.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -632,20 +735,44 @@ rt::factory!(RuleWithOperations, super::refs::RuleWithOperations, super::RuleWit
 rt::input!(super::refs::RuleWithOperations: super::RuleWithOperations);
 impl RuleWithOperations {
     /// Required.
+    ///
+    /// Replaces the list; `add_api_groups` appends.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
     }
+    /// Appends to `api_groups`.
+    pub fn add_api_groups(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["apiGroups"], value))
+    }
     /// Required.
+    ///
+    /// Replaces the list; `add_api_versions` appends.
     pub fn api_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiVersions"], value))
     }
+    /// Appends to `api_versions`.
+    pub fn add_api_versions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["apiVersions"], value))
+    }
     /// Required. For each item: One of `*`, `CONNECT`, `CREATE`, `DELETE`, `UPDATE`. Takes text or [`Operation`](super::Operation).
+    ///
+    /// Replaces the list; `add_operations` appends.
     pub fn operations(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["operations"], value))
     }
+    /// Appends to `operations`.
+    pub fn add_operations(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["operations"], value))
+    }
     /// Required.
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["resources"], value))
     }
     /// Default: `"*"`. One of `*`, `Cluster`, `Namespaced`. Takes text or [`RuleScope`](super::RuleScope).
     pub fn scope(self, value: impl rt::Input<String>) -> Self {
@@ -669,6 +796,12 @@ pub fn service_reference(
 pub struct ServiceReference(rt::Draft);
 rt::factory!(ServiceReference, super::refs::ServiceReference, super::ServiceReference);
 rt::input!(super::refs::ServiceReference: super::ServiceReference);
+rt::pointer!(
+    ServiceReference,
+    super::refs::ServiceReference,
+    ["name", "namespace"],
+    ["name", "namespace"]
+);
 impl ServiceReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -703,8 +836,14 @@ rt::factory!(TypeChecking, super::refs::TypeChecking, super::TypeChecking);
 rt::input!(super::refs::TypeChecking: super::TypeChecking);
 impl TypeChecking {
     /// Start each with [`expression_warning()`].
+    ///
+    /// Replaces the list; `add_expression_warnings` appends.
     pub fn expression_warnings(self, value: impl rt::Input<Vec<super::refs::ExpressionWarning>>) -> Self {
         Self(self.0.put(&["expressionWarnings"], value))
+    }
+    /// Appends to `expression_warnings`.
+    pub fn add_expression_warnings(self, value: impl rt::Input<super::refs::ExpressionWarning>) -> Self {
+        Self(self.0.append(&["expressionWarnings"], value))
     }
 }
 
@@ -748,16 +887,28 @@ impl ValidatingAdmissionPolicy {
         Self(self.0.put(&["status"], value))
     }
     /// At most 20 items. Start each with [`audit_annotation()`].
+    ///
+    /// Replaces the list; `add_audit_annotations` appends.
     pub fn audit_annotations(self, value: impl rt::Input<Vec<super::refs::AuditAnnotation>>) -> Self {
         Self(self.0.put(&["spec", "auditAnnotations"], value))
+    }
+    /// Appends to `audit_annotations`.
+    pub fn add_audit_annotations(self, value: impl rt::Input<super::refs::AuditAnnotation>) -> Self {
+        Self(self.0.append(&["spec", "auditAnnotations"], value))
     }
     /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "failurePolicy"], value))
     }
     /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
+    ///
+    /// Replaces the list; `add_match_conditions` appends.
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["spec", "matchConditions"], value))
+    }
+    /// Appends to `match_conditions`.
+    pub fn add_match_conditions(self, value: impl rt::Input<super::refs::MatchCondition>) -> Self {
+        Self(self.0.append(&["spec", "matchConditions"], value))
     }
     /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
@@ -768,12 +919,24 @@ impl ValidatingAdmissionPolicy {
         Self(self.0.put(&["spec", "paramKind"], value))
     }
     /// Start each with [`validation()`].
+    ///
+    /// Replaces the list; `add_validations` appends.
     pub fn validations(self, value: impl rt::Input<Vec<super::refs::Validation>>) -> Self {
         Self(self.0.put(&["spec", "validations"], value))
     }
+    /// Appends to `validations`.
+    pub fn add_validations(self, value: impl rt::Input<super::refs::Validation>) -> Self {
+        Self(self.0.append(&["spec", "validations"], value))
+    }
     /// Items are unique by `name`. Start each with [`variable()`].
+    ///
+    /// Replaces the list; `add_variables` appends.
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["spec", "variables"], value))
+    }
+    /// Appends to `variables`.
+    pub fn add_variables(self, value: impl rt::Input<super::refs::Variable>) -> Self {
+        Self(self.0.append(&["spec", "variables"], value))
     }
 }
 
@@ -832,8 +995,14 @@ impl ValidatingAdmissionPolicyBinding {
         Self(self.0.put(&["spec", "policyName"], value))
     }
     /// Required. Items are unique. For each item: One of `Audit`, `Deny`, `Warn`. Takes text or [`ValidationAction`](super::ValidationAction).
+    ///
+    /// Replaces the list; `add_validation_actions` appends.
     pub fn validation_actions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "validationActions"], value))
+    }
+    /// Appends to `validation_actions`.
+    pub fn add_validation_actions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "validationActions"], value))
     }
 }
 
@@ -875,8 +1044,14 @@ impl ValidatingAdmissionPolicyBindingSpec {
         Self(self.0.put(&["policyName"], value))
     }
     /// Required. Items are unique. For each item: One of `Audit`, `Deny`, `Warn`. Takes text or [`ValidationAction`](super::ValidationAction).
+    ///
+    /// Replaces the list; `add_validation_actions` appends.
     pub fn validation_actions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["validationActions"], value))
+    }
+    /// Appends to `validation_actions`.
+    pub fn add_validation_actions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["validationActions"], value))
     }
 }
 
@@ -899,16 +1074,28 @@ rt::factory!(
 rt::input!(super::refs::ValidatingAdmissionPolicySpec: super::ValidatingAdmissionPolicySpec);
 impl ValidatingAdmissionPolicySpec {
     /// At most 20 items. Start each with [`audit_annotation()`].
+    ///
+    /// Replaces the list; `add_audit_annotations` appends.
     pub fn audit_annotations(self, value: impl rt::Input<Vec<super::refs::AuditAnnotation>>) -> Self {
         Self(self.0.put(&["auditAnnotations"], value))
+    }
+    /// Appends to `audit_annotations`.
+    pub fn add_audit_annotations(self, value: impl rt::Input<super::refs::AuditAnnotation>) -> Self {
+        Self(self.0.append(&["auditAnnotations"], value))
     }
     /// Default: `"Fail"`. One of `Fail`, `Ignore`. Takes text or [`FailurePolicy`](super::FailurePolicy).
     pub fn failure_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["failurePolicy"], value))
     }
     /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
+    ///
+    /// Replaces the list; `add_match_conditions` appends.
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
+    }
+    /// Appends to `match_conditions`.
+    pub fn add_match_conditions(self, value: impl rt::Input<super::refs::MatchCondition>) -> Self {
+        Self(self.0.append(&["matchConditions"], value))
     }
     /// Required. Start one with [`match_resources()`].
     pub fn match_constraints(self, value: impl rt::Input<super::refs::MatchResources>) -> Self {
@@ -919,12 +1106,24 @@ impl ValidatingAdmissionPolicySpec {
         Self(self.0.put(&["paramKind"], value))
     }
     /// Start each with [`validation()`].
+    ///
+    /// Replaces the list; `add_validations` appends.
     pub fn validations(self, value: impl rt::Input<Vec<super::refs::Validation>>) -> Self {
         Self(self.0.put(&["validations"], value))
     }
+    /// Appends to `validations`.
+    pub fn add_validations(self, value: impl rt::Input<super::refs::Validation>) -> Self {
+        Self(self.0.append(&["validations"], value))
+    }
     /// Items are unique by `name`. Start each with [`variable()`].
+    ///
+    /// Replaces the list; `add_variables` appends.
     pub fn variables(self, value: impl rt::Input<Vec<super::refs::Variable>>) -> Self {
         Self(self.0.put(&["variables"], value))
+    }
+    /// Appends to `variables`.
+    pub fn add_variables(self, value: impl rt::Input<super::refs::Variable>) -> Self {
+        Self(self.0.append(&["variables"], value))
     }
 }
 
@@ -947,8 +1146,14 @@ rt::factory!(
 rt::input!(super::refs::ValidatingAdmissionPolicyStatus: super::ValidatingAdmissionPolicyStatus);
 impl ValidatingAdmissionPolicyStatus {
     /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
@@ -982,8 +1187,14 @@ rt::factory!(ValidatingWebhook, super::refs::ValidatingWebhook, super::Validatin
 rt::input!(super::refs::ValidatingWebhook: super::ValidatingWebhook);
 impl ValidatingWebhook {
     /// Required. Items are unique. For each item: Must be a DNS label that starts with a letter (up to 63 of a-z, 0-9 and inner `-`).
+    ///
+    /// Replaces the list; `add_admission_review_versions` appends.
     pub fn admission_review_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["admissionReviewVersions"], value))
+    }
+    /// Appends to `admission_review_versions`.
+    pub fn add_admission_review_versions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["admissionReviewVersions"], value))
     }
     /// Required. Start one with [`webhook_client_config()`].
     pub fn client_config(self, value: impl rt::Input<super::refs::WebhookClientConfig>) -> Self {
@@ -994,8 +1205,14 @@ impl ValidatingWebhook {
         Self(self.0.put(&["failurePolicy"], value))
     }
     /// At most 64 items. Items are unique by `name`. Start each with [`match_condition()`].
+    ///
+    /// Replaces the list; `add_match_conditions` appends.
     pub fn match_conditions(self, value: impl rt::Input<Vec<super::refs::MatchCondition>>) -> Self {
         Self(self.0.put(&["matchConditions"], value))
+    }
+    /// Appends to `match_conditions`.
+    pub fn add_match_conditions(self, value: impl rt::Input<super::refs::MatchCondition>) -> Self {
+        Self(self.0.append(&["matchConditions"], value))
     }
     /// Default: `"Equivalent"`. One of `Equivalent`, `Exact`. Takes text or [`MatchPolicy`](super::MatchPolicy).
     pub fn match_policy(self, value: impl rt::Input<String>) -> Self {
@@ -1014,8 +1231,14 @@ impl ValidatingWebhook {
         Self(self.0.put(&["objectSelector"], value))
     }
     /// Start each with [`rule_with_operations()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::RuleWithOperations>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::RuleWithOperations>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
     /// Required. One of `None`, `NoneOnDryRun`. Takes text or [`SideEffects`](super::SideEffects).
     pub fn side_effects(self, value: impl rt::Input<String>) -> Self {
@@ -1058,8 +1281,14 @@ rt::object_factory!(
 rt::validate!(factory ValidatingWebhookConfiguration, super::refs::ValidatingWebhookConfiguration);
 impl ValidatingWebhookConfiguration {
     /// Items are unique by `name`. Start each with [`validating_webhook()`].
+    ///
+    /// Replaces the list; `add_webhooks` appends.
     pub fn webhooks(self, value: impl rt::Input<Vec<super::refs::ValidatingWebhook>>) -> Self {
         Self(self.0.put(&["webhooks"], value))
+    }
+    /// Appends to `webhooks`.
+    pub fn add_webhooks(self, value: impl rt::Input<super::refs::ValidatingWebhook>) -> Self {
+        Self(self.0.append(&["webhooks"], value))
     }
 }
 

@@ -147,8 +147,14 @@ impl CustomResourceDefinition {
         Self(self.0.put(&["spec", "scope"], value))
     }
     /// Required. Start each with [`custom_resource_definition_version()`].
+    ///
+    /// Replaces the list; `add_versions` appends.
     pub fn versions(self, value: impl rt::Input<Vec<super::refs::CustomResourceDefinitionVersion>>) -> Self {
         Self(self.0.put(&["spec", "versions"], value))
+    }
+    /// Appends to `versions`.
+    pub fn add_versions(self, value: impl rt::Input<super::refs::CustomResourceDefinitionVersion>) -> Self {
+        Self(self.0.append(&["spec", "versions"], value))
     }
 }
 
@@ -219,8 +225,13 @@ rt::factory!(
 );
 rt::input!(super::refs::CustomResourceDefinitionNames: super::CustomResourceDefinitionNames);
 impl CustomResourceDefinitionNames {
+    /// Replaces the list; `add_categories` appends.
     pub fn categories(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["categories"], value))
+    }
+    /// Appends to `categories`.
+    pub fn add_categories(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["categories"], value))
     }
     /// Required.
     pub fn kind(self, value: impl rt::Input<String>) -> Self {
@@ -233,8 +244,13 @@ impl CustomResourceDefinitionNames {
     pub fn plural(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["plural"], value))
     }
+    /// Replaces the list; `add_short_names` appends.
     pub fn short_names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["shortNames"], value))
+    }
+    /// Appends to `short_names`.
+    pub fn add_short_names(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["shortNames"], value))
     }
     pub fn singular(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["singular"], value))
@@ -287,8 +303,14 @@ impl CustomResourceDefinitionSpec {
         Self(self.0.put(&["scope"], value))
     }
     /// Required. Start each with [`custom_resource_definition_version()`].
+    ///
+    /// Replaces the list; `add_versions` appends.
     pub fn versions(self, value: impl rt::Input<Vec<super::refs::CustomResourceDefinitionVersion>>) -> Self {
         Self(self.0.put(&["versions"], value))
+    }
+    /// Appends to `versions`.
+    pub fn add_versions(self, value: impl rt::Input<super::refs::CustomResourceDefinitionVersion>) -> Self {
+        Self(self.0.append(&["versions"], value))
     }
 }
 
@@ -315,15 +337,26 @@ impl CustomResourceDefinitionStatus {
         Self(self.0.put(&["acceptedNames"], value))
     }
     /// Items are unique by `type`. Start each with [`custom_resource_definition_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::CustomResourceDefinitionCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::CustomResourceDefinitionCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Since Kubernetes 1.35.
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
     }
+    /// Replaces the list; `add_stored_versions` appends.
     pub fn stored_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["storedVersions"], value))
+    }
+    /// Appends to `stored_versions`.
+    pub fn add_stored_versions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["storedVersions"], value))
     }
 }
 
@@ -353,8 +386,14 @@ rt::factory!(
 rt::input!(super::refs::CustomResourceDefinitionVersion: super::CustomResourceDefinitionVersion);
 impl CustomResourceDefinitionVersion {
     /// Start each with [`custom_resource_column_definition()`].
+    ///
+    /// Replaces the list; `add_additional_printer_columns` appends.
     pub fn additional_printer_columns(self, value: impl rt::Input<Vec<super::refs::CustomResourceColumnDefinition>>) -> Self {
         Self(self.0.put(&["additionalPrinterColumns"], value))
+    }
+    /// Appends to `additional_printer_columns`.
+    pub fn add_additional_printer_columns(self, value: impl rt::Input<super::refs::CustomResourceColumnDefinition>) -> Self {
+        Self(self.0.append(&["additionalPrinterColumns"], value))
     }
     pub fn deprecated(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["deprecated"], value))
@@ -371,8 +410,14 @@ impl CustomResourceDefinitionVersion {
         Self(self.0.put(&["schema"], value))
     }
     /// Start each with [`selectable_field()`].
+    ///
+    /// Replaces the list; `add_selectable_fields` appends.
     pub fn selectable_fields(self, value: impl rt::Input<Vec<super::refs::SelectableField>>) -> Self {
         Self(self.0.put(&["selectableFields"], value))
+    }
+    /// Appends to `selectable_fields`.
+    pub fn add_selectable_fields(self, value: impl rt::Input<super::refs::SelectableField>) -> Self {
+        Self(self.0.append(&["selectableFields"], value))
     }
     /// Required.
     pub fn served(self, value: impl rt::Input<bool>) -> Self {
@@ -541,12 +586,24 @@ impl JSONSchemaProps {
         Self(self.0.put(&["additionalProperties"], value))
     }
     /// Start each with [`json_schema_props()`].
+    ///
+    /// Replaces the list; `add_all_of` appends.
     pub fn all_of(self, value: impl rt::Input<Vec<super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["allOf"], value))
     }
+    /// Appends to `all_of`.
+    pub fn add_all_of(self, value: impl rt::Input<super::refs::JSONSchemaProps>) -> Self {
+        Self(self.0.append(&["allOf"], value))
+    }
     /// Start each with [`json_schema_props()`].
+    ///
+    /// Replaces the list; `add_any_of` appends.
     pub fn any_of(self, value: impl rt::Input<Vec<super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["anyOf"], value))
+    }
+    /// Appends to `any_of`.
+    pub fn add_any_of(self, value: impl rt::Input<super::refs::JSONSchemaProps>) -> Self {
+        Self(self.0.append(&["anyOf"], value))
     }
     pub fn default(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["default"], value))
@@ -561,8 +618,13 @@ impl JSONSchemaProps {
     pub fn description(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["description"], value))
     }
+    /// Replaces the list; `add_enum` appends.
     pub fn enum_(self, value: impl rt::Input<Vec<rt::Value>>) -> Self {
         Self(self.0.put(&["enum"], value))
+    }
+    /// Appends to `enum_`.
+    pub fn add_enum(self, value: impl rt::Input<rt::Value>) -> Self {
+        Self(self.0.append(&["enum"], value))
     }
     pub fn example(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["example"], value))
@@ -624,8 +686,14 @@ impl JSONSchemaProps {
         Self(self.0.put(&["nullable"], value))
     }
     /// Start each with [`json_schema_props()`].
+    ///
+    /// Replaces the list; `add_one_of` appends.
     pub fn one_of(self, value: impl rt::Input<Vec<super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["oneOf"], value))
+    }
+    /// Appends to `one_of`.
+    pub fn add_one_of(self, value: impl rt::Input<super::refs::JSONSchemaProps>) -> Self {
+        Self(self.0.append(&["oneOf"], value))
     }
     pub fn pattern(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["pattern"], value))
@@ -638,8 +706,13 @@ impl JSONSchemaProps {
     pub fn properties(self, value: impl rt::Input<rt::BTreeMap<String, super::refs::JSONSchemaProps>>) -> Self {
         Self(self.0.put(&["properties"], value))
     }
+    /// Replaces the list; `add_required` appends.
     pub fn required(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["required"], value))
+    }
+    /// Appends to `required`.
+    pub fn add_required(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["required"], value))
     }
     pub fn title(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["title"], value))
@@ -659,8 +732,14 @@ impl JSONSchemaProps {
         Self(self.0.put(&["x-kubernetes-int-or-string"], value))
     }
     /// In JSON it is `x-kubernetes-list-map-keys`.
+    ///
+    /// Replaces the list; `add_x_kubernetes_list_map_keys` appends.
     pub fn x_kubernetes_list_map_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["x-kubernetes-list-map-keys"], value))
+    }
+    /// Appends to `x_kubernetes_list_map_keys`.
+    pub fn add_x_kubernetes_list_map_keys(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["x-kubernetes-list-map-keys"], value))
     }
     /// In JSON it is `x-kubernetes-list-type`.
     pub fn x_kubernetes_list_type(self, value: impl rt::Input<String>) -> Self {
@@ -675,8 +754,14 @@ impl JSONSchemaProps {
         Self(self.0.put(&["x-kubernetes-preserve-unknown-fields"], value))
     }
     /// In JSON it is `x-kubernetes-validations`. Items are unique by `rule`. Start each with [`validation_rule()`].
+    ///
+    /// Replaces the list; `add_x_kubernetes_validations` appends.
     pub fn x_kubernetes_validations(self, value: impl rt::Input<Vec<super::refs::ValidationRule>>) -> Self {
         Self(self.0.put(&["x-kubernetes-validations"], value))
+    }
+    /// Appends to `x_kubernetes_validations`.
+    pub fn add_x_kubernetes_validations(self, value: impl rt::Input<super::refs::ValidationRule>) -> Self {
+        Self(self.0.append(&["x-kubernetes-validations"], value))
     }
 }
 
@@ -718,6 +803,12 @@ pub fn service_reference(
 pub struct ServiceReference(rt::Draft);
 rt::factory!(ServiceReference, super::refs::ServiceReference, super::ServiceReference);
 rt::input!(super::refs::ServiceReference: super::ServiceReference);
+rt::pointer!(
+    ServiceReference,
+    super::refs::ServiceReference,
+    ["name", "namespace"],
+    ["name", "namespace"]
+);
 impl ServiceReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -822,7 +913,13 @@ impl WebhookConversion {
         Self(self.0.put(&["clientConfig"], value))
     }
     /// Required.
+    ///
+    /// Replaces the list; `add_conversion_review_versions` appends.
     pub fn conversion_review_versions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["conversionReviewVersions"], value))
+    }
+    /// Appends to `conversion_review_versions`.
+    pub fn add_conversion_review_versions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["conversionReviewVersions"], value))
     }
 }

@@ -165,8 +165,14 @@ rt::factory!(APIServiceStatus, super::refs::APIServiceStatus, super::APIServiceS
 rt::input!(super::refs::APIServiceStatus: super::APIServiceStatus);
 impl APIServiceStatus {
     /// Items are unique by `type`. Start each with [`api_service_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::APIServiceCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::APIServiceCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
 }
 
@@ -183,6 +189,7 @@ pub fn service_reference() -> ServiceReference {
 pub struct ServiceReference(rt::Draft);
 rt::factory!(ServiceReference, super::refs::ServiceReference, super::ServiceReference);
 rt::input!(super::refs::ServiceReference: super::ServiceReference);
+rt::pointer!(ServiceReference, super::refs::ServiceReference, ["name", "namespace"], []);
 impl ServiceReference {
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {

@@ -190,8 +190,14 @@ impl DaemonSetStatus {
         Self(self.0.put(&["collisionCount"], value))
     }
     /// Items are unique by `type`. Start each with [`daemon_set_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::DaemonSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::DaemonSetCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Required.
     pub fn current_number_scheduled(self, value: impl rt::Input<i32>) -> Self {
@@ -437,8 +443,14 @@ impl DeploymentStatus {
         Self(self.0.put(&["collisionCount"], value))
     }
     /// Items are unique by `type`. Start each with [`deployment_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::DeploymentCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::DeploymentCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))
@@ -629,8 +641,14 @@ impl ReplicaSetStatus {
         Self(self.0.put(&["availableReplicas"], value))
     }
     /// Items are unique by `type`. Start each with [`replica_set_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::ReplicaSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::ReplicaSetCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn fully_labeled_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["fullyLabeledReplicas"], value))
@@ -814,8 +832,14 @@ impl StatefulSet {
         Self(self.0.put(&["spec", "updateStrategy"], value))
     }
     /// An update cannot change it. Start each with [`embedded_persistent_volume_claim()`](super::embedded_persistent_volume_claim()).
+    ///
+    /// Replaces the list; `add_volume_claim_templates` appends.
     pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["spec", "volumeClaimTemplates"], value))
+    }
+    /// Appends to `volume_claim_templates`.
+    pub fn add_volume_claim_templates(self, value: impl rt::Input<super::refs::EmbeddedPersistentVolumeClaim>) -> Self {
+        Self(self.0.append(&["spec", "volumeClaimTemplates"], value))
     }
 }
 
@@ -965,8 +989,14 @@ impl StatefulSetSpec {
         Self(self.0.put(&["updateStrategy"], value))
     }
     /// An update cannot change it. Start each with [`embedded_persistent_volume_claim()`](super::embedded_persistent_volume_claim()).
+    ///
+    /// Replaces the list; `add_volume_claim_templates` appends.
     pub fn volume_claim_templates(self, value: impl rt::Input<Vec<super::refs::EmbeddedPersistentVolumeClaim>>) -> Self {
         Self(self.0.put(&["volumeClaimTemplates"], value))
+    }
+    /// Appends to `volume_claim_templates`.
+    pub fn add_volume_claim_templates(self, value: impl rt::Input<super::refs::EmbeddedPersistentVolumeClaim>) -> Self {
+        Self(self.0.append(&["volumeClaimTemplates"], value))
     }
 }
 
@@ -991,8 +1021,14 @@ impl StatefulSetStatus {
         Self(self.0.put(&["collisionCount"], value))
     }
     /// Items are unique by `type`. Start each with [`stateful_set_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::StatefulSetCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::StatefulSetCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn current_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentReplicas"], value))

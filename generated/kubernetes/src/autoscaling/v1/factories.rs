@@ -22,6 +22,12 @@ rt::factory!(
     super::CrossVersionObjectReference
 );
 rt::input!(super::refs::CrossVersionObjectReference: super::CrossVersionObjectReference);
+rt::pointer!(
+    CrossVersionObjectReference,
+    super::refs::CrossVersionObjectReference,
+    ["apiVersion", "kind", "name"],
+    ["kind", "name"]
+);
 impl CrossVersionObjectReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))

@@ -107,6 +107,12 @@ rt::factory!(
     super::CrossVersionObjectReference
 );
 rt::input!(super::refs::CrossVersionObjectReference: super::CrossVersionObjectReference);
+rt::pointer!(
+    CrossVersionObjectReference,
+    super::refs::CrossVersionObjectReference,
+    ["apiVersion", "kind", "name"],
+    ["kind", "name"]
+);
 impl CrossVersionObjectReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiVersion"], value))
@@ -235,8 +241,14 @@ rt::factory!(HPAScalingRules, super::refs::HPAScalingRules, super::HPAScalingRul
 rt::input!(super::refs::HPAScalingRules: super::HPAScalingRules);
 impl HPAScalingRules {
     /// Not empty. Start each with [`hpa_scaling_policy()`].
+    ///
+    /// Replaces the list; `add_policies` appends.
     pub fn policies(self, value: impl rt::Input<Vec<super::refs::HPAScalingPolicy>>) -> Self {
         Self(self.0.put(&["policies"], value))
+    }
+    /// Appends to `policies`.
+    pub fn add_policies(self, value: impl rt::Input<super::refs::HPAScalingPolicy>) -> Self {
+        Self(self.0.append(&["policies"], value))
     }
     /// One of `Disabled`, `Max`, `Min`. Takes text or [`SelectPolicy`](super::SelectPolicy).
     pub fn select_policy(self, value: impl rt::Input<String>) -> Self {
@@ -306,8 +318,14 @@ impl HorizontalPodAutoscaler {
         Self(self.0.put(&["spec", "maxReplicas"], value))
     }
     /// Start each with [`metric_spec()`].
+    ///
+    /// Replaces the list; `add_metrics` appends.
     pub fn metrics(self, value: impl rt::Input<Vec<super::refs::MetricSpec>>) -> Self {
         Self(self.0.put(&["spec", "metrics"], value))
+    }
+    /// Appends to `metrics`.
+    pub fn add_metrics(self, value: impl rt::Input<super::refs::MetricSpec>) -> Self {
+        Self(self.0.append(&["spec", "metrics"], value))
     }
     /// Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
@@ -425,8 +443,14 @@ impl HorizontalPodAutoscalerSpec {
         Self(self.0.put(&["maxReplicas"], value))
     }
     /// Start each with [`metric_spec()`].
+    ///
+    /// Replaces the list; `add_metrics` appends.
     pub fn metrics(self, value: impl rt::Input<Vec<super::refs::MetricSpec>>) -> Self {
         Self(self.0.put(&["metrics"], value))
+    }
+    /// Appends to `metrics`.
+    pub fn add_metrics(self, value: impl rt::Input<super::refs::MetricSpec>) -> Self {
+        Self(self.0.append(&["metrics"], value))
     }
     /// Default: `1`. At least 0.
     pub fn min_replicas(self, value: impl rt::Input<i32>) -> Self {
@@ -457,12 +481,24 @@ rt::factory!(
 rt::input!(super::refs::HorizontalPodAutoscalerStatus: super::HorizontalPodAutoscalerStatus);
 impl HorizontalPodAutoscalerStatus {
     /// Items are unique by `type`. Start each with [`horizontal_pod_autoscaler_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::HorizontalPodAutoscalerCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::HorizontalPodAutoscalerCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// Start each with [`metric_status()`].
+    ///
+    /// Replaces the list; `add_current_metrics` appends.
     pub fn current_metrics(self, value: impl rt::Input<Vec<super::refs::MetricStatus>>) -> Self {
         Self(self.0.put(&["currentMetrics"], value))
+    }
+    /// Appends to `current_metrics`.
+    pub fn add_current_metrics(self, value: impl rt::Input<super::refs::MetricStatus>) -> Self {
+        Self(self.0.append(&["currentMetrics"], value))
     }
     pub fn current_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentReplicas"], value))

@@ -175,8 +175,14 @@ rt::factory!(CronJobStatus, super::refs::CronJobStatus, super::CronJobStatus);
 rt::input!(super::refs::CronJobStatus: super::CronJobStatus);
 impl CronJobStatus {
     /// Start each with [`object_reference()`](super::object_reference()).
+    ///
+    /// Replaces the list; `add_active` appends.
     pub fn active(self, value: impl rt::Input<Vec<super::refs::ObjectReference>>) -> Self {
         Self(self.0.put(&["active"], value))
+    }
+    /// Appends to `active`.
+    pub fn add_active(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
+        Self(self.0.append(&["active"], value))
     }
     pub fn last_schedule_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastScheduleTime"], value))
@@ -352,8 +358,14 @@ impl JobSchedulingConfiguration {
         Self(self.0.put(&["disruptionMode"], value))
     }
     /// Items are unique by `name`. Start each with [`workload_pod_group_resource_claim()`].
+    ///
+    /// Replaces the list; `add_resource_claims` appends.
     pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::WorkloadPodGroupResourceClaim>>) -> Self {
         Self(self.0.put(&["resourceClaims"], value))
+    }
+    /// Appends to `resource_claims`.
+    pub fn add_resource_claims(self, value: impl rt::Input<super::refs::WorkloadPodGroupResourceClaim>) -> Self {
+        Self(self.0.append(&["resourceClaims"], value))
     }
     /// Start one with [`workload_pod_group_scheduling_constraints()`].
     pub fn scheduling_constraints(self, value: impl rt::Input<super::refs::WorkloadPodGroupSchedulingConstraints>) -> Self {
@@ -473,8 +485,14 @@ impl JobStatus {
         Self(self.0.put(&["completionTime"], value))
     }
     /// Start each with [`job_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::JobCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::JobCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn failed(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["failed"], value))
@@ -542,8 +560,14 @@ rt::factory!(PodFailurePolicy, super::refs::PodFailurePolicy, super::PodFailureP
 rt::input!(super::refs::PodFailurePolicy: super::PodFailurePolicy);
 impl PodFailurePolicy {
     /// At most 20 items. Start each with [`pod_failure_policy_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::PodFailurePolicyRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
 }
 
@@ -582,8 +606,14 @@ impl PodFailurePolicyOnExitCodesRequirement {
         Self(self.0.put(&["operator"], value))
     }
     /// Required. At most 255 items. Items are unique.
+    ///
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<i32>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -642,8 +672,14 @@ impl PodFailurePolicyRule {
         Self(self.0.put(&["onExitCodes"], value))
     }
     /// At most 20 items. Start each with [`pod_failure_policy_on_pod_conditions_pattern()`].
+    ///
+    /// Replaces the list; `add_on_pod_conditions` appends.
     pub fn on_pod_conditions(self, value: impl rt::Input<Vec<super::refs::PodFailurePolicyOnPodConditionsPattern>>) -> Self {
         Self(self.0.put(&["onPodConditions"], value))
+    }
+    /// Appends to `on_pod_conditions`.
+    pub fn add_on_pod_conditions(self, value: impl rt::Input<super::refs::PodFailurePolicyOnPodConditionsPattern>) -> Self {
+        Self(self.0.append(&["onPodConditions"], value))
     }
 }
 
@@ -667,8 +703,14 @@ rt::factory!(SuccessPolicy, super::refs::SuccessPolicy, super::SuccessPolicy);
 rt::input!(super::refs::SuccessPolicy: super::SuccessPolicy);
 impl SuccessPolicy {
     /// Required. At most 20 items. Start each with [`success_policy_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::SuccessPolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::SuccessPolicyRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
 }
 
@@ -736,12 +778,24 @@ rt::factory!(
 rt::input!(super::refs::UncountedTerminatedPods: super::UncountedTerminatedPods);
 impl UncountedTerminatedPods {
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_failed` appends.
     pub fn failed(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["failed"], value))
     }
+    /// Appends to `failed`.
+    pub fn add_failed(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["failed"], value))
+    }
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_succeeded` appends.
     pub fn succeeded(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["succeeded"], value))
+    }
+    /// Appends to `succeeded`.
+    pub fn add_succeeded(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["succeeded"], value))
     }
 }
 
@@ -857,8 +911,14 @@ rt::input!(
 );
 impl WorkloadPodGroupSchedulingConstraints {
     /// Start each with [`topology_constraint()`].
+    ///
+    /// Replaces the list; `add_topology` appends.
     pub fn topology(self, value: impl rt::Input<Vec<super::refs::TopologyConstraint>>) -> Self {
         Self(self.0.put(&["topology"], value))
+    }
+    /// Appends to `topology`.
+    pub fn add_topology(self, value: impl rt::Input<super::refs::TopologyConstraint>) -> Self {
+        Self(self.0.append(&["topology"], value))
     }
 }
 

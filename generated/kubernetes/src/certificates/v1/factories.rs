@@ -51,8 +51,13 @@ impl CertificateSigningRequest {
     pub fn extra(self, value: impl rt::Input<rt::BTreeMap<String, Vec<String>>>) -> Self {
         Self(self.0.put(&["spec", "extra"], value))
     }
+    /// Replaces the list; `add_groups` appends.
     pub fn groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "groups"], value))
+    }
+    /// Appends to `groups`.
+    pub fn add_groups(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "groups"], value))
     }
     /// Required. Format: `byte`.
     pub fn request(self, value: impl rt::Input<String>) -> Self {
@@ -66,8 +71,14 @@ impl CertificateSigningRequest {
         Self(self.0.put(&["spec", "uid"], value))
     }
     /// For each item: One of `any`, `cert sign`, `client auth`, `code signing`, `content commitment`, `crl sign`, `data encipherment`, `decipher only`, `digital signature`, `email protection`, `encipher only`, `ipsec end system`, and more. Takes text or [`KeyUsage`](super::KeyUsage).
+    ///
+    /// Replaces the list; `add_usages` appends.
     pub fn usages(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "usages"], value))
+    }
+    /// Appends to `usages`.
+    pub fn add_usages(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "usages"], value))
     }
     pub fn username(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "username"], value))
@@ -148,8 +159,13 @@ impl CertificateSigningRequestSpec {
     pub fn extra(self, value: impl rt::Input<rt::BTreeMap<String, Vec<String>>>) -> Self {
         Self(self.0.put(&["extra"], value))
     }
+    /// Replaces the list; `add_groups` appends.
     pub fn groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["groups"], value))
+    }
+    /// Appends to `groups`.
+    pub fn add_groups(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["groups"], value))
     }
     /// Required. Format: `byte`.
     pub fn request(self, value: impl rt::Input<String>) -> Self {
@@ -163,8 +179,14 @@ impl CertificateSigningRequestSpec {
         Self(self.0.put(&["uid"], value))
     }
     /// For each item: One of `any`, `cert sign`, `client auth`, `code signing`, `content commitment`, `crl sign`, `data encipherment`, `decipher only`, `digital signature`, `email protection`, `encipher only`, `ipsec end system`, and more. Takes text or [`KeyUsage`](super::KeyUsage).
+    ///
+    /// Replaces the list; `add_usages` appends.
     pub fn usages(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["usages"], value))
+    }
+    /// Appends to `usages`.
+    pub fn add_usages(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["usages"], value))
     }
     pub fn username(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["username"], value))
@@ -194,8 +216,14 @@ impl CertificateSigningRequestStatus {
         Self(self.0.put(&["certificate"], value))
     }
     /// Items are unique by `type`. Start each with [`certificate_signing_request_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::CertificateSigningRequestCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::CertificateSigningRequestCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
 }
 

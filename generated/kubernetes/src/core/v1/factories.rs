@@ -364,11 +364,21 @@ rt::factory!(Capabilities, super::refs::Capabilities, super::Capabilities);
 rt::input!(super::refs::Capabilities: super::Capabilities);
 rt::core_type!(Capabilities, super::refs::Capabilities, "Capabilities");
 impl Capabilities {
+    /// Replaces the list; `add_add` appends.
     pub fn add(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["add"], value))
     }
+    /// Appends to `add`.
+    pub fn add_add(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["add"], value))
+    }
+    /// Replaces the list; `add_drop` appends.
     pub fn drop(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["drop"], value))
+    }
+    /// Appends to `drop`.
+    pub fn add_drop(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["drop"], value))
     }
 }
 
@@ -393,8 +403,14 @@ rt::factory!(
 rt::input!(super::refs::CephFSPersistentVolumeSource: super::CephFSPersistentVolumeSource);
 impl CephFSPersistentVolumeSource {
     /// Required.
+    ///
+    /// Replaces the list; `add_monitors` appends.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
+    }
+    /// Appends to `monitors`.
+    pub fn add_monitors(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["monitors"], value))
     }
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
@@ -432,8 +448,14 @@ rt::input!(super::refs::CephFSVolumeSource: super::CephFSVolumeSource);
 rt::core_type!(CephFSVolumeSource, super::refs::CephFSVolumeSource, "CephFSVolumeSource");
 impl CephFSVolumeSource {
     /// Required.
+    ///
+    /// Replaces the list; `add_monitors` appends.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
+    }
+    /// Appends to `monitors`.
+    pub fn add_monitors(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["monitors"], value))
     }
     pub fn path(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["path"], value))
@@ -682,6 +704,7 @@ pub fn config_map_env_source() -> ConfigMapEnvSource {
 pub struct ConfigMapEnvSource(rt::Draft);
 rt::factory!(ConfigMapEnvSource, super::refs::ConfigMapEnvSource, super::ConfigMapEnvSource);
 rt::input!(super::refs::ConfigMapEnvSource: super::ConfigMapEnvSource);
+rt::pointer!(ConfigMapEnvSource, super::refs::ConfigMapEnvSource, ["name"], []);
 rt::core_type!(ConfigMapEnvSource, super::refs::ConfigMapEnvSource, "ConfigMapEnvSource");
 impl ConfigMapEnvSource {
     /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
@@ -706,6 +729,7 @@ pub fn config_map_key_selector(key: impl rt::Input<String>) -> ConfigMapKeySelec
 pub struct ConfigMapKeySelector(rt::Draft);
 rt::factory!(ConfigMapKeySelector, super::refs::ConfigMapKeySelector, super::ConfigMapKeySelector);
 rt::input!(super::refs::ConfigMapKeySelector: super::ConfigMapKeySelector);
+rt::pointer!(ConfigMapKeySelector, super::refs::ConfigMapKeySelector, ["name"], []);
 rt::core_type!(ConfigMapKeySelector, super::refs::ConfigMapKeySelector, "ConfigMapKeySelector");
 impl ConfigMapKeySelector {
     /// Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
@@ -782,8 +806,14 @@ rt::input!(super::refs::ConfigMapProjection: super::ConfigMapProjection);
 rt::core_type!(ConfigMapProjection, super::refs::ConfigMapProjection, "ConfigMapProjection");
 impl ConfigMapProjection {
     /// Start each with [`key_to_path()`].
+    ///
+    /// Replaces the list; `add_items` appends.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
+    }
+    /// Appends to `items`.
+    pub fn add_items(self, value: impl rt::Input<super::refs::KeyToPath>) -> Self {
+        Self(self.0.append(&["items"], value))
     }
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -822,8 +852,14 @@ impl ConfigMapVolumeSource {
         Self(self.0.put(&["defaultUser"], value))
     }
     /// Start each with [`key_to_path()`].
+    ///
+    /// Replaces the list; `add_items` appends.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
+    }
+    /// Appends to `items`.
+    pub fn add_items(self, value: impl rt::Input<super::refs::KeyToPath>) -> Self {
+        Self(self.0.append(&["items"], value))
     }
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -849,19 +885,41 @@ rt::factory!(Container, super::refs::Container, super::Container);
 rt::input!(super::refs::Container: super::Container);
 rt::core_type!(Container, super::refs::Container, "Container");
 impl Container {
+    /// Replaces the list; `add_args` appends.
     pub fn args(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["args"], value))
     }
+    /// Appends to `args`.
+    pub fn add_args(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["args"], value))
+    }
+    /// Replaces the list; `add_command` appends.
     pub fn command(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["command"], value))
     }
+    /// Appends to `command`.
+    pub fn add_command(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["command"], value))
+    }
     /// Items are unique by `name`. Start each with [`env_var()`].
+    ///
+    /// Replaces the list; `add_env` appends.
     pub fn env(self, value: impl rt::Input<Vec<super::refs::EnvVar>>) -> Self {
         Self(self.0.put(&["env"], value))
     }
+    /// Appends to `env`.
+    pub fn add_env(self, value: impl rt::Input<super::refs::EnvVar>) -> Self {
+        Self(self.0.append(&["env"], value))
+    }
     /// Start each with [`env_from_source()`].
+    ///
+    /// Replaces the list; `add_env_from` appends.
     pub fn env_from(self, value: impl rt::Input<Vec<super::refs::EnvFromSource>>) -> Self {
         Self(self.0.put(&["envFrom"], value))
+    }
+    /// Appends to `env_from`.
+    pub fn add_env_from(self, value: impl rt::Input<super::refs::EnvFromSource>) -> Self {
+        Self(self.0.append(&["envFrom"], value))
     }
     /// Required.
     pub fn image(self, value: impl rt::Input<String>) -> Self {
@@ -884,16 +942,28 @@ impl Container {
         Self(self.0.put(&["name"], value))
     }
     /// Items are unique by `containerPort` and `protocol`. Start each with [`container_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ContainerPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::ContainerPort>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
     /// Start one with [`probe()`].
     pub fn readiness_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["readinessProbe"], value))
     }
     /// Start each with [`container_resize_policy()`].
+    ///
+    /// Replaces the list; `add_resize_policy` appends.
     pub fn resize_policy(self, value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>) -> Self {
         Self(self.0.put(&["resizePolicy"], value))
+    }
+    /// Appends to `resize_policy`.
+    pub fn add_resize_policy(self, value: impl rt::Input<super::refs::ContainerResizePolicy>) -> Self {
+        Self(self.0.append(&["resizePolicy"], value))
     }
     /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
@@ -904,8 +974,14 @@ impl Container {
         Self(self.0.put(&["restartPolicy"], value))
     }
     /// At most 20 items. Since Kubernetes 1.34. Start each with [`container_restart_rule()`].
+    ///
+    /// Replaces the list; `add_restart_policy_rules` appends.
     pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
+    }
+    /// Appends to `restart_policy_rules`.
+    pub fn add_restart_policy_rules(self, value: impl rt::Input<super::refs::ContainerRestartRule>) -> Self {
+        Self(self.0.append(&["restartPolicyRules"], value))
     }
     /// Start one with [`security_context()`].
     pub fn security_context(self, value: impl rt::Input<super::refs::SecurityContext>) -> Self {
@@ -933,12 +1009,24 @@ impl Container {
         Self(self.0.put(&["tty"], value))
     }
     /// Items are unique by `devicePath`. Start each with [`volume_device()`].
+    ///
+    /// Replaces the list; `add_volume_devices` appends.
     pub fn volume_devices(self, value: impl rt::Input<Vec<super::refs::VolumeDevice>>) -> Self {
         Self(self.0.put(&["volumeDevices"], value))
     }
+    /// Appends to `volume_devices`.
+    pub fn add_volume_devices(self, value: impl rt::Input<super::refs::VolumeDevice>) -> Self {
+        Self(self.0.append(&["volumeDevices"], value))
+    }
     /// Items are unique by `mountPath`. Start each with [`volume_mount()`].
+    ///
+    /// Replaces the list; `add_volume_mounts` appends.
     pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMount>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
+    }
+    /// Appends to `volume_mounts`.
+    pub fn add_volume_mounts(self, value: impl rt::Input<super::refs::VolumeMount>) -> Self {
+        Self(self.0.append(&["volumeMounts"], value))
     }
     pub fn working_dir(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["workingDir"], value))
@@ -998,8 +1086,13 @@ pub struct ContainerImage(rt::Draft);
 rt::factory!(ContainerImage, super::refs::ContainerImage, super::ContainerImage);
 rt::input!(super::refs::ContainerImage: super::ContainerImage);
 impl ContainerImage {
+    /// Replaces the list; `add_names` appends.
     pub fn names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["names"], value))
+    }
+    /// Appends to `names`.
+    pub fn add_names(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["names"], value))
     }
     pub fn size_bytes(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["sizeBytes"], value))
@@ -1135,8 +1228,14 @@ impl ContainerRestartRuleOnExitCodes {
         Self(self.0.put(&["operator"], value))
     }
     /// At most 255 items. Items are unique.
+    ///
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<i32>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<i32>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -1294,8 +1393,14 @@ impl ContainerStatus {
         Self(self.0.put(&["allocatedResources"], value))
     }
     /// Items are unique by `name`. Start each with [`resource_status()`].
+    ///
+    /// Replaces the list; `add_allocated_resources_status` appends.
     pub fn allocated_resources_status(self, value: impl rt::Input<Vec<super::refs::ResourceStatus>>) -> Self {
         Self(self.0.put(&["allocatedResourcesStatus"], value))
+    }
+    /// Appends to `allocated_resources_status`.
+    pub fn add_allocated_resources_status(self, value: impl rt::Input<super::refs::ResourceStatus>) -> Self {
+        Self(self.0.append(&["allocatedResourcesStatus"], value))
     }
     pub fn container_id(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["containerID"], value))
@@ -1344,8 +1449,14 @@ impl ContainerStatus {
         Self(self.0.put(&["user"], value))
     }
     /// Items are unique by `mountPath`. Start each with [`volume_mount_status()`].
+    ///
+    /// Replaces the list; `add_volume_mounts` appends.
     pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMountStatus>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
+    }
+    /// Appends to `volume_mounts`.
+    pub fn add_volume_mounts(self, value: impl rt::Input<super::refs::VolumeMountStatus>) -> Self {
+        Self(self.0.append(&["volumeMounts"], value))
     }
 }
 
@@ -1411,8 +1522,14 @@ rt::input!(super::refs::DownwardAPIProjection: super::DownwardAPIProjection);
 rt::core_type!(DownwardAPIProjection, super::refs::DownwardAPIProjection, "DownwardAPIProjection");
 impl DownwardAPIProjection {
     /// Start each with [`downward_api_volume_file()`].
+    ///
+    /// Replaces the list; `add_items` appends.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>) -> Self {
         Self(self.0.put(&["items"], value))
+    }
+    /// Appends to `items`.
+    pub fn add_items(self, value: impl rt::Input<super::refs::DownwardAPIVolumeFile>) -> Self {
+        Self(self.0.append(&["items"], value))
     }
 }
 
@@ -1489,8 +1606,14 @@ impl DownwardAPIVolumeSource {
         Self(self.0.put(&["defaultUser"], value))
     }
     /// Start each with [`downward_api_volume_file()`].
+    ///
+    /// Replaces the list; `add_items` appends.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::DownwardAPIVolumeFile>>) -> Self {
         Self(self.0.put(&["items"], value))
+    }
+    /// Appends to `items`.
+    pub fn add_items(self, value: impl rt::Input<super::refs::DownwardAPIVolumeFile>) -> Self {
+        Self(self.0.append(&["items"], value))
     }
 }
 
@@ -1644,16 +1767,34 @@ rt::factory!(EndpointSubset, super::refs::EndpointSubset, super::EndpointSubset)
 rt::input!(super::refs::EndpointSubset: super::EndpointSubset);
 impl EndpointSubset {
     /// Start each with [`endpoint_address()`].
+    ///
+    /// Replaces the list; `add_addresses` appends.
     pub fn addresses(self, value: impl rt::Input<Vec<super::refs::EndpointAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
     }
+    /// Appends to `addresses`.
+    pub fn add_addresses(self, value: impl rt::Input<super::refs::EndpointAddress>) -> Self {
+        Self(self.0.append(&["addresses"], value))
+    }
     /// Start each with [`endpoint_address()`].
+    ///
+    /// Replaces the list; `add_not_ready_addresses` appends.
     pub fn not_ready_addresses(self, value: impl rt::Input<Vec<super::refs::EndpointAddress>>) -> Self {
         Self(self.0.put(&["notReadyAddresses"], value))
     }
+    /// Appends to `not_ready_addresses`.
+    pub fn add_not_ready_addresses(self, value: impl rt::Input<super::refs::EndpointAddress>) -> Self {
+        Self(self.0.append(&["notReadyAddresses"], value))
+    }
     /// Start each with [`endpoint_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::EndpointPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::EndpointPort>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
 }
 
@@ -1678,8 +1819,14 @@ rt::object_factory!(Endpoints, super::refs::Endpoints, super::refs::Endpoints);
 rt::validate!(factory Endpoints, super::refs::Endpoints);
 impl Endpoints {
     /// Start each with [`endpoint_subset()`].
+    ///
+    /// Replaces the list; `add_subsets` appends.
     pub fn subsets(self, value: impl rt::Input<Vec<super::refs::EndpointSubset>>) -> Self {
         Self(self.0.put(&["subsets"], value))
+    }
+    /// Appends to `subsets`.
+    pub fn add_subsets(self, value: impl rt::Input<super::refs::EndpointSubset>) -> Self {
+        Self(self.0.append(&["subsets"], value))
     }
 }
 
@@ -1792,19 +1939,41 @@ rt::factory!(EphemeralContainer, super::refs::EphemeralContainer, super::Ephemer
 rt::input!(super::refs::EphemeralContainer: super::EphemeralContainer);
 rt::core_type!(EphemeralContainer, super::refs::EphemeralContainer, "EphemeralContainer");
 impl EphemeralContainer {
+    /// Replaces the list; `add_args` appends.
     pub fn args(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["args"], value))
     }
+    /// Appends to `args`.
+    pub fn add_args(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["args"], value))
+    }
+    /// Replaces the list; `add_command` appends.
     pub fn command(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["command"], value))
     }
+    /// Appends to `command`.
+    pub fn add_command(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["command"], value))
+    }
     /// Items are unique by `name`. Start each with [`env_var()`].
+    ///
+    /// Replaces the list; `add_env` appends.
     pub fn env(self, value: impl rt::Input<Vec<super::refs::EnvVar>>) -> Self {
         Self(self.0.put(&["env"], value))
     }
+    /// Appends to `env`.
+    pub fn add_env(self, value: impl rt::Input<super::refs::EnvVar>) -> Self {
+        Self(self.0.append(&["env"], value))
+    }
     /// Start each with [`env_from_source()`].
+    ///
+    /// Replaces the list; `add_env_from` appends.
     pub fn env_from(self, value: impl rt::Input<Vec<super::refs::EnvFromSource>>) -> Self {
         Self(self.0.put(&["envFrom"], value))
+    }
+    /// Appends to `env_from`.
+    pub fn add_env_from(self, value: impl rt::Input<super::refs::EnvFromSource>) -> Self {
+        Self(self.0.append(&["envFrom"], value))
     }
     pub fn image(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["image"], value))
@@ -1826,16 +1995,28 @@ impl EphemeralContainer {
         Self(self.0.put(&["name"], value))
     }
     /// Items are unique by `containerPort` and `protocol`. Start each with [`container_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ContainerPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::ContainerPort>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
     /// Start one with [`probe()`].
     pub fn readiness_probe(self, value: impl rt::Input<super::refs::Probe>) -> Self {
         Self(self.0.put(&["readinessProbe"], value))
     }
     /// Start each with [`container_resize_policy()`].
+    ///
+    /// Replaces the list; `add_resize_policy` appends.
     pub fn resize_policy(self, value: impl rt::Input<Vec<super::refs::ContainerResizePolicy>>) -> Self {
         Self(self.0.put(&["resizePolicy"], value))
+    }
+    /// Appends to `resize_policy`.
+    pub fn add_resize_policy(self, value: impl rt::Input<super::refs::ContainerResizePolicy>) -> Self {
+        Self(self.0.append(&["resizePolicy"], value))
     }
     /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
@@ -1845,8 +2026,14 @@ impl EphemeralContainer {
         Self(self.0.put(&["restartPolicy"], value))
     }
     /// Since Kubernetes 1.34. Start each with [`container_restart_rule()`].
+    ///
+    /// Replaces the list; `add_restart_policy_rules` appends.
     pub fn restart_policy_rules(self, value: impl rt::Input<Vec<super::refs::ContainerRestartRule>>) -> Self {
         Self(self.0.put(&["restartPolicyRules"], value))
+    }
+    /// Appends to `restart_policy_rules`.
+    pub fn add_restart_policy_rules(self, value: impl rt::Input<super::refs::ContainerRestartRule>) -> Self {
+        Self(self.0.append(&["restartPolicyRules"], value))
     }
     /// Start one with [`security_context()`].
     pub fn security_context(self, value: impl rt::Input<super::refs::SecurityContext>) -> Self {
@@ -1876,12 +2063,24 @@ impl EphemeralContainer {
         Self(self.0.put(&["tty"], value))
     }
     /// Items are unique by `devicePath`. Start each with [`volume_device()`].
+    ///
+    /// Replaces the list; `add_volume_devices` appends.
     pub fn volume_devices(self, value: impl rt::Input<Vec<super::refs::VolumeDevice>>) -> Self {
         Self(self.0.put(&["volumeDevices"], value))
     }
+    /// Appends to `volume_devices`.
+    pub fn add_volume_devices(self, value: impl rt::Input<super::refs::VolumeDevice>) -> Self {
+        Self(self.0.append(&["volumeDevices"], value))
+    }
     /// Items are unique by `mountPath`. Start each with [`volume_mount()`].
+    ///
+    /// Replaces the list; `add_volume_mounts` appends.
     pub fn volume_mounts(self, value: impl rt::Input<Vec<super::refs::VolumeMount>>) -> Self {
         Self(self.0.put(&["volumeMounts"], value))
+    }
+    /// Appends to `volume_mounts`.
+    pub fn add_volume_mounts(self, value: impl rt::Input<super::refs::VolumeMount>) -> Self {
+        Self(self.0.append(&["volumeMounts"], value))
     }
     pub fn working_dir(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["workingDir"], value))
@@ -1958,8 +2157,14 @@ rt::input!(super::refs::ExecAction: super::ExecAction);
 rt::core_type!(ExecAction, super::refs::ExecAction, "ExecAction");
 impl ExecAction {
     /// Required.
+    ///
+    /// Replaces the list; `add_command` appends.
     pub fn command(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["command"], value))
+    }
+    /// Appends to `command`.
+    pub fn add_command(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["command"], value))
     }
 }
 
@@ -1987,11 +2192,21 @@ impl FCVolumeSource {
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
     }
+    /// Replaces the list; `add_target_wwns` appends.
     pub fn target_wwns(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["targetWWNs"], value))
     }
+    /// Appends to `target_wwns`.
+    pub fn add_target_wwns(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["targetWWNs"], value))
+    }
+    /// Replaces the list; `add_wwids` appends.
     pub fn wwids(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["wwids"], value))
+    }
+    /// Appends to `wwids`.
+    pub fn add_wwids(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["wwids"], value))
     }
 }
 
@@ -2324,8 +2539,14 @@ impl HTTPGetAction {
         Self(self.0.put(&["host"], value))
     }
     /// Start each with [`http_header()`].
+    ///
+    /// Replaces the list; `add_http_headers` appends.
     pub fn http_headers(self, value: impl rt::Input<Vec<super::refs::HTTPHeader>>) -> Self {
         Self(self.0.put(&["httpHeaders"], value))
+    }
+    /// Appends to `http_headers`.
+    pub fn add_http_headers(self, value: impl rt::Input<super::refs::HTTPHeader>) -> Self {
+        Self(self.0.append(&["httpHeaders"], value))
     }
     /// Default: `"/"`.
     pub fn path(self, value: impl rt::Input<String>) -> Self {
@@ -2390,8 +2611,14 @@ rt::input!(super::refs::HostAlias: super::HostAlias);
 rt::core_type!(HostAlias, super::refs::HostAlias, "HostAlias");
 impl HostAlias {
     /// For each item: Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
+    ///
+    /// Replaces the list; `add_hostnames` appends.
     pub fn hostnames(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hostnames"], value))
+    }
+    /// Appends to `hostnames`.
+    pub fn add_hostnames(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["hostnames"], value))
     }
     /// Required. Must be an IP address, such as `10.0.0.1` or `fd00::1`.
     pub fn ip(self, value: impl rt::Input<String>) -> Self {
@@ -2496,8 +2723,13 @@ impl ISCSIPersistentVolumeSource {
     pub fn lun(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lun"], value))
     }
+    /// Replaces the list; `add_portals` appends.
     pub fn portals(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["portals"], value))
+    }
+    /// Appends to `portals`.
+    pub fn add_portals(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["portals"], value))
     }
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
@@ -2556,8 +2788,13 @@ impl ISCSIVolumeSource {
     pub fn lun(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["lun"], value))
     }
+    /// Replaces the list; `add_portals` appends.
     pub fn portals(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["portals"], value))
+    }
+    /// Appends to `portals`.
+    pub fn add_portals(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["portals"], value))
     }
     pub fn read_only(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["readOnly"], value))
@@ -2685,8 +2922,14 @@ rt::input!(super::refs::LabelSelector: super::LabelSelector);
 rt::core_type!(LabelSelector, super::refs::LabelSelector, "LabelSelector");
 impl LabelSelector {
     /// Start each with [`label_selector_requirement()`].
+    ///
+    /// Replaces the list; `add_match_expressions` appends.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::LabelSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
+    }
+    /// Appends to `match_expressions`.
+    pub fn add_match_expressions(self, value: impl rt::Input<super::refs::LabelSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchExpressions"], value))
     }
     /// Each key must be a qualified name, such as `app` or `example.com/app`. For each value: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
     pub fn match_labels(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
@@ -2731,8 +2974,14 @@ impl LabelSelectorRequirement {
         Self(self.0.put(&["operator"], value))
     }
     /// For each item: Must be a label value (up to 63 letters, digits, and inner `-`, `_` and `.`).
+    ///
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -2829,8 +3078,14 @@ impl LimitRange {
         Self(self.0.put(&["spec"], value))
     }
     /// Start each with [`limit_range_item()`].
+    ///
+    /// Replaces the list; `add_limits` appends.
     pub fn limits(self, value: impl rt::Input<Vec<super::refs::LimitRangeItem>>) -> Self {
         Self(self.0.put(&["spec", "limits"], value))
+    }
+    /// Appends to `limits`.
+    pub fn add_limits(self, value: impl rt::Input<super::refs::LimitRangeItem>) -> Self {
+        Self(self.0.append(&["spec", "limits"], value))
     }
 }
 
@@ -2888,8 +3143,14 @@ rt::factory!(LimitRangeSpec, super::refs::LimitRangeSpec, super::LimitRangeSpec)
 rt::input!(super::refs::LimitRangeSpec: super::LimitRangeSpec);
 impl LimitRangeSpec {
     /// Start each with [`limit_range_item()`].
+    ///
+    /// Replaces the list; `add_limits` appends.
     pub fn limits(self, value: impl rt::Input<Vec<super::refs::LimitRangeItem>>) -> Self {
         Self(self.0.put(&["limits"], value))
+    }
+    /// Appends to `limits`.
+    pub fn add_limits(self, value: impl rt::Input<super::refs::LimitRangeItem>) -> Self {
+        Self(self.0.append(&["limits"], value))
     }
 }
 
@@ -2916,8 +3177,13 @@ impl LinuxContainerUser {
     pub fn gid(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["gid"], value))
     }
+    /// Replaces the list; `add_supplemental_groups` appends.
     pub fn supplemental_groups(self, value: impl rt::Input<Vec<i64>>) -> Self {
         Self(self.0.put(&["supplementalGroups"], value))
+    }
+    /// Appends to `supplemental_groups`.
+    pub fn add_supplemental_groups(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.append(&["supplementalGroups"], value))
     }
     /// Required.
     pub fn uid(self, value: impl rt::Input<i64>) -> Self {
@@ -2949,8 +3215,14 @@ impl LoadBalancerIngress {
         Self(self.0.put(&["ipMode"], value))
     }
     /// Start each with [`port_status()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::PortStatus>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::PortStatus>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
 }
 
@@ -2969,8 +3241,14 @@ rt::factory!(LoadBalancerStatus, super::refs::LoadBalancerStatus, super::LoadBal
 rt::input!(super::refs::LoadBalancerStatus: super::LoadBalancerStatus);
 impl LoadBalancerStatus {
     /// Start each with [`load_balancer_ingress()`].
+    ///
+    /// Replaces the list; `add_ingress` appends.
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::LoadBalancerIngress>>) -> Self {
         Self(self.0.put(&["ingress"], value))
+    }
+    /// Appends to `ingress`.
+    pub fn add_ingress(self, value: impl rt::Input<super::refs::LoadBalancerIngress>) -> Self {
+        Self(self.0.append(&["ingress"], value))
     }
 }
 
@@ -2987,6 +3265,7 @@ pub fn local_object_reference() -> LocalObjectReference {
 pub struct LocalObjectReference(rt::Draft);
 rt::factory!(LocalObjectReference, super::refs::LocalObjectReference, super::LocalObjectReference);
 rt::input!(super::refs::LocalObjectReference: super::LocalObjectReference);
+rt::pointer!(LocalObjectReference, super::refs::LocalObjectReference, ["name"], []);
 rt::core_type!(LocalObjectReference, super::refs::LocalObjectReference, "LocalObjectReference");
 impl LocalObjectReference {
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -3140,8 +3419,14 @@ impl Namespace {
         Self(self.0.put(&["status"], value))
     }
     /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    ///
+    /// Replaces the list; `add_finalizers` appends.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "finalizers"], value))
+    }
+    /// Appends to `finalizers`.
+    pub fn add_finalizers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "finalizers"], value))
     }
 }
 
@@ -3198,8 +3483,14 @@ rt::factory!(NamespaceSpec, super::refs::NamespaceSpec, super::NamespaceSpec);
 rt::input!(super::refs::NamespaceSpec: super::NamespaceSpec);
 impl NamespaceSpec {
     /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    ///
+    /// Replaces the list; `add_finalizers` appends.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["finalizers"], value))
+    }
+    /// Appends to `finalizers`.
+    pub fn add_finalizers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["finalizers"], value))
     }
 }
 
@@ -3218,8 +3509,14 @@ rt::factory!(NamespaceStatus, super::refs::NamespaceStatus, super::NamespaceStat
 rt::input!(super::refs::NamespaceStatus: super::NamespaceStatus);
 impl NamespaceStatus {
     /// Items are unique by `type`. Start each with [`namespace_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::NamespaceCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::NamespaceCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// One of `Active`, `Terminating`. Takes text or [`NamespacePhase`](super::NamespacePhase).
     pub fn phase(self, value: impl rt::Input<String>) -> Self {
@@ -3264,8 +3561,14 @@ impl Node {
         Self(self.0.put(&["spec", "podCIDR"], value))
     }
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_pod_cidrs` appends.
     pub fn pod_cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "podCIDRs"], value))
+    }
+    /// Appends to `pod_cidrs`.
+    pub fn add_pod_cidrs(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "podCIDRs"], value))
     }
     /// Since Kubernetes 1.37. Start one with [`node_pod_preemption_policy()`].
     pub fn pod_preemption_policy(self, value: impl rt::Input<super::refs::NodePodPreemptionPolicy>) -> Self {
@@ -3275,8 +3578,14 @@ impl Node {
         Self(self.0.put(&["spec", "providerID"], value))
     }
     /// Start each with [`taint()`].
+    ///
+    /// Replaces the list; `add_taints` appends.
     pub fn taints(self, value: impl rt::Input<Vec<super::refs::Taint>>) -> Self {
         Self(self.0.put(&["spec", "taints"], value))
+    }
+    /// Appends to `taints`.
+    pub fn add_taints(self, value: impl rt::Input<super::refs::Taint>) -> Self {
+        Self(self.0.append(&["spec", "taints"], value))
     }
     pub fn unschedulable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "unschedulable"], value))
@@ -3325,8 +3634,14 @@ rt::input!(super::refs::NodeAffinity: super::NodeAffinity);
 rt::core_type!(NodeAffinity, super::refs::NodeAffinity, "NodeAffinity");
 impl NodeAffinity {
     /// Start each with [`preferred_scheduling_term()`].
+    ///
+    /// Replaces the list; `add_preferred_during_scheduling_ignored_during_execution` appends.
     pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PreferredSchedulingTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
+    }
+    /// Appends to `preferred_during_scheduling_ignored_during_execution`.
+    pub fn add_preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::PreferredSchedulingTerm>) -> Self {
+        Self(self.0.append(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
     /// Start one with [`node_selector()`].
     pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::NodeSelector>) -> Self {
@@ -3427,16 +3742,34 @@ rt::input!(
 );
 impl NodeAllocatableResourceClaimStatus {
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_containers` appends.
     pub fn containers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["containers"], value))
     }
+    /// Appends to `containers`.
+    pub fn add_containers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["containers"], value))
+    }
     /// Items are unique by `name`. Since Kubernetes 1.37. Start each with [`node_allocatable_mapped_resources()`].
+    ///
+    /// Replaces the list; `add_mapping` appends.
     pub fn mapping(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableMappedResources>>) -> Self {
         Self(self.0.put(&["mapping"], value))
     }
+    /// Appends to `mapping`.
+    pub fn add_mapping(self, value: impl rt::Input<super::refs::NodeAllocatableMappedResources>) -> Self {
+        Self(self.0.append(&["mapping"], value))
+    }
     /// Items are unique by `name`. Since Kubernetes 1.37. Start each with [`node_allocatable_overhead_resources()`].
+    ///
+    /// Replaces the list; `add_overhead` appends.
     pub fn overhead(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableOverheadResources>>) -> Self {
         Self(self.0.put(&["overhead"], value))
+    }
+    /// Appends to `overhead`.
+    pub fn add_overhead(self, value: impl rt::Input<super::refs::NodeAllocatableOverheadResources>) -> Self {
+        Self(self.0.append(&["overhead"], value))
     }
     /// Required.
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
@@ -3602,8 +3935,14 @@ rt::factory!(
 rt::input!(super::refs::NodePodPreemptionPolicy: super::NodePodPreemptionPolicy);
 impl NodePodPreemptionPolicy {
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_disable_resize_preemption` appends.
     pub fn disable_resize_preemption(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["disableResizePreemption"], value))
+    }
+    /// Appends to `disable_resize_preemption`.
+    pub fn add_disable_resize_preemption(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["disableResizePreemption"], value))
     }
 }
 
@@ -3676,8 +4015,14 @@ rt::input!(super::refs::NodeSelector: super::NodeSelector);
 rt::core_type!(NodeSelector, super::refs::NodeSelector, "NodeSelector");
 impl NodeSelector {
     /// Required. Start each with [`node_selector_term()`].
+    ///
+    /// Replaces the list; `add_node_selector_terms` appends.
     pub fn node_selector_terms(self, value: impl rt::Input<Vec<super::refs::NodeSelectorTerm>>) -> Self {
         Self(self.0.put(&["nodeSelectorTerms"], value))
+    }
+    /// Appends to `node_selector_terms`.
+    pub fn add_node_selector_terms(self, value: impl rt::Input<super::refs::NodeSelectorTerm>) -> Self {
+        Self(self.0.append(&["nodeSelectorTerms"], value))
     }
 }
 
@@ -3717,8 +4062,13 @@ impl NodeSelectorRequirement {
     pub fn operator(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["operator"], value))
     }
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -3738,12 +4088,24 @@ rt::input!(super::refs::NodeSelectorTerm: super::NodeSelectorTerm);
 rt::core_type!(NodeSelectorTerm, super::refs::NodeSelectorTerm, "NodeSelectorTerm");
 impl NodeSelectorTerm {
     /// Start each with [`node_selector_requirement()`].
+    ///
+    /// Replaces the list; `add_match_expressions` appends.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
     }
+    /// Appends to `match_expressions`.
+    pub fn add_match_expressions(self, value: impl rt::Input<super::refs::NodeSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchExpressions"], value))
+    }
     /// Start each with [`node_selector_requirement()`].
+    ///
+    /// Replaces the list; `add_match_fields` appends.
     pub fn match_fields(self, value: impl rt::Input<Vec<super::refs::NodeSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchFields"], value))
+    }
+    /// Appends to `match_fields`.
+    pub fn add_match_fields(self, value: impl rt::Input<super::refs::NodeSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchFields"], value))
     }
 }
 
@@ -3772,8 +4134,14 @@ impl NodeSpec {
         Self(self.0.put(&["podCIDR"], value))
     }
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_pod_cidrs` appends.
     pub fn pod_cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["podCIDRs"], value))
+    }
+    /// Appends to `pod_cidrs`.
+    pub fn add_pod_cidrs(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["podCIDRs"], value))
     }
     /// Since Kubernetes 1.37. Start one with [`node_pod_preemption_policy()`].
     pub fn pod_preemption_policy(self, value: impl rt::Input<super::refs::NodePodPreemptionPolicy>) -> Self {
@@ -3783,8 +4151,14 @@ impl NodeSpec {
         Self(self.0.put(&["providerID"], value))
     }
     /// Start each with [`taint()`].
+    ///
+    /// Replaces the list; `add_taints` appends.
     pub fn taints(self, value: impl rt::Input<Vec<super::refs::Taint>>) -> Self {
         Self(self.0.put(&["taints"], value))
+    }
+    /// Appends to `taints`.
+    pub fn add_taints(self, value: impl rt::Input<super::refs::Taint>) -> Self {
+        Self(self.0.append(&["taints"], value))
     }
     pub fn unschedulable(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["unschedulable"], value))
@@ -3806,8 +4180,14 @@ rt::factory!(NodeStatus, super::refs::NodeStatus, super::NodeStatus);
 rt::input!(super::refs::NodeStatus: super::NodeStatus);
 impl NodeStatus {
     /// Items are unique by `type`. Start each with [`node_address()`].
+    ///
+    /// Replaces the list; `add_addresses` appends.
     pub fn addresses(self, value: impl rt::Input<Vec<super::refs::NodeAddress>>) -> Self {
         Self(self.0.put(&["addresses"], value))
+    }
+    /// Appends to `addresses`.
+    pub fn add_addresses(self, value: impl rt::Input<super::refs::NodeAddress>) -> Self {
+        Self(self.0.append(&["addresses"], value))
     }
     pub fn allocatable(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["allocatable"], value))
@@ -3816,8 +4196,14 @@ impl NodeStatus {
         Self(self.0.put(&["capacity"], value))
     }
     /// Items are unique by `type`. Start each with [`node_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::NodeCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::NodeCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Start one with [`node_config_status()`].
     pub fn config(self, value: impl rt::Input<super::refs::NodeConfigStatus>) -> Self {
@@ -3828,16 +4214,28 @@ impl NodeStatus {
         Self(self.0.put(&["daemonEndpoints"], value))
     }
     /// Since Kubernetes 1.35.
+    ///
+    /// Replaces the list; `add_declared_features` appends.
     pub fn declared_features(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["declaredFeatures"], value))
+    }
+    /// Appends to `declared_features`.
+    pub fn add_declared_features(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["declaredFeatures"], value))
     }
     /// Start one with [`node_features()`].
     pub fn features(self, value: impl rt::Input<super::refs::NodeFeatures>) -> Self {
         Self(self.0.put(&["features"], value))
     }
     /// Start each with [`container_image()`].
+    ///
+    /// Replaces the list; `add_images` appends.
     pub fn images(self, value: impl rt::Input<Vec<super::refs::ContainerImage>>) -> Self {
         Self(self.0.put(&["images"], value))
+    }
+    /// Appends to `images`.
+    pub fn add_images(self, value: impl rt::Input<super::refs::ContainerImage>) -> Self {
+        Self(self.0.append(&["images"], value))
     }
     /// Start one with [`node_system_info()`].
     pub fn node_info(self, value: impl rt::Input<super::refs::NodeSystemInfo>) -> Self {
@@ -3848,15 +4246,32 @@ impl NodeStatus {
         Self(self.0.put(&["phase"], value))
     }
     /// Start each with [`node_runtime_handler()`].
+    ///
+    /// Replaces the list; `add_runtime_handlers` appends.
     pub fn runtime_handlers(self, value: impl rt::Input<Vec<super::refs::NodeRuntimeHandler>>) -> Self {
         Self(self.0.put(&["runtimeHandlers"], value))
     }
+    /// Appends to `runtime_handlers`.
+    pub fn add_runtime_handlers(self, value: impl rt::Input<super::refs::NodeRuntimeHandler>) -> Self {
+        Self(self.0.append(&["runtimeHandlers"], value))
+    }
     /// Start each with [`attached_volume()`].
+    ///
+    /// Replaces the list; `add_volumes_attached` appends.
     pub fn volumes_attached(self, value: impl rt::Input<Vec<super::refs::AttachedVolume>>) -> Self {
         Self(self.0.put(&["volumesAttached"], value))
     }
+    /// Appends to `volumes_attached`.
+    pub fn add_volumes_attached(self, value: impl rt::Input<super::refs::AttachedVolume>) -> Self {
+        Self(self.0.append(&["volumesAttached"], value))
+    }
+    /// Replaces the list; `add_volumes_in_use` appends.
     pub fn volumes_in_use(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["volumesInUse"], value))
+    }
+    /// Appends to `volumes_in_use`.
+    pub fn add_volumes_in_use(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["volumesInUse"], value))
     }
 }
 
@@ -4010,8 +4425,14 @@ impl ObjectMeta {
         Self(self.0.put(&["deletionTimestamp"], value))
     }
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_finalizers` appends.
     pub fn finalizers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["finalizers"], value))
+    }
+    /// Appends to `finalizers`.
+    pub fn add_finalizers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["finalizers"], value))
     }
     pub fn generate_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["generateName"], value))
@@ -4023,8 +4444,14 @@ impl ObjectMeta {
         Self(self.0.put(&["labels"], value))
     }
     /// Start each with [`managed_fields_entry()`].
+    ///
+    /// Replaces the list; `add_managed_fields` appends.
     pub fn managed_fields(self, value: impl rt::Input<Vec<super::refs::ManagedFieldsEntry>>) -> Self {
         Self(self.0.put(&["managedFields"], value))
+    }
+    /// Appends to `managed_fields`.
+    pub fn add_managed_fields(self, value: impl rt::Input<super::refs::ManagedFieldsEntry>) -> Self {
+        Self(self.0.append(&["managedFields"], value))
     }
     pub fn name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["name"], value))
@@ -4033,8 +4460,14 @@ impl ObjectMeta {
         Self(self.0.put(&["namespace"], value))
     }
     /// Items are unique by `uid`. Start each with [`owner_reference()`].
+    ///
+    /// Replaces the list; `add_owner_references` appends.
     pub fn owner_references(self, value: impl rt::Input<Vec<super::refs::OwnerReference>>) -> Self {
         Self(self.0.put(&["ownerReferences"], value))
+    }
+    /// Appends to `owner_references`.
+    pub fn add_owner_references(self, value: impl rt::Input<super::refs::OwnerReference>) -> Self {
+        Self(self.0.append(&["ownerReferences"], value))
     }
     pub fn resource_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceVersion"], value))
@@ -4060,6 +4493,12 @@ pub fn object_reference() -> ObjectReference {
 pub struct ObjectReference(rt::Draft);
 rt::factory!(ObjectReference, super::refs::ObjectReference, super::ObjectReference);
 rt::input!(super::refs::ObjectReference: super::ObjectReference);
+rt::pointer!(
+    ObjectReference,
+    super::refs::ObjectReference,
+    ["apiVersion", "kind", "name", "namespace", "uid"],
+    []
+);
 rt::core_type!(ObjectReference, super::refs::ObjectReference, "ObjectReference");
 impl ObjectReference {
     pub fn api_version(self, value: impl rt::Input<String>) -> Self {
@@ -4108,6 +4547,12 @@ pub fn owner_reference() -> OwnerReference {
 pub struct OwnerReference(rt::Draft);
 rt::factory!(OwnerReference, super::refs::OwnerReference, super::OwnerReference);
 rt::input!(super::refs::OwnerReference: super::OwnerReference);
+rt::pointer!(
+    OwnerReference,
+    super::refs::OwnerReference,
+    ["apiVersion", "kind", "name", "uid"],
+    ["apiVersion", "kind", "name", "uid"]
+);
 rt::core_type!(OwnerReference, super::refs::OwnerReference, "OwnerReference");
 impl OwnerReference {
     /// Required.
@@ -4168,8 +4613,14 @@ impl PersistentVolume {
         Self(self.0.put(&["status"], value))
     }
     /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    ///
+    /// Replaces the list; `add_access_modes` appends.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "accessModes"], value))
+    }
+    /// Appends to `access_modes`.
+    pub fn add_access_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "accessModes"], value))
     }
     /// Start one with [`aws_elastic_block_store_volume_source()`].
     pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
@@ -4235,8 +4686,13 @@ impl PersistentVolume {
     pub fn local(self, value: impl rt::Input<super::refs::LocalVolumeSource>) -> Self {
         Self(self.0.put(&["spec", "local"], value))
     }
+    /// Replaces the list; `add_mount_options` appends.
     pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "mountOptions"], value))
+    }
+    /// Appends to `mount_options`.
+    pub fn add_mount_options(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "mountOptions"], value))
     }
     /// Start one with [`nfs_volume_source()`].
     pub fn nfs(self, value: impl rt::Input<super::refs::NFSVolumeSource>) -> Self {
@@ -4331,8 +4787,14 @@ impl PersistentVolumeClaim {
         Self(self.0.put(&["status"], value))
     }
     /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    ///
+    /// Replaces the list; `add_access_modes` appends.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "accessModes"], value))
+    }
+    /// Appends to `access_modes`.
+    pub fn add_access_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "accessModes"], value))
     }
     /// Start one with [`typed_local_object_reference()`].
     pub fn data_source(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
@@ -4439,8 +4901,14 @@ rt::core_type!(
 );
 impl PersistentVolumeClaimSpec {
     /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    ///
+    /// Replaces the list; `add_access_modes` appends.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
+    }
+    /// Appends to `access_modes`.
+    pub fn add_access_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["accessModes"], value))
     }
     /// Start one with [`typed_local_object_reference()`].
     pub fn data_source(self, value: impl rt::Input<super::refs::TypedLocalObjectReference>) -> Self {
@@ -4497,8 +4965,14 @@ rt::core_type!(
 );
 impl PersistentVolumeClaimStatus {
     /// For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    ///
+    /// Replaces the list; `add_access_modes` appends.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
+    }
+    /// Appends to `access_modes`.
+    pub fn add_access_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["accessModes"], value))
     }
     /// For each value: One of `ControllerResizeInProgress`, `ControllerResizeInfeasible`, `NodeResizeInProgress`, `NodeResizeInfeasible`, `NodeResizePending`. Takes text or [`AllocatedResourceStatus`](super::AllocatedResourceStatus).
     pub fn allocated_resource_statuses(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {
@@ -4511,8 +4985,14 @@ impl PersistentVolumeClaimStatus {
         Self(self.0.put(&["capacity"], value))
     }
     /// Items are unique by `type`. Start each with [`persistent_volume_claim_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PersistentVolumeClaimCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::PersistentVolumeClaimCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn current_volume_attributes_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["currentVolumeAttributesClassName"], value))
@@ -4621,8 +5101,14 @@ rt::factory!(PersistentVolumeSpec, super::refs::PersistentVolumeSpec, super::Per
 rt::input!(super::refs::PersistentVolumeSpec: super::PersistentVolumeSpec);
 impl PersistentVolumeSpec {
     /// Required. For each item: One of `ReadOnlyMany`, `ReadWriteMany`, `ReadWriteOnce`, `ReadWriteOncePod`. Takes text or [`AccessMode`](super::AccessMode).
+    ///
+    /// Replaces the list; `add_access_modes` appends.
     pub fn access_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["accessModes"], value))
+    }
+    /// Appends to `access_modes`.
+    pub fn add_access_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["accessModes"], value))
     }
     /// Start one with [`aws_elastic_block_store_volume_source()`].
     pub fn aws_elastic_block_store(self, value: impl rt::Input<super::refs::AWSElasticBlockStoreVolumeSource>) -> Self {
@@ -4688,8 +5174,13 @@ impl PersistentVolumeSpec {
     pub fn local(self, value: impl rt::Input<super::refs::LocalVolumeSource>) -> Self {
         Self(self.0.put(&["local"], value))
     }
+    /// Replaces the list; `add_mount_options` appends.
     pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["mountOptions"], value))
+    }
+    /// Appends to `mount_options`.
+    pub fn add_mount_options(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["mountOptions"], value))
     }
     /// Start one with [`nfs_volume_source()`].
     pub fn nfs(self, value: impl rt::Input<super::refs::NFSVolumeSource>) -> Self {
@@ -4856,8 +5347,14 @@ impl Pod {
         Self(self.0.put(&["spec", "automountServiceAccountToken"], value))
     }
     /// Required. Items are unique by `name`. Start each with [`container()`].
+    ///
+    /// Replaces the list; `add_containers` appends.
     pub fn containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["spec", "containers"], value))
+    }
+    /// Appends to `containers`.
+    pub fn add_containers(self, value: impl rt::Input<super::refs::Container>) -> Self {
+        Self(self.0.append(&["spec", "containers"], value))
     }
     /// Start one with [`pod_dns_config()`].
     pub fn dns_config(self, value: impl rt::Input<super::refs::PodDNSConfig>) -> Self {
@@ -4871,16 +5368,34 @@ impl Pod {
         Self(self.0.put(&["spec", "enableServiceLinks"], value))
     }
     /// Items are unique by `name`. Start each with [`ephemeral_container()`].
+    ///
+    /// Replaces the list; `add_ephemeral_containers` appends.
     pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["spec", "ephemeralContainers"], value))
     }
+    /// Appends to `ephemeral_containers`.
+    pub fn add_ephemeral_containers(self, value: impl rt::Input<super::refs::EphemeralContainer>) -> Self {
+        Self(self.0.append(&["spec", "ephemeralContainers"], value))
+    }
     /// Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37. Start each with [`eviction_responder()`].
+    ///
+    /// Replaces the list; `add_eviction_responders` appends.
     pub fn eviction_responders(self, value: impl rt::Input<Vec<super::refs::EvictionResponder>>) -> Self {
         Self(self.0.put(&["spec", "evictionResponders"], value))
     }
+    /// Appends to `eviction_responders`.
+    pub fn add_eviction_responders(self, value: impl rt::Input<super::refs::EvictionResponder>) -> Self {
+        Self(self.0.append(&["spec", "evictionResponders"], value))
+    }
     /// Items are unique by `ip`. Start each with [`host_alias()`].
+    ///
+    /// Replaces the list; `add_host_aliases` appends.
     pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
         Self(self.0.put(&["spec", "hostAliases"], value))
+    }
+    /// Appends to `host_aliases`.
+    pub fn add_host_aliases(self, value: impl rt::Input<super::refs::HostAlias>) -> Self {
+        Self(self.0.append(&["spec", "hostAliases"], value))
     }
     pub fn host_ipc(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "hostIPC"], value))
@@ -4903,12 +5418,24 @@ impl Pod {
         Self(self.0.put(&["spec", "hostnameOverride"], value))
     }
     /// Items are unique by `name`. Start each with [`local_object_reference()`].
+    ///
+    /// Replaces the list; `add_image_pull_secrets` appends.
     pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["spec", "imagePullSecrets"], value))
     }
+    /// Appends to `image_pull_secrets`.
+    pub fn add_image_pull_secrets(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
+        Self(self.0.append(&["spec", "imagePullSecrets"], value))
+    }
     /// Items are unique by `name`. Start each with [`container()`].
+    ///
+    /// Replaces the list; `add_init_containers` appends.
     pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["spec", "initContainers"], value))
+    }
+    /// Appends to `init_containers`.
+    pub fn add_init_containers(self, value: impl rt::Input<super::refs::Container>) -> Self {
+        Self(self.0.append(&["spec", "initContainers"], value))
     }
     /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
@@ -4938,12 +5465,24 @@ impl Pod {
         Self(self.0.put(&["spec", "priorityClassName"], value))
     }
     /// Start each with [`pod_readiness_gate()`].
+    ///
+    /// Replaces the list; `add_readiness_gates` appends.
     pub fn readiness_gates(self, value: impl rt::Input<Vec<super::refs::PodReadinessGate>>) -> Self {
         Self(self.0.put(&["spec", "readinessGates"], value))
     }
+    /// Appends to `readiness_gates`.
+    pub fn add_readiness_gates(self, value: impl rt::Input<super::refs::PodReadinessGate>) -> Self {
+        Self(self.0.append(&["spec", "readinessGates"], value))
+    }
     /// Items are unique by `name`. Start each with [`pod_resource_claim()`].
+    ///
+    /// Replaces the list; `add_resource_claims` appends.
     pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::PodResourceClaim>>) -> Self {
         Self(self.0.put(&["spec", "resourceClaims"], value))
+    }
+    /// Appends to `resource_claims`.
+    pub fn add_resource_claims(self, value: impl rt::Input<super::refs::PodResourceClaim>) -> Self {
+        Self(self.0.append(&["spec", "resourceClaims"], value))
     }
     /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
@@ -4962,8 +5501,14 @@ impl Pod {
         Self(self.0.put(&["spec", "schedulerName"], value))
     }
     /// Items are unique by `name`. Start each with [`pod_scheduling_gate()`].
+    ///
+    /// Replaces the list; `add_scheduling_gates` appends.
     pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["spec", "schedulingGates"], value))
+    }
+    /// Appends to `scheduling_gates`.
+    pub fn add_scheduling_gates(self, value: impl rt::Input<super::refs::PodSchedulingGate>) -> Self {
+        Self(self.0.append(&["spec", "schedulingGates"], value))
     }
     /// The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36. Start one with [`pod_scheduling_group()`].
     pub fn scheduling_group(self, value: impl rt::Input<super::refs::PodSchedulingGroup>) -> Self {
@@ -4995,16 +5540,34 @@ impl Pod {
         Self(self.0.put(&["spec", "terminationGracePeriodSeconds"], value))
     }
     /// Start each with [`toleration()`].
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["spec", "tolerations"], value))
     }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::refs::Toleration>) -> Self {
+        Self(self.0.append(&["spec", "tolerations"], value))
+    }
     /// Items are unique by `topologyKey` and `whenUnsatisfiable`. Start each with [`topology_spread_constraint()`].
+    ///
+    /// Replaces the list; `add_topology_spread_constraints` appends.
     pub fn topology_spread_constraints(self, value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>) -> Self {
         Self(self.0.put(&["spec", "topologySpreadConstraints"], value))
     }
+    /// Appends to `topology_spread_constraints`.
+    pub fn add_topology_spread_constraints(self, value: impl rt::Input<super::refs::TopologySpreadConstraint>) -> Self {
+        Self(self.0.append(&["spec", "topologySpreadConstraints"], value))
+    }
     /// Items are unique by `name`. Start each with [`volume()`].
+    ///
+    /// Replaces the list; `add_volumes` appends.
     pub fn volumes(self, value: impl rt::Input<Vec<super::refs::Volume>>) -> Self {
         Self(self.0.put(&["spec", "volumes"], value))
+    }
+    /// Appends to `volumes`.
+    pub fn add_volumes(self, value: impl rt::Input<super::refs::Volume>) -> Self {
+        Self(self.0.append(&["spec", "volumes"], value))
     }
     /// Only in Kubernetes 1.35. Start one with [`workload_reference()`].
     pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
@@ -5027,12 +5590,24 @@ rt::input!(super::refs::PodAffinity: super::PodAffinity);
 rt::core_type!(PodAffinity, super::refs::PodAffinity, "PodAffinity");
 impl PodAffinity {
     /// Start each with [`weighted_pod_affinity_term()`].
+    ///
+    /// Replaces the list; `add_preferred_during_scheduling_ignored_during_execution` appends.
     pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
+    /// Appends to `preferred_during_scheduling_ignored_during_execution`.
+    pub fn add_preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::WeightedPodAffinityTerm>) -> Self {
+        Self(self.0.append(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
+    }
     /// Start each with [`pod_affinity_term()`].
+    ///
+    /// Replaces the list; `add_required_during_scheduling_ignored_during_execution` appends.
     pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
+    }
+    /// Appends to `required_during_scheduling_ignored_during_execution`.
+    pub fn add_required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::PodAffinityTerm>) -> Self {
+        Self(self.0.append(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
 
@@ -5056,20 +5631,38 @@ impl PodAffinityTerm {
         Self(self.0.put(&["labelSelector"], value))
     }
     /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    ///
+    /// Replaces the list; `add_match_label_keys` appends.
     pub fn match_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["matchLabelKeys"], value))
     }
+    /// Appends to `match_label_keys`.
+    pub fn add_match_label_keys(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["matchLabelKeys"], value))
+    }
     /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    ///
+    /// Replaces the list; `add_mismatch_label_keys` appends.
     pub fn mismatch_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["mismatchLabelKeys"], value))
+    }
+    /// Appends to `mismatch_label_keys`.
+    pub fn add_mismatch_label_keys(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["mismatchLabelKeys"], value))
     }
     /// Start one with [`label_selector()`].
     pub fn namespace_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["namespaceSelector"], value))
     }
     /// For each item: Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
+    ///
+    /// Replaces the list; `add_namespaces` appends.
     pub fn namespaces(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["namespaces"], value))
+    }
+    /// Appends to `namespaces`.
+    pub fn add_namespaces(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["namespaces"], value))
     }
     /// Required. Must be a qualified name, such as `app` or `example.com/app`.
     pub fn topology_key(self, value: impl rt::Input<String>) -> Self {
@@ -5092,12 +5685,24 @@ rt::input!(super::refs::PodAntiAffinity: super::PodAntiAffinity);
 rt::core_type!(PodAntiAffinity, super::refs::PodAntiAffinity, "PodAntiAffinity");
 impl PodAntiAffinity {
     /// Start each with [`weighted_pod_affinity_term()`].
+    ///
+    /// Replaces the list; `add_preferred_during_scheduling_ignored_during_execution` appends.
     pub fn preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::WeightedPodAffinityTerm>>) -> Self {
         Self(self.0.put(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
     }
+    /// Appends to `preferred_during_scheduling_ignored_during_execution`.
+    pub fn add_preferred_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::WeightedPodAffinityTerm>) -> Self {
+        Self(self.0.append(&["preferredDuringSchedulingIgnoredDuringExecution"], value))
+    }
     /// Start each with [`pod_affinity_term()`].
+    ///
+    /// Replaces the list; `add_required_during_scheduling_ignored_during_execution` appends.
     pub fn required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<Vec<super::refs::PodAffinityTerm>>) -> Self {
         Self(self.0.put(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
+    }
+    /// Appends to `required_during_scheduling_ignored_during_execution`.
+    pub fn add_required_during_scheduling_ignored_during_execution(self, value: impl rt::Input<super::refs::PodAffinityTerm>) -> Self {
+        Self(self.0.append(&["requiredDuringSchedulingIgnoredDuringExecution"], value))
     }
 }
 
@@ -5217,16 +5822,34 @@ rt::input!(super::refs::PodDNSConfig: super::PodDNSConfig);
 rt::core_type!(PodDNSConfig, super::refs::PodDNSConfig, "PodDNSConfig");
 impl PodDNSConfig {
     /// At most 3 items. For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    ///
+    /// Replaces the list; `add_nameservers` appends.
     pub fn nameservers(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["nameservers"], value))
     }
+    /// Appends to `nameservers`.
+    pub fn add_nameservers(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["nameservers"], value))
+    }
     /// Start each with [`pod_dns_config_option()`].
+    ///
+    /// Replaces the list; `add_options` appends.
     pub fn options(self, value: impl rt::Input<Vec<super::refs::PodDNSConfigOption>>) -> Self {
         Self(self.0.put(&["options"], value))
     }
+    /// Appends to `options`.
+    pub fn add_options(self, value: impl rt::Input<super::refs::PodDNSConfigOption>) -> Self {
+        Self(self.0.append(&["options"], value))
+    }
     /// At most 32 items.
+    ///
+    /// Replaces the list; `add_searches` appends.
     pub fn searches(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["searches"], value))
+    }
+    /// Appends to `searches`.
+    pub fn add_searches(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["searches"], value))
     }
 }
 
@@ -5280,8 +5903,14 @@ rt::factory!(
 rt::input!(super::refs::PodExtendedResourceClaimStatus: rt::Value);
 impl PodExtendedResourceClaimStatus {
     /// Required. Start each with [`container_extended_resource_request()`].
+    ///
+    /// Replaces the list; `add_request_mappings` appends.
     pub fn request_mappings(self, value: impl rt::Input<Vec<super::refs::ContainerExtendedResourceRequest>>) -> Self {
         Self(self.0.put(&["requestMappings"], value))
+    }
+    /// Appends to `request_mappings`.
+    pub fn add_request_mappings(self, value: impl rt::Input<super::refs::ContainerExtendedResourceRequest>) -> Self {
+        Self(self.0.append(&["requestMappings"], value))
     }
     /// Required.
     pub fn resource_claim_name(self, value: impl rt::Input<String>) -> Self {
@@ -5504,16 +6133,28 @@ impl PodSecurityContext {
         Self(self.0.put(&["seccompProfile"], value))
     }
     /// For each item: At least 0. At most 2147483647.
+    ///
+    /// Replaces the list; `add_supplemental_groups` appends.
     pub fn supplemental_groups(self, value: impl rt::Input<Vec<i64>>) -> Self {
         Self(self.0.put(&["supplementalGroups"], value))
+    }
+    /// Appends to `supplemental_groups`.
+    pub fn add_supplemental_groups(self, value: impl rt::Input<i64>) -> Self {
+        Self(self.0.append(&["supplementalGroups"], value))
     }
     /// One of `Merge`, `Strict`. Takes text or [`SupplementalGroupsPolicy`](super::SupplementalGroupsPolicy).
     pub fn supplemental_groups_policy(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["supplementalGroupsPolicy"], value))
     }
     /// Start each with [`sysctl()`].
+    ///
+    /// Replaces the list; `add_sysctls` appends.
     pub fn sysctls(self, value: impl rt::Input<Vec<super::refs::Sysctl>>) -> Self {
         Self(self.0.put(&["sysctls"], value))
+    }
+    /// Appends to `sysctls`.
+    pub fn add_sysctls(self, value: impl rt::Input<super::refs::Sysctl>) -> Self {
+        Self(self.0.append(&["sysctls"], value))
     }
     /// Start one with [`windows_security_context_options()`].
     pub fn windows_options(self, value: impl rt::Input<super::refs::WindowsSecurityContextOptions>) -> Self {
@@ -5550,8 +6191,14 @@ impl PodSpec {
         Self(self.0.put(&["automountServiceAccountToken"], value))
     }
     /// Required. Items are unique by `name`. Start each with [`container()`].
+    ///
+    /// Replaces the list; `add_containers` appends.
     pub fn containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["containers"], value))
+    }
+    /// Appends to `containers`.
+    pub fn add_containers(self, value: impl rt::Input<super::refs::Container>) -> Self {
+        Self(self.0.append(&["containers"], value))
     }
     /// Start one with [`pod_dns_config()`].
     pub fn dns_config(self, value: impl rt::Input<super::refs::PodDNSConfig>) -> Self {
@@ -5565,16 +6212,34 @@ impl PodSpec {
         Self(self.0.put(&["enableServiceLinks"], value))
     }
     /// Items are unique by `name`. Start each with [`ephemeral_container()`].
+    ///
+    /// Replaces the list; `add_ephemeral_containers` appends.
     pub fn ephemeral_containers(self, value: impl rt::Input<Vec<super::refs::EphemeralContainer>>) -> Self {
         Self(self.0.put(&["ephemeralContainers"], value))
     }
+    /// Appends to `ephemeral_containers`.
+    pub fn add_ephemeral_containers(self, value: impl rt::Input<super::refs::EphemeralContainer>) -> Self {
+        Self(self.0.append(&["ephemeralContainers"], value))
+    }
     /// Items are unique by `name`. The server drops it unless the feature gate `EvictionRequestAPI` is on. Since Kubernetes 1.37. Start each with [`eviction_responder()`].
+    ///
+    /// Replaces the list; `add_eviction_responders` appends.
     pub fn eviction_responders(self, value: impl rt::Input<Vec<super::refs::EvictionResponder>>) -> Self {
         Self(self.0.put(&["evictionResponders"], value))
     }
+    /// Appends to `eviction_responders`.
+    pub fn add_eviction_responders(self, value: impl rt::Input<super::refs::EvictionResponder>) -> Self {
+        Self(self.0.append(&["evictionResponders"], value))
+    }
     /// Items are unique by `ip`. Start each with [`host_alias()`].
+    ///
+    /// Replaces the list; `add_host_aliases` appends.
     pub fn host_aliases(self, value: impl rt::Input<Vec<super::refs::HostAlias>>) -> Self {
         Self(self.0.put(&["hostAliases"], value))
+    }
+    /// Appends to `host_aliases`.
+    pub fn add_host_aliases(self, value: impl rt::Input<super::refs::HostAlias>) -> Self {
+        Self(self.0.append(&["hostAliases"], value))
     }
     pub fn host_ipc(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["hostIPC"], value))
@@ -5597,12 +6262,24 @@ impl PodSpec {
         Self(self.0.put(&["hostnameOverride"], value))
     }
     /// Items are unique by `name`. Start each with [`local_object_reference()`].
+    ///
+    /// Replaces the list; `add_image_pull_secrets` appends.
     pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["imagePullSecrets"], value))
     }
+    /// Appends to `image_pull_secrets`.
+    pub fn add_image_pull_secrets(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
+        Self(self.0.append(&["imagePullSecrets"], value))
+    }
     /// Items are unique by `name`. Start each with [`container()`].
+    ///
+    /// Replaces the list; `add_init_containers` appends.
     pub fn init_containers(self, value: impl rt::Input<Vec<super::refs::Container>>) -> Self {
         Self(self.0.put(&["initContainers"], value))
+    }
+    /// Appends to `init_containers`.
+    pub fn add_init_containers(self, value: impl rt::Input<super::refs::Container>) -> Self {
+        Self(self.0.append(&["initContainers"], value))
     }
     /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn node_name(self, value: impl rt::Input<String>) -> Self {
@@ -5632,12 +6309,24 @@ impl PodSpec {
         Self(self.0.put(&["priorityClassName"], value))
     }
     /// Start each with [`pod_readiness_gate()`].
+    ///
+    /// Replaces the list; `add_readiness_gates` appends.
     pub fn readiness_gates(self, value: impl rt::Input<Vec<super::refs::PodReadinessGate>>) -> Self {
         Self(self.0.put(&["readinessGates"], value))
     }
+    /// Appends to `readiness_gates`.
+    pub fn add_readiness_gates(self, value: impl rt::Input<super::refs::PodReadinessGate>) -> Self {
+        Self(self.0.append(&["readinessGates"], value))
+    }
     /// Items are unique by `name`. Start each with [`pod_resource_claim()`].
+    ///
+    /// Replaces the list; `add_resource_claims` appends.
     pub fn resource_claims(self, value: impl rt::Input<Vec<super::refs::PodResourceClaim>>) -> Self {
         Self(self.0.put(&["resourceClaims"], value))
+    }
+    /// Appends to `resource_claims`.
+    pub fn add_resource_claims(self, value: impl rt::Input<super::refs::PodResourceClaim>) -> Self {
+        Self(self.0.append(&["resourceClaims"], value))
     }
     /// Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
@@ -5656,8 +6345,14 @@ impl PodSpec {
         Self(self.0.put(&["schedulerName"], value))
     }
     /// Items are unique by `name`. Start each with [`pod_scheduling_gate()`].
+    ///
+    /// Replaces the list; `add_scheduling_gates` appends.
     pub fn scheduling_gates(self, value: impl rt::Input<Vec<super::refs::PodSchedulingGate>>) -> Self {
         Self(self.0.put(&["schedulingGates"], value))
+    }
+    /// Appends to `scheduling_gates`.
+    pub fn add_scheduling_gates(self, value: impl rt::Input<super::refs::PodSchedulingGate>) -> Self {
+        Self(self.0.append(&["schedulingGates"], value))
     }
     /// The server drops it unless the feature gate `GenericWorkload` is on. Since Kubernetes 1.36. Start one with [`pod_scheduling_group()`].
     pub fn scheduling_group(self, value: impl rt::Input<super::refs::PodSchedulingGroup>) -> Self {
@@ -5689,16 +6384,34 @@ impl PodSpec {
         Self(self.0.put(&["terminationGracePeriodSeconds"], value))
     }
     /// Start each with [`toleration()`].
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
     }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::refs::Toleration>) -> Self {
+        Self(self.0.append(&["tolerations"], value))
+    }
     /// Items are unique by `topologyKey` and `whenUnsatisfiable`. Start each with [`topology_spread_constraint()`].
+    ///
+    /// Replaces the list; `add_topology_spread_constraints` appends.
     pub fn topology_spread_constraints(self, value: impl rt::Input<Vec<super::refs::TopologySpreadConstraint>>) -> Self {
         Self(self.0.put(&["topologySpreadConstraints"], value))
     }
+    /// Appends to `topology_spread_constraints`.
+    pub fn add_topology_spread_constraints(self, value: impl rt::Input<super::refs::TopologySpreadConstraint>) -> Self {
+        Self(self.0.append(&["topologySpreadConstraints"], value))
+    }
     /// Items are unique by `name`. Start each with [`volume()`].
+    ///
+    /// Replaces the list; `add_volumes` appends.
     pub fn volumes(self, value: impl rt::Input<Vec<super::refs::Volume>>) -> Self {
         Self(self.0.put(&["volumes"], value))
+    }
+    /// Appends to `volumes`.
+    pub fn add_volumes(self, value: impl rt::Input<super::refs::Volume>) -> Self {
+        Self(self.0.append(&["volumes"], value))
     }
     /// Only in Kubernetes 1.35. Start one with [`workload_reference()`].
     pub fn workload_ref(self, value: impl rt::Input<super::refs::WorkloadReference>) -> Self {
@@ -5725,16 +6438,34 @@ impl PodStatus {
         Self(self.0.put(&["allocatedResources"], value))
     }
     /// Items are unique by `type`. Start each with [`pod_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PodCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::PodCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// Start each with [`container_status()`].
+    ///
+    /// Replaces the list; `add_container_statuses` appends.
     pub fn container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["containerStatuses"], value))
     }
+    /// Appends to `container_statuses`.
+    pub fn add_container_statuses(self, value: impl rt::Input<super::refs::ContainerStatus>) -> Self {
+        Self(self.0.append(&["containerStatuses"], value))
+    }
     /// Start each with [`container_status()`].
+    ///
+    /// Replaces the list; `add_ephemeral_container_statuses` appends.
     pub fn ephemeral_container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["ephemeralContainerStatuses"], value))
+    }
+    /// Appends to `ephemeral_container_statuses`.
+    pub fn add_ephemeral_container_statuses(self, value: impl rt::Input<super::refs::ContainerStatus>) -> Self {
+        Self(self.0.append(&["ephemeralContainerStatuses"], value))
     }
     /// Since Kubernetes 1.34. Start one with [`pod_extended_resource_claim_status()`].
     pub fn extended_resource_claim_status(self, value: impl rt::Input<super::refs::PodExtendedResourceClaimStatus>) -> Self {
@@ -5744,19 +6475,37 @@ impl PodStatus {
         Self(self.0.put(&["hostIP"], value))
     }
     /// Start each with [`host_ip()`].
+    ///
+    /// Replaces the list; `add_host_ips` appends.
     pub fn host_ips(self, value: impl rt::Input<Vec<super::refs::HostIP>>) -> Self {
         Self(self.0.put(&["hostIPs"], value))
     }
+    /// Appends to `host_ips`.
+    pub fn add_host_ips(self, value: impl rt::Input<super::refs::HostIP>) -> Self {
+        Self(self.0.append(&["hostIPs"], value))
+    }
     /// Start each with [`container_status()`].
+    ///
+    /// Replaces the list; `add_init_container_statuses` appends.
     pub fn init_container_statuses(self, value: impl rt::Input<Vec<super::refs::ContainerStatus>>) -> Self {
         Self(self.0.put(&["initContainerStatuses"], value))
+    }
+    /// Appends to `init_container_statuses`.
+    pub fn add_init_container_statuses(self, value: impl rt::Input<super::refs::ContainerStatus>) -> Self {
+        Self(self.0.append(&["initContainerStatuses"], value))
     }
     pub fn message(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["message"], value))
     }
     /// Items are unique by `resourceClaimName`. Since Kubernetes 1.36. Start each with [`node_allocatable_resource_claim_status()`].
+    ///
+    /// Replaces the list; `add_node_allocatable_resource_claim_statuses` appends.
     pub fn node_allocatable_resource_claim_statuses(self, value: impl rt::Input<Vec<super::refs::NodeAllocatableResourceClaimStatus>>) -> Self {
         Self(self.0.put(&["nodeAllocatableResourceClaimStatuses"], value))
+    }
+    /// Appends to `node_allocatable_resource_claim_statuses`.
+    pub fn add_node_allocatable_resource_claim_statuses(self, value: impl rt::Input<super::refs::NodeAllocatableResourceClaimStatus>) -> Self {
+        Self(self.0.append(&["nodeAllocatableResourceClaimStatuses"], value))
     }
     pub fn nominated_node_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["nominatedNodeName"], value))
@@ -5772,8 +6521,14 @@ impl PodStatus {
         Self(self.0.put(&["podIP"], value))
     }
     /// Items are unique by `ip`. Start each with [`pod_ip()`].
+    ///
+    /// Replaces the list; `add_pod_ips` appends.
     pub fn pod_ips(self, value: impl rt::Input<Vec<super::refs::PodIP>>) -> Self {
         Self(self.0.put(&["podIPs"], value))
+    }
+    /// Appends to `pod_ips`.
+    pub fn add_pod_ips(self, value: impl rt::Input<super::refs::PodIP>) -> Self {
+        Self(self.0.append(&["podIPs"], value))
     }
     /// One of `BestEffort`, `Burstable`, `Guaranteed`. Takes text or [`QosClass`](super::QosClass).
     pub fn qos_class(self, value: impl rt::Input<String>) -> Self {
@@ -5786,8 +6541,14 @@ impl PodStatus {
         Self(self.0.put(&["resize"], value))
     }
     /// Items are unique by `name`. Start each with [`pod_resource_claim_status()`].
+    ///
+    /// Replaces the list; `add_resource_claim_statuses` appends.
     pub fn resource_claim_statuses(self, value: impl rt::Input<Vec<super::refs::PodResourceClaimStatus>>) -> Self {
         Self(self.0.put(&["resourceClaimStatuses"], value))
+    }
+    /// Appends to `resource_claim_statuses`.
+    pub fn add_resource_claim_statuses(self, value: impl rt::Input<super::refs::PodResourceClaimStatus>) -> Self {
+        Self(self.0.append(&["resourceClaimStatuses"], value))
     }
     /// Since Kubernetes 1.35. Start one with [`resource_requirements()`].
     pub fn resources(self, value: impl rt::Input<super::refs::ResourceRequirements>) -> Self {
@@ -5797,8 +6558,14 @@ impl PodStatus {
         Self(self.0.put(&["startTime"], value))
     }
     /// Items are unique by `name`. Since Kubernetes 1.37. Start each with [`pod_volume_health()`].
+    ///
+    /// Replaces the list; `add_volume_health` appends.
     pub fn volume_health(self, value: impl rt::Input<Vec<super::refs::PodVolumeHealth>>) -> Self {
         Self(self.0.put(&["volumeHealth"], value))
+    }
+    /// Appends to `volume_health`.
+    pub fn add_volume_health(self, value: impl rt::Input<super::refs::PodVolumeHealth>) -> Self {
+        Self(self.0.append(&["volumeHealth"], value))
     }
 }
 
@@ -5867,8 +6634,14 @@ rt::factory!(PodVolumeHealth, super::refs::PodVolumeHealth, super::PodVolumeHeal
 rt::input!(super::refs::PodVolumeHealth: super::PodVolumeHealth);
 impl PodVolumeHealth {
     /// Items are unique by `status` and `reason`. Start each with [`volume_health_condition()`].
+    ///
+    /// Replaces the list; `add_health_conditions` appends.
     pub fn health_conditions(self, value: impl rt::Input<Vec<super::refs::VolumeHealthCondition>>) -> Self {
         Self(self.0.put(&["healthConditions"], value))
+    }
+    /// Appends to `health_conditions`.
+    pub fn add_health_conditions(self, value: impl rt::Input<super::refs::VolumeHealthCondition>) -> Self {
+        Self(self.0.append(&["healthConditions"], value))
     }
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
@@ -6067,8 +6840,14 @@ impl ProjectedVolumeSource {
         Self(self.0.put(&["defaultUser"], value))
     }
     /// Start each with [`volume_projection()`].
+    ///
+    /// Replaces the list; `add_sources` appends.
     pub fn sources(self, value: impl rt::Input<Vec<super::refs::VolumeProjection>>) -> Self {
         Self(self.0.put(&["sources"], value))
+    }
+    /// Appends to `sources`.
+    pub fn add_sources(self, value: impl rt::Input<super::refs::VolumeProjection>) -> Self {
+        Self(self.0.append(&["sources"], value))
     }
 }
 
@@ -6152,8 +6931,14 @@ impl RBDPersistentVolumeSource {
         Self(self.0.put(&["keyring"], value))
     }
     /// Required.
+    ///
+    /// Replaces the list; `add_monitors` appends.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
+    }
+    /// Appends to `monitors`.
+    pub fn add_monitors(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["monitors"], value))
     }
     /// Default: `"rbd"`.
     pub fn pool(self, value: impl rt::Input<String>) -> Self {
@@ -6202,8 +6987,14 @@ impl RBDVolumeSource {
         Self(self.0.put(&["keyring"], value))
     }
     /// Required.
+    ///
+    /// Replaces the list; `add_monitors` appends.
     pub fn monitors(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["monitors"], value))
+    }
+    /// Appends to `monitors`.
+    pub fn add_monitors(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["monitors"], value))
     }
     /// Default: `"rbd"`.
     pub fn pool(self, value: impl rt::Input<String>) -> Self {
@@ -6379,8 +7170,14 @@ impl ReplicationControllerStatus {
         Self(self.0.put(&["availableReplicas"], value))
     }
     /// Items are unique by `type`. Start each with [`replication_controller_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::ReplicationControllerCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::ReplicationControllerCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn fully_labeled_replicas(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["fullyLabeledReplicas"], value))
@@ -6519,8 +7316,14 @@ impl ResourceQuota {
         Self(self.0.put(&["spec", "scopeSelector"], value))
     }
     /// For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    ///
+    /// Replaces the list; `add_scopes` appends.
     pub fn scopes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "scopes"], value))
+    }
+    /// Appends to `scopes`.
+    pub fn add_scopes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "scopes"], value))
     }
 }
 
@@ -6549,8 +7352,14 @@ impl ResourceQuotaSpec {
         Self(self.0.put(&["scopeSelector"], value))
     }
     /// For each item: One of `BestEffort`, `CrossNamespacePodAffinity`, `NotBestEffort`, `NotTerminating`, `PriorityClass`, `Terminating`, `VolumeAttributesClass`. Takes text or [`ResourceQuotaScope`](super::ResourceQuotaScope).
+    ///
+    /// Replaces the list; `add_scopes` appends.
     pub fn scopes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["scopes"], value))
+    }
+    /// Appends to `scopes`.
+    pub fn add_scopes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["scopes"], value))
     }
 }
 
@@ -6592,8 +7401,14 @@ rt::input!(super::refs::ResourceRequirements: super::ResourceRequirements);
 rt::core_type!(ResourceRequirements, super::refs::ResourceRequirements, "ResourceRequirements");
 impl ResourceRequirements {
     /// Items are unique by `name`. Start each with [`resource_claim()`].
+    ///
+    /// Replaces the list; `add_claims` appends.
     pub fn claims(self, value: impl rt::Input<Vec<super::refs::ResourceClaim>>) -> Self {
         Self(self.0.put(&["claims"], value))
+    }
+    /// Appends to `claims`.
+    pub fn add_claims(self, value: impl rt::Input<super::refs::ResourceClaim>) -> Self {
+        Self(self.0.append(&["claims"], value))
     }
     /// For each value: At least 0.
     pub fn limits(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
@@ -6624,8 +7439,14 @@ impl ResourceStatus {
         Self(self.0.put(&["name"], value))
     }
     /// Items are unique by `resourceID`. Start each with [`resource_health()`].
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<super::refs::ResourceHealth>>) -> Self {
         Self(self.0.put(&["resources"], value))
+    }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<super::refs::ResourceHealth>) -> Self {
+        Self(self.0.append(&["resources"], value))
     }
 }
 
@@ -6802,8 +7623,14 @@ rt::factory!(ScopeSelector, super::refs::ScopeSelector, super::ScopeSelector);
 rt::input!(super::refs::ScopeSelector: super::ScopeSelector);
 impl ScopeSelector {
     /// Start each with [`scoped_resource_selector_requirement()`].
+    ///
+    /// Replaces the list; `add_match_expressions` appends.
     pub fn match_expressions(self, value: impl rt::Input<Vec<super::refs::ScopedResourceSelectorRequirement>>) -> Self {
         Self(self.0.put(&["matchExpressions"], value))
+    }
+    /// Appends to `match_expressions`.
+    pub fn add_match_expressions(self, value: impl rt::Input<super::refs::ScopedResourceSelectorRequirement>) -> Self {
+        Self(self.0.append(&["matchExpressions"], value))
     }
 }
 
@@ -6842,8 +7669,13 @@ impl ScopedResourceSelectorRequirement {
     pub fn scope_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["scopeName"], value))
     }
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -6917,6 +7749,7 @@ pub fn secret_env_source() -> SecretEnvSource {
 pub struct SecretEnvSource(rt::Draft);
 rt::factory!(SecretEnvSource, super::refs::SecretEnvSource, super::SecretEnvSource);
 rt::input!(super::refs::SecretEnvSource: super::SecretEnvSource);
+rt::pointer!(SecretEnvSource, super::refs::SecretEnvSource, ["name"], []);
 rt::core_type!(SecretEnvSource, super::refs::SecretEnvSource, "SecretEnvSource");
 impl SecretEnvSource {
     /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
@@ -6941,6 +7774,7 @@ pub fn secret_key_selector(key: impl rt::Input<String>) -> SecretKeySelector {
 pub struct SecretKeySelector(rt::Draft);
 rt::factory!(SecretKeySelector, super::refs::SecretKeySelector, super::SecretKeySelector);
 rt::input!(super::refs::SecretKeySelector: super::SecretKeySelector);
+rt::pointer!(SecretKeySelector, super::refs::SecretKeySelector, ["name"], []);
 rt::core_type!(SecretKeySelector, super::refs::SecretKeySelector, "SecretKeySelector");
 impl SecretKeySelector {
     /// Required. Must be up to 253 letters, digits, `-`, `_` and `.`, and neither be `.` nor start with `..`.
@@ -6972,8 +7806,14 @@ rt::input!(super::refs::SecretProjection: super::SecretProjection);
 rt::core_type!(SecretProjection, super::refs::SecretProjection, "SecretProjection");
 impl SecretProjection {
     /// Start each with [`key_to_path()`].
+    ///
+    /// Replaces the list; `add_items` appends.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
+    }
+    /// Appends to `items`.
+    pub fn add_items(self, value: impl rt::Input<super::refs::KeyToPath>) -> Self {
+        Self(self.0.append(&["items"], value))
     }
     /// Required.
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -7006,6 +7846,7 @@ pub fn secret_reference() -> SecretReference {
 pub struct SecretReference(rt::Draft);
 rt::factory!(SecretReference, super::refs::SecretReference, super::SecretReference);
 rt::input!(super::refs::SecretReference: super::SecretReference);
+rt::pointer!(SecretReference, super::refs::SecretReference, ["name", "namespace"], []);
 rt::core_type!(SecretReference, super::refs::SecretReference, "SecretReference");
 impl SecretReference {
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -7040,8 +7881,14 @@ impl SecretVolumeSource {
         Self(self.0.put(&["defaultUser"], value))
     }
     /// Start each with [`key_to_path()`].
+    ///
+    /// Replaces the list; `add_items` appends.
     pub fn items(self, value: impl rt::Input<Vec<super::refs::KeyToPath>>) -> Self {
         Self(self.0.put(&["items"], value))
+    }
+    /// Appends to `items`.
+    pub fn add_items(self, value: impl rt::Input<super::refs::KeyToPath>) -> Self {
+        Self(self.0.append(&["items"], value))
     }
     pub fn optional(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["optional"], value))
@@ -7145,12 +7992,24 @@ impl Service {
         Self(self.0.put(&["spec", "clusterIP"], value))
     }
     /// At most 2 items.
+    ///
+    /// Replaces the list; `add_cluster_ips` appends.
     pub fn cluster_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "clusterIPs"], value))
     }
+    /// Appends to `cluster_ips`.
+    pub fn add_cluster_ips(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "clusterIPs"], value))
+    }
     /// For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    ///
+    /// Replaces the list; `add_external_ips` appends.
     pub fn external_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "externalIPs"], value))
+    }
+    /// Appends to `external_ips`.
+    pub fn add_external_ips(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "externalIPs"], value))
     }
     pub fn external_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "externalName"], value))
@@ -7168,8 +8027,14 @@ impl Service {
         Self(self.0.put(&["spec", "internalTrafficPolicy"], value))
     }
     /// For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
+    ///
+    /// Replaces the list; `add_ip_families` appends.
     pub fn ip_families(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "ipFamilies"], value))
+    }
+    /// Appends to `ip_families`.
+    pub fn add_ip_families(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "ipFamilies"], value))
     }
     /// One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
     pub fn ip_family_policy(self, value: impl rt::Input<String>) -> Self {
@@ -7182,12 +8047,23 @@ impl Service {
     pub fn load_balancer_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "loadBalancerIP"], value))
     }
+    /// Replaces the list; `add_load_balancer_source_ranges` appends.
     pub fn load_balancer_source_ranges(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "loadBalancerSourceRanges"], value))
     }
+    /// Appends to `load_balancer_source_ranges`.
+    pub fn add_load_balancer_source_ranges(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "loadBalancerSourceRanges"], value))
+    }
     /// Items are unique by `port` and `protocol`. Start each with [`service_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ServicePort>>) -> Self {
         Self(self.0.put(&["spec", "ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::ServicePort>) -> Self {
+        Self(self.0.append(&["spec", "ports"], value))
     }
     pub fn publish_not_ready_addresses(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["spec", "publishNotReadyAddresses"], value))
@@ -7238,12 +8114,24 @@ impl ServiceAccount {
         Self(self.0.put(&["automountServiceAccountToken"], value))
     }
     /// Start each with [`local_object_reference()`].
+    ///
+    /// Replaces the list; `add_image_pull_secrets` appends.
     pub fn image_pull_secrets(self, value: impl rt::Input<Vec<super::refs::LocalObjectReference>>) -> Self {
         Self(self.0.put(&["imagePullSecrets"], value))
     }
+    /// Appends to `image_pull_secrets`.
+    pub fn add_image_pull_secrets(self, value: impl rt::Input<super::refs::LocalObjectReference>) -> Self {
+        Self(self.0.append(&["imagePullSecrets"], value))
+    }
     /// Items are unique by `name`. Start each with [`object_reference()`].
+    ///
+    /// Replaces the list; `add_secrets` appends.
     pub fn secrets(self, value: impl rt::Input<Vec<super::refs::ObjectReference>>) -> Self {
         Self(self.0.put(&["secrets"], value))
+    }
+    /// Appends to `secrets`.
+    pub fn add_secrets(self, value: impl rt::Input<super::refs::ObjectReference>) -> Self {
+        Self(self.0.append(&["secrets"], value))
     }
 }
 
@@ -7352,12 +8240,24 @@ impl ServiceSpec {
         Self(self.0.put(&["clusterIP"], value))
     }
     /// At most 2 items.
+    ///
+    /// Replaces the list; `add_cluster_ips` appends.
     pub fn cluster_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["clusterIPs"], value))
     }
+    /// Appends to `cluster_ips`.
+    pub fn add_cluster_ips(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["clusterIPs"], value))
+    }
     /// For each item: Must be an IP address, such as `10.0.0.1` or `fd00::1`.
+    ///
+    /// Replaces the list; `add_external_ips` appends.
     pub fn external_ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["externalIPs"], value))
+    }
+    /// Appends to `external_ips`.
+    pub fn add_external_ips(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["externalIPs"], value))
     }
     pub fn external_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["externalName"], value))
@@ -7375,8 +8275,14 @@ impl ServiceSpec {
         Self(self.0.put(&["internalTrafficPolicy"], value))
     }
     /// For each item: One of `IPv4`, `IPv6`. Takes text or [`IpFamily`](super::IpFamily).
+    ///
+    /// Replaces the list; `add_ip_families` appends.
     pub fn ip_families(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["ipFamilies"], value))
+    }
+    /// Appends to `ip_families`.
+    pub fn add_ip_families(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["ipFamilies"], value))
     }
     /// One of `PreferDualStack`, `RequireDualStack`, `SingleStack`. Takes text or [`IpFamilyPolicy`](super::IpFamilyPolicy).
     pub fn ip_family_policy(self, value: impl rt::Input<String>) -> Self {
@@ -7389,12 +8295,23 @@ impl ServiceSpec {
     pub fn load_balancer_ip(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["loadBalancerIP"], value))
     }
+    /// Replaces the list; `add_load_balancer_source_ranges` appends.
     pub fn load_balancer_source_ranges(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["loadBalancerSourceRanges"], value))
     }
+    /// Appends to `load_balancer_source_ranges`.
+    pub fn add_load_balancer_source_ranges(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["loadBalancerSourceRanges"], value))
+    }
     /// Items are unique by `port` and `protocol`. Start each with [`service_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::ServicePort>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::ServicePort>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
     pub fn publish_not_ready_addresses(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["publishNotReadyAddresses"], value))
@@ -7436,8 +8353,14 @@ rt::factory!(ServiceStatus, super::refs::ServiceStatus, super::ServiceStatus);
 rt::input!(super::refs::ServiceStatus: super::ServiceStatus);
 impl ServiceStatus {
     /// Items are unique by `type`. Start each with [`condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Start one with [`load_balancer_status()`].
     pub fn load_balancer(self, value: impl rt::Input<super::refs::LoadBalancerStatus>) -> Self {
@@ -7721,8 +8644,14 @@ impl TopologySelectorLabelRequirement {
         Self(self.0.put(&["key"], value))
     }
     /// Required. Items are unique.
+    ///
+    /// Replaces the list; `add_values` appends.
     pub fn values(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["values"], value))
+    }
+    /// Appends to `values`.
+    pub fn add_values(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["values"], value))
     }
 }
 
@@ -7741,8 +8670,14 @@ rt::factory!(TopologySelectorTerm, super::refs::TopologySelectorTerm, super::Top
 rt::input!(super::refs::TopologySelectorTerm: super::TopologySelectorTerm);
 impl TopologySelectorTerm {
     /// Required. Start each with [`topology_selector_label_requirement()`].
+    ///
+    /// Replaces the list; `add_match_label_expressions` appends.
     pub fn match_label_expressions(self, value: impl rt::Input<Vec<super::refs::TopologySelectorLabelRequirement>>) -> Self {
         Self(self.0.put(&["matchLabelExpressions"], value))
+    }
+    /// Appends to `match_label_expressions`.
+    pub fn add_match_label_expressions(self, value: impl rt::Input<super::refs::TopologySelectorLabelRequirement>) -> Self {
+        Self(self.0.append(&["matchLabelExpressions"], value))
     }
 }
 
@@ -7781,8 +8716,14 @@ impl TopologySpreadConstraint {
         Self(self.0.put(&["labelSelector"], value))
     }
     /// For each item: Must be a qualified name, such as `app` or `example.com/app`.
+    ///
+    /// Replaces the list; `add_match_label_keys` appends.
     pub fn match_label_keys(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["matchLabelKeys"], value))
+    }
+    /// Appends to `match_label_keys`.
+    pub fn add_match_label_keys(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["matchLabelKeys"], value))
     }
     /// Required. At least 1.
     pub fn max_skew(self, value: impl rt::Input<i32>) -> Self {
@@ -7834,6 +8775,12 @@ rt::factory!(
     super::TypedLocalObjectReference
 );
 rt::input!(super::refs::TypedLocalObjectReference: super::TypedLocalObjectReference);
+rt::pointer!(
+    TypedLocalObjectReference,
+    super::refs::TypedLocalObjectReference,
+    ["apiGroup", "kind", "name"],
+    ["kind", "name"]
+);
 rt::core_type!(
     TypedLocalObjectReference,
     super::refs::TypedLocalObjectReference,
@@ -7869,6 +8816,12 @@ pub fn typed_object_reference(
 pub struct TypedObjectReference(rt::Draft);
 rt::factory!(TypedObjectReference, super::refs::TypedObjectReference, super::TypedObjectReference);
 rt::input!(super::refs::TypedObjectReference: super::TypedObjectReference);
+rt::pointer!(
+    TypedObjectReference,
+    super::refs::TypedObjectReference,
+    ["apiGroup", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 rt::core_type!(TypedObjectReference, super::refs::TypedObjectReference, "TypedObjectReference");
 impl TypedObjectReference {
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
@@ -8114,8 +9067,14 @@ rt::factory!(VolumeHealthStatus, super::refs::VolumeHealthStatus, super::VolumeH
 rt::input!(super::refs::VolumeHealthStatus: super::VolumeHealthStatus);
 impl VolumeHealthStatus {
     /// Items are unique by `status` and `reason`. Start each with [`volume_health_condition()`].
+    ///
+    /// Replaces the list; `add_health_conditions` appends.
     pub fn health_conditions(self, value: impl rt::Input<Vec<super::refs::VolumeHealthCondition>>) -> Self {
         Self(self.0.put(&["healthConditions"], value))
+    }
+    /// Appends to `health_conditions`.
+    pub fn add_health_conditions(self, value: impl rt::Input<super::refs::VolumeHealthCondition>) -> Self {
+        Self(self.0.append(&["healthConditions"], value))
     }
     pub fn last_transition_time(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["lastTransitionTime"], value))
@@ -8143,8 +9102,14 @@ rt::input!(super::refs::VolumeMount: super::VolumeMount);
 rt::core_type!(VolumeMount, super::refs::VolumeMount, "VolumeMount");
 impl VolumeMount {
     /// Items are unique. The server drops it unless the feature gate `VolumeBindMountOptions` is on. Since Kubernetes 1.37.
+    ///
+    /// Replaces the list; `add_bind_mount_options` appends.
     pub fn bind_mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["bindMountOptions"], value))
+    }
+    /// Appends to `bind_mount_options`.
+    pub fn add_bind_mount_options(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["bindMountOptions"], value))
     }
     /// Required.
     pub fn mount_path(self, value: impl rt::Input<String>) -> Self {
@@ -8462,6 +9427,7 @@ pub fn workload_reference(
 pub struct WorkloadReference(rt::Draft);
 rt::factory!(WorkloadReference, super::refs::WorkloadReference, rt::Value);
 rt::input!(super::refs::WorkloadReference: rt::Value);
+rt::pointer!(WorkloadReference, super::refs::WorkloadReference, ["name"], ["name"]);
 rt::core_type!(WorkloadReference, super::refs::WorkloadReference, "WorkloadReference");
 impl WorkloadReference {
     pub fn name(self, value: impl rt::Input<String>) -> Self {

@@ -20,8 +20,14 @@ rt::factory!(Endpoint, super::refs::Endpoint, super::Endpoint);
 rt::input!(super::refs::Endpoint: super::Endpoint);
 impl Endpoint {
     /// Required. At most 100 items. Items are unique.
+    ///
+    /// Replaces the list; `add_addresses` appends.
     pub fn addresses(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["addresses"], value))
+    }
+    /// Appends to `addresses`.
+    pub fn add_addresses(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["addresses"], value))
     }
     /// Start one with [`endpoint_conditions()`].
     pub fn conditions(self, value: impl rt::Input<super::refs::EndpointConditions>) -> Self {
@@ -91,12 +97,24 @@ rt::factory!(EndpointHints, super::refs::EndpointHints, super::EndpointHints);
 rt::input!(super::refs::EndpointHints: super::EndpointHints);
 impl EndpointHints {
     /// At most 8 items. Items are unique. Start each with [`for_node()`].
+    ///
+    /// Replaces the list; `add_for_nodes` appends.
     pub fn for_nodes(self, value: impl rt::Input<Vec<super::refs::ForNode>>) -> Self {
         Self(self.0.put(&["forNodes"], value))
     }
+    /// Appends to `for_nodes`.
+    pub fn add_for_nodes(self, value: impl rt::Input<super::refs::ForNode>) -> Self {
+        Self(self.0.append(&["forNodes"], value))
+    }
     /// At most 8 items. Items are unique. Start each with [`for_zone()`].
+    ///
+    /// Replaces the list; `add_for_zones` appends.
     pub fn for_zones(self, value: impl rt::Input<Vec<super::refs::ForZone>>) -> Self {
         Self(self.0.put(&["forZones"], value))
+    }
+    /// Appends to `for_zones`.
+    pub fn add_for_zones(self, value: impl rt::Input<super::refs::ForZone>) -> Self {
+        Self(self.0.append(&["forZones"], value))
     }
 }
 
@@ -160,12 +178,24 @@ impl EndpointSlice {
         Self(self.0.put(&["addressType"], value))
     }
     /// At most 1000 items. Start each with [`endpoint()`].
+    ///
+    /// Replaces the list; `add_endpoints` appends.
     pub fn endpoints(self, value: impl rt::Input<Vec<super::refs::Endpoint>>) -> Self {
         Self(self.0.put(&["endpoints"], value))
     }
+    /// Appends to `endpoints`.
+    pub fn add_endpoints(self, value: impl rt::Input<super::refs::Endpoint>) -> Self {
+        Self(self.0.append(&["endpoints"], value))
+    }
     /// At most 20000 items. Start each with [`endpoint_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::EndpointPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::EndpointPort>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
 }
 

@@ -108,8 +108,14 @@ impl FlowSchema {
         Self(self.0.put(&["spec", "priorityLevelConfiguration"], value))
     }
     /// Start each with [`policy_rules_with_subjects()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRulesWithSubjects>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::PolicyRulesWithSubjects>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
     }
 }
 
@@ -179,8 +185,14 @@ impl FlowSchemaSpec {
         Self(self.0.put(&["priorityLevelConfiguration"], value))
     }
     /// Start each with [`policy_rules_with_subjects()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRulesWithSubjects>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::PolicyRulesWithSubjects>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
 }
 
@@ -199,8 +211,14 @@ rt::factory!(FlowSchemaStatus, super::refs::FlowSchemaStatus, super::FlowSchemaS
 rt::input!(super::refs::FlowSchemaStatus: super::FlowSchemaStatus);
 impl FlowSchemaStatus {
     /// Items are unique by `type`. Start each with [`flow_schema_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::FlowSchemaCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::FlowSchemaCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
 }
 
@@ -315,12 +333,24 @@ rt::factory!(
 rt::input!(super::refs::NonResourcePolicyRule: super::NonResourcePolicyRule);
 impl NonResourcePolicyRule {
     /// Required. Items are unique.
+    ///
+    /// Replaces the list; `add_non_resource_urls` appends.
     pub fn non_resource_urls(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["nonResourceURLs"], value))
     }
+    /// Appends to `non_resource_urls`.
+    pub fn add_non_resource_urls(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["nonResourceURLs"], value))
+    }
     /// Required. Items are unique.
+    ///
+    /// Replaces the list; `add_verbs` appends.
     pub fn verbs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["verbs"], value))
+    }
+    /// Appends to `verbs`.
+    pub fn add_verbs(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["verbs"], value))
     }
 }
 
@@ -347,16 +377,34 @@ rt::factory!(
 rt::input!(super::refs::PolicyRulesWithSubjects: super::PolicyRulesWithSubjects);
 impl PolicyRulesWithSubjects {
     /// Start each with [`non_resource_policy_rule()`].
+    ///
+    /// Replaces the list; `add_non_resource_rules` appends.
     pub fn non_resource_rules(self, value: impl rt::Input<Vec<super::refs::NonResourcePolicyRule>>) -> Self {
         Self(self.0.put(&["nonResourceRules"], value))
     }
+    /// Appends to `non_resource_rules`.
+    pub fn add_non_resource_rules(self, value: impl rt::Input<super::refs::NonResourcePolicyRule>) -> Self {
+        Self(self.0.append(&["nonResourceRules"], value))
+    }
     /// Start each with [`resource_policy_rule()`].
+    ///
+    /// Replaces the list; `add_resource_rules` appends.
     pub fn resource_rules(self, value: impl rt::Input<Vec<super::refs::ResourcePolicyRule>>) -> Self {
         Self(self.0.put(&["resourceRules"], value))
     }
+    /// Appends to `resource_rules`.
+    pub fn add_resource_rules(self, value: impl rt::Input<super::refs::ResourcePolicyRule>) -> Self {
+        Self(self.0.append(&["resourceRules"], value))
+    }
     /// Required. Start each with [`subject()`].
+    ///
+    /// Replaces the list; `add_subjects` appends.
     pub fn subjects(self, value: impl rt::Input<Vec<super::refs::Subject>>) -> Self {
         Self(self.0.put(&["subjects"], value))
+    }
+    /// Appends to `subjects`.
+    pub fn add_subjects(self, value: impl rt::Input<super::refs::Subject>) -> Self {
+        Self(self.0.append(&["subjects"], value))
     }
 }
 
@@ -476,6 +524,12 @@ rt::factory!(
 rt::input!(
     super::refs::PriorityLevelConfigurationReference: super::PriorityLevelConfigurationReference
 );
+rt::pointer!(
+    PriorityLevelConfigurationReference,
+    super::refs::PriorityLevelConfigurationReference,
+    ["name"],
+    ["name"]
+);
 impl PriorityLevelConfigurationReference {
     /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -536,8 +590,14 @@ rt::factory!(
 rt::input!(super::refs::PriorityLevelConfigurationStatus: super::PriorityLevelConfigurationStatus);
 impl PriorityLevelConfigurationStatus {
     /// Items are unique by `type`. Start each with [`priority_level_configuration_condition()`].
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::PriorityLevelConfigurationCondition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::PriorityLevelConfigurationCondition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
 }
 
@@ -593,23 +653,47 @@ rt::factory!(ResourcePolicyRule, super::refs::ResourcePolicyRule, super::Resourc
 rt::input!(super::refs::ResourcePolicyRule: super::ResourcePolicyRule);
 impl ResourcePolicyRule {
     /// Required. Items are unique.
+    ///
+    /// Replaces the list; `add_api_groups` appends.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
+    }
+    /// Appends to `api_groups`.
+    pub fn add_api_groups(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["apiGroups"], value))
     }
     pub fn cluster_scope(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["clusterScope"], value))
     }
     /// Items are unique.
+    ///
+    /// Replaces the list; `add_namespaces` appends.
     pub fn namespaces(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["namespaces"], value))
     }
+    /// Appends to `namespaces`.
+    pub fn add_namespaces(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["namespaces"], value))
+    }
     /// Required. Items are unique.
+    ///
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["resources"], value))
+    }
     /// Required. Items are unique.
+    ///
+    /// Replaces the list; `add_verbs` appends.
     pub fn verbs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["verbs"], value))
+    }
+    /// Appends to `verbs`.
+    pub fn add_verbs(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["verbs"], value))
     }
 }
 

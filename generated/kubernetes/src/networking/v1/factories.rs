@@ -56,8 +56,14 @@ rt::factory!(HTTPIngressRuleValue, super::refs::HTTPIngressRuleValue, super::HTT
 rt::input!(super::refs::HTTPIngressRuleValue: super::HTTPIngressRuleValue);
 impl HTTPIngressRuleValue {
     /// Required. Start each with [`http_ingress_path()`].
+    ///
+    /// Replaces the list; `add_paths` appends.
     pub fn paths(self, value: impl rt::Input<Vec<super::refs::HTTPIngressPath>>) -> Self {
         Self(self.0.put(&["paths"], value))
+    }
+    /// Appends to `paths`.
+    pub fn add_paths(self, value: impl rt::Input<super::refs::HTTPIngressPath>) -> Self {
+        Self(self.0.append(&["paths"], value))
     }
 }
 
@@ -79,8 +85,14 @@ impl IPBlock {
         Self(self.0.put(&["cidr"], value))
     }
     /// For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    ///
+    /// Replaces the list; `add_except` appends.
     pub fn except(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["except"], value))
+    }
+    /// Appends to `except`.
+    pub fn add_except(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["except"], value))
     }
 }
 
@@ -119,12 +131,24 @@ impl Ingress {
         Self(self.0.put(&["spec", "ingressClassName"], value))
     }
     /// Start each with [`ingress_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::IngressRule>>) -> Self {
         Self(self.0.put(&["spec", "rules"], value))
     }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::IngressRule>) -> Self {
+        Self(self.0.append(&["spec", "rules"], value))
+    }
     /// Start each with [`ingress_tls()`].
+    ///
+    /// Replaces the list; `add_tls` appends.
     pub fn tls(self, value: impl rt::Input<Vec<super::refs::IngressTLS>>) -> Self {
         Self(self.0.put(&["spec", "tls"], value))
+    }
+    /// Appends to `tls`.
+    pub fn add_tls(self, value: impl rt::Input<super::refs::IngressTLS>) -> Self {
+        Self(self.0.append(&["spec", "tls"], value))
     }
 }
 
@@ -204,6 +228,12 @@ rt::factory!(
     super::IngressClassParametersReference
 );
 rt::input!(super::refs::IngressClassParametersReference: super::IngressClassParametersReference);
+rt::pointer!(
+    IngressClassParametersReference,
+    super::refs::IngressClassParametersReference,
+    ["apiGroup", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl IngressClassParametersReference {
     /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
@@ -276,8 +306,14 @@ impl IngressLoadBalancerIngress {
         Self(self.0.put(&["ip"], value))
     }
     /// Start each with [`ingress_port_status()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::IngressPortStatus>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::IngressPortStatus>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
 }
 
@@ -300,8 +336,14 @@ rt::factory!(
 rt::input!(super::refs::IngressLoadBalancerStatus: super::IngressLoadBalancerStatus);
 impl IngressLoadBalancerStatus {
     /// Start each with [`ingress_load_balancer_ingress()`].
+    ///
+    /// Replaces the list; `add_ingress` appends.
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::IngressLoadBalancerIngress>>) -> Self {
         Self(self.0.put(&["ingress"], value))
+    }
+    /// Appends to `ingress`.
+    pub fn add_ingress(self, value: impl rt::Input<super::refs::IngressLoadBalancerIngress>) -> Self {
+        Self(self.0.append(&["ingress"], value))
     }
 }
 
@@ -410,12 +452,24 @@ impl IngressSpec {
         Self(self.0.put(&["ingressClassName"], value))
     }
     /// Start each with [`ingress_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::IngressRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
     }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::IngressRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
+    }
     /// Start each with [`ingress_tls()`].
+    ///
+    /// Replaces the list; `add_tls` appends.
     pub fn tls(self, value: impl rt::Input<Vec<super::refs::IngressTLS>>) -> Self {
         Self(self.0.put(&["tls"], value))
+    }
+    /// Appends to `tls`.
+    pub fn add_tls(self, value: impl rt::Input<super::refs::IngressTLS>) -> Self {
+        Self(self.0.append(&["tls"], value))
     }
 }
 
@@ -454,8 +508,14 @@ rt::factory!(IngressTLS, super::refs::IngressTLS, super::IngressTLS);
 rt::input!(super::refs::IngressTLS: super::IngressTLS);
 impl IngressTLS {
     /// For each item: Must be a host name in lower case, such as `example.com` or `*.example.com`.
+    ///
+    /// Replaces the list; `add_hosts` appends.
     pub fn hosts(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["hosts"], value))
+    }
+    /// Appends to `hosts`.
+    pub fn add_hosts(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["hosts"], value))
     }
     /// Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn secret_name(self, value: impl rt::Input<String>) -> Self {
@@ -486,20 +546,38 @@ impl NetworkPolicy {
         Self(self.0.put(&["spec"], value))
     }
     /// Start each with [`network_policy_egress_rule()`].
+    ///
+    /// Replaces the list; `add_egress` appends.
     pub fn egress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>) -> Self {
         Self(self.0.put(&["spec", "egress"], value))
     }
+    /// Appends to `egress`.
+    pub fn add_egress(self, value: impl rt::Input<super::refs::NetworkPolicyEgressRule>) -> Self {
+        Self(self.0.append(&["spec", "egress"], value))
+    }
     /// Start each with [`network_policy_ingress_rule()`].
+    ///
+    /// Replaces the list; `add_ingress` appends.
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>) -> Self {
         Self(self.0.put(&["spec", "ingress"], value))
+    }
+    /// Appends to `ingress`.
+    pub fn add_ingress(self, value: impl rt::Input<super::refs::NetworkPolicyIngressRule>) -> Self {
+        Self(self.0.append(&["spec", "ingress"], value))
     }
     /// Start one with [`label_selector()`](super::label_selector()).
     pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["spec", "podSelector"], value))
     }
     /// At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
+    ///
+    /// Replaces the list; `add_policy_types` appends.
     pub fn policy_types(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "policyTypes"], value))
+    }
+    /// Appends to `policy_types`.
+    pub fn add_policy_types(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "policyTypes"], value))
     }
 }
 
@@ -522,12 +600,24 @@ rt::factory!(
 rt::input!(super::refs::NetworkPolicyEgressRule: super::NetworkPolicyEgressRule);
 impl NetworkPolicyEgressRule {
     /// Start each with [`network_policy_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
     }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::NetworkPolicyPort>) -> Self {
+        Self(self.0.append(&["ports"], value))
+    }
     /// Start each with [`network_policy_peer()`].
+    ///
+    /// Replaces the list; `add_to` appends.
     pub fn to(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPeer>>) -> Self {
         Self(self.0.put(&["to"], value))
+    }
+    /// Appends to `to`.
+    pub fn add_to(self, value: impl rt::Input<super::refs::NetworkPolicyPeer>) -> Self {
+        Self(self.0.append(&["to"], value))
     }
 }
 
@@ -550,12 +640,24 @@ rt::factory!(
 rt::input!(super::refs::NetworkPolicyIngressRule: super::NetworkPolicyIngressRule);
 impl NetworkPolicyIngressRule {
     /// Start each with [`network_policy_peer()`].
+    ///
+    /// Replaces the list; `add_from` appends.
     pub fn from(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPeer>>) -> Self {
         Self(self.0.put(&["from"], value))
     }
+    /// Appends to `from`.
+    pub fn add_from(self, value: impl rt::Input<super::refs::NetworkPolicyPeer>) -> Self {
+        Self(self.0.append(&["from"], value))
+    }
     /// Start each with [`network_policy_port()`].
+    ///
+    /// Replaces the list; `add_ports` appends.
     pub fn ports(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyPort>>) -> Self {
         Self(self.0.put(&["ports"], value))
+    }
+    /// Appends to `ports`.
+    pub fn add_ports(self, value: impl rt::Input<super::refs::NetworkPolicyPort>) -> Self {
+        Self(self.0.append(&["ports"], value))
     }
 }
 
@@ -630,20 +732,38 @@ rt::factory!(NetworkPolicySpec, super::refs::NetworkPolicySpec, super::NetworkPo
 rt::input!(super::refs::NetworkPolicySpec: super::NetworkPolicySpec);
 impl NetworkPolicySpec {
     /// Start each with [`network_policy_egress_rule()`].
+    ///
+    /// Replaces the list; `add_egress` appends.
     pub fn egress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyEgressRule>>) -> Self {
         Self(self.0.put(&["egress"], value))
     }
+    /// Appends to `egress`.
+    pub fn add_egress(self, value: impl rt::Input<super::refs::NetworkPolicyEgressRule>) -> Self {
+        Self(self.0.append(&["egress"], value))
+    }
     /// Start each with [`network_policy_ingress_rule()`].
+    ///
+    /// Replaces the list; `add_ingress` appends.
     pub fn ingress(self, value: impl rt::Input<Vec<super::refs::NetworkPolicyIngressRule>>) -> Self {
         Self(self.0.put(&["ingress"], value))
+    }
+    /// Appends to `ingress`.
+    pub fn add_ingress(self, value: impl rt::Input<super::refs::NetworkPolicyIngressRule>) -> Self {
+        Self(self.0.append(&["ingress"], value))
     }
     /// Start one with [`label_selector()`](super::label_selector()).
     pub fn pod_selector(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
         Self(self.0.put(&["podSelector"], value))
     }
     /// At most 2 items. For each item: One of `Egress`, `Ingress`. Takes text or [`PolicyType`](super::PolicyType).
+    ///
+    /// Replaces the list; `add_policy_types` appends.
     pub fn policy_types(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["policyTypes"], value))
+    }
+    /// Appends to `policy_types`.
+    pub fn add_policy_types(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["policyTypes"], value))
     }
 }
 
@@ -704,8 +824,14 @@ impl ServiceCIDR {
         Self(self.0.put(&["status"], value))
     }
     /// Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    ///
+    /// Replaces the list; `add_cidrs` appends.
     pub fn cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "cidrs"], value))
+    }
+    /// Appends to `cidrs`.
+    pub fn add_cidrs(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "cidrs"], value))
     }
 }
 
@@ -724,8 +850,14 @@ rt::factory!(ServiceCIDRSpec, super::refs::ServiceCIDRSpec, super::ServiceCIDRSp
 rt::input!(super::refs::ServiceCIDRSpec: super::ServiceCIDRSpec);
 impl ServiceCIDRSpec {
     /// Required. At most 2 items. For each item: Must be a network in CIDR notation, such as `10.0.0.0/8`.
+    ///
+    /// Replaces the list; `add_cidrs` appends.
     pub fn cidrs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["cidrs"], value))
+    }
+    /// Appends to `cidrs`.
+    pub fn add_cidrs(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["cidrs"], value))
     }
 }
 
@@ -744,7 +876,13 @@ rt::factory!(ServiceCIDRStatus, super::refs::ServiceCIDRStatus, super::ServiceCI
 rt::input!(super::refs::ServiceCIDRStatus: super::ServiceCIDRStatus);
 impl ServiceCIDRStatus {
     /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
 }

@@ -78,7 +78,13 @@ impl Scheduling {
         Self(self.0.put(&["nodeSelector"], value))
     }
     /// Start each with [`toleration()`](super::toleration()).
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::Toleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
+    }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::refs::Toleration>) -> Self {
+        Self(self.0.append(&["tolerations"], value))
     }
 }

@@ -111,8 +111,14 @@ rt::factory!(
 rt::input!(super::refs::PodDisruptionBudgetStatus: super::PodDisruptionBudgetStatus);
 impl PodDisruptionBudgetStatus {
     /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn current_healthy(self, value: impl rt::Input<i32>) -> Self {
         Self(self.0.put(&["currentHealthy"], value))

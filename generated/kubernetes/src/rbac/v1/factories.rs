@@ -19,8 +19,14 @@ rt::factory!(AggregationRule, super::refs::AggregationRule, super::AggregationRu
 rt::input!(super::refs::AggregationRule: super::AggregationRule);
 impl AggregationRule {
     /// Required. Start each with [`label_selector()`](super::label_selector()).
+    ///
+    /// Replaces the list; `add_cluster_role_selectors` appends.
     pub fn cluster_role_selectors(self, value: impl rt::Input<Vec<super::refs::LabelSelector>>) -> Self {
         Self(self.0.put(&["clusterRoleSelectors"], value))
+    }
+    /// Appends to `cluster_role_selectors`.
+    pub fn add_cluster_role_selectors(self, value: impl rt::Input<super::refs::LabelSelector>) -> Self {
+        Self(self.0.append(&["clusterRoleSelectors"], value))
     }
 }
 
@@ -46,8 +52,14 @@ impl ClusterRole {
         Self(self.0.put(&["aggregationRule"], value))
     }
     /// Start each with [`policy_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::PolicyRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
 }
 
@@ -86,8 +98,14 @@ impl ClusterRoleBinding {
         Self(self.0.put(&["roleRef"], value))
     }
     /// Start each with [`subject()`].
+    ///
+    /// Replaces the list; `add_subjects` appends.
     pub fn subjects(self, value: impl rt::Input<Vec<super::refs::Subject>>) -> Self {
         Self(self.0.put(&["subjects"], value))
+    }
+    /// Appends to `subjects`.
+    pub fn add_subjects(self, value: impl rt::Input<super::refs::Subject>) -> Self {
+        Self(self.0.append(&["subjects"], value))
     }
 }
 
@@ -105,21 +123,47 @@ pub struct PolicyRule(rt::Draft);
 rt::factory!(PolicyRule, super::refs::PolicyRule, super::PolicyRule);
 rt::input!(super::refs::PolicyRule: super::PolicyRule);
 impl PolicyRule {
+    /// Replaces the list; `add_api_groups` appends.
     pub fn api_groups(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["apiGroups"], value))
     }
+    /// Appends to `api_groups`.
+    pub fn add_api_groups(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["apiGroups"], value))
+    }
+    /// Replaces the list; `add_non_resource_urls` appends.
     pub fn non_resource_urls(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["nonResourceURLs"], value))
     }
+    /// Appends to `non_resource_urls`.
+    pub fn add_non_resource_urls(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["nonResourceURLs"], value))
+    }
+    /// Replaces the list; `add_resource_names` appends.
     pub fn resource_names(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resourceNames"], value))
     }
+    /// Appends to `resource_names`.
+    pub fn add_resource_names(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["resourceNames"], value))
+    }
+    /// Replaces the list; `add_resources` appends.
     pub fn resources(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["resources"], value))
     }
+    /// Appends to `resources`.
+    pub fn add_resources(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["resources"], value))
+    }
     /// Required.
+    ///
+    /// Replaces the list; `add_verbs` appends.
     pub fn verbs(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["verbs"], value))
+    }
+    /// Appends to `verbs`.
+    pub fn add_verbs(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["verbs"], value))
     }
 }
 
@@ -139,8 +183,14 @@ rt::object_factory!(Role, super::refs::Role, super::refs::Role);
 rt::validate!(factory Role, super::refs::Role);
 impl Role {
     /// Start each with [`policy_rule()`].
+    ///
+    /// Replaces the list; `add_rules` appends.
     pub fn rules(self, value: impl rt::Input<Vec<super::refs::PolicyRule>>) -> Self {
         Self(self.0.put(&["rules"], value))
+    }
+    /// Appends to `rules`.
+    pub fn add_rules(self, value: impl rt::Input<super::refs::PolicyRule>) -> Self {
+        Self(self.0.append(&["rules"], value))
     }
 }
 
@@ -175,8 +225,14 @@ impl RoleBinding {
         Self(self.0.put(&["roleRef"], value))
     }
     /// Start each with [`subject()`].
+    ///
+    /// Replaces the list; `add_subjects` appends.
     pub fn subjects(self, value: impl rt::Input<Vec<super::refs::Subject>>) -> Self {
         Self(self.0.put(&["subjects"], value))
+    }
+    /// Appends to `subjects`.
+    pub fn add_subjects(self, value: impl rt::Input<super::refs::Subject>) -> Self {
+        Self(self.0.append(&["subjects"], value))
     }
 }
 
@@ -196,6 +252,7 @@ pub fn role_ref(
 pub struct RoleRef(rt::Draft);
 rt::factory!(RoleRef, super::refs::RoleRef, super::RoleRef);
 rt::input!(super::refs::RoleRef: super::RoleRef);
+rt::pointer!(RoleRef, super::refs::RoleRef, ["apiGroup", "kind", "name"], ["kind", "name"]);
 impl RoleRef {
     /// Default: `"rbac.authorization.k8s.io"`. One of `rbac.authorization.k8s.io`.
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
@@ -226,6 +283,12 @@ pub fn subject(name: impl rt::Input<String>, kind: impl rt::Input<String>) -> Su
 pub struct Subject(rt::Draft);
 rt::factory!(Subject, super::refs::Subject, super::Subject);
 rt::input!(super::refs::Subject: super::Subject);
+rt::pointer!(
+    Subject,
+    super::refs::Subject,
+    ["apiGroup", "kind", "name", "namespace"],
+    ["kind", "name"]
+);
 impl Subject {
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))

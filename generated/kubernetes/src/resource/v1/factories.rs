@@ -31,8 +31,14 @@ rt::factory!(
 rt::input!(super::refs::AllocatedDeviceStatus: super::AllocatedDeviceStatus);
 impl AllocatedDeviceStatus {
     /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn data(self, value: impl rt::Input<rt::Value>) -> Self {
         Self(self.0.put(&["data"], value))
@@ -160,8 +166,13 @@ impl DeviceAllocationConfiguration {
     pub fn opaque(self, value: impl rt::Input<super::refs::OpaqueDeviceConfiguration>) -> Self {
         Self(self.0.put(&["opaque"], value))
     }
+    /// Replaces the list; `add_requests` appends.
     pub fn requests(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["requests"], value))
+    }
+    /// Appends to `requests`.
+    pub fn add_requests(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["requests"], value))
     }
     /// Required. One of `FromClaim`, `FromClass`. Takes text or [`AllocationConfigSource`](super::AllocationConfigSource).
     pub fn source(self, value: impl rt::Input<String>) -> Self {
@@ -190,12 +201,24 @@ rt::factory!(
 rt::input!(super::refs::DeviceAllocationResult: super::DeviceAllocationResult);
 impl DeviceAllocationResult {
     /// Start each with [`device_allocation_configuration()`].
+    ///
+    /// Replaces the list; `add_config` appends.
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceAllocationConfiguration>>) -> Self {
         Self(self.0.put(&["config"], value))
     }
+    /// Appends to `config`.
+    pub fn add_config(self, value: impl rt::Input<super::refs::DeviceAllocationConfiguration>) -> Self {
+        Self(self.0.append(&["config"], value))
+    }
     /// Start each with [`device_request_allocation_result()`].
+    ///
+    /// Replaces the list; `add_results` appends.
     pub fn results(self, value: impl rt::Input<Vec<super::refs::DeviceRequestAllocationResult>>) -> Self {
         Self(self.0.put(&["results"], value))
+    }
+    /// Appends to `results`.
+    pub fn add_results(self, value: impl rt::Input<super::refs::DeviceRequestAllocationResult>) -> Self {
+        Self(self.0.append(&["results"], value))
     }
 }
 
@@ -216,16 +239,34 @@ rt::factory!(DeviceClaim, super::refs::DeviceClaim, super::DeviceClaim);
 rt::input!(super::refs::DeviceClaim: super::DeviceClaim);
 impl DeviceClaim {
     /// At most 32 items. Start each with [`device_claim_configuration()`].
+    ///
+    /// Replaces the list; `add_config` appends.
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceClaimConfiguration>>) -> Self {
         Self(self.0.put(&["config"], value))
     }
+    /// Appends to `config`.
+    pub fn add_config(self, value: impl rt::Input<super::refs::DeviceClaimConfiguration>) -> Self {
+        Self(self.0.append(&["config"], value))
+    }
     /// At most 32 items. Start each with [`device_constraint()`].
+    ///
+    /// Replaces the list; `add_constraints` appends.
     pub fn constraints(self, value: impl rt::Input<Vec<super::refs::DeviceConstraint>>) -> Self {
         Self(self.0.put(&["constraints"], value))
     }
+    /// Appends to `constraints`.
+    pub fn add_constraints(self, value: impl rt::Input<super::refs::DeviceConstraint>) -> Self {
+        Self(self.0.append(&["constraints"], value))
+    }
     /// At most 32 items. Start each with [`device_request()`].
+    ///
+    /// Replaces the list; `add_requests` appends.
     pub fn requests(self, value: impl rt::Input<Vec<super::refs::DeviceRequest>>) -> Self {
         Self(self.0.put(&["requests"], value))
+    }
+    /// Appends to `requests`.
+    pub fn add_requests(self, value: impl rt::Input<super::refs::DeviceRequest>) -> Self {
+        Self(self.0.append(&["requests"], value))
     }
 }
 
@@ -254,8 +295,14 @@ impl DeviceClaimConfiguration {
         Self(self.0.put(&["opaque"], value))
     }
     /// At most 32 items. Items are unique.
+    ///
+    /// Replaces the list; `add_requests` appends.
     pub fn requests(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["requests"], value))
+    }
+    /// Appends to `requests`.
+    pub fn add_requests(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["requests"], value))
     }
 }
 
@@ -284,15 +331,27 @@ impl DeviceClass {
         Self(self.0.put(&["spec"], value))
     }
     /// At most 32 items. Start each with [`device_class_configuration()`].
+    ///
+    /// Replaces the list; `add_config` appends.
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceClassConfiguration>>) -> Self {
         Self(self.0.put(&["spec", "config"], value))
+    }
+    /// Appends to `config`.
+    pub fn add_config(self, value: impl rt::Input<super::refs::DeviceClassConfiguration>) -> Self {
+        Self(self.0.append(&["spec", "config"], value))
     }
     pub fn extended_resource_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["spec", "extendedResourceName"], value))
     }
     /// At most 32 items. Start each with [`device_selector()`].
+    ///
+    /// Replaces the list; `add_selectors` appends.
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["spec", "selectors"], value))
+    }
+    /// Appends to `selectors`.
+    pub fn add_selectors(self, value: impl rt::Input<super::refs::DeviceSelector>) -> Self {
+        Self(self.0.append(&["spec", "selectors"], value))
     }
 }
 
@@ -339,15 +398,27 @@ rt::factory!(DeviceClassSpec, super::refs::DeviceClassSpec, super::DeviceClassSp
 rt::input!(super::refs::DeviceClassSpec: super::DeviceClassSpec);
 impl DeviceClassSpec {
     /// At most 32 items. Start each with [`device_class_configuration()`].
+    ///
+    /// Replaces the list; `add_config` appends.
     pub fn config(self, value: impl rt::Input<Vec<super::refs::DeviceClassConfiguration>>) -> Self {
         Self(self.0.put(&["config"], value))
+    }
+    /// Appends to `config`.
+    pub fn add_config(self, value: impl rt::Input<super::refs::DeviceClassConfiguration>) -> Self {
+        Self(self.0.append(&["config"], value))
     }
     pub fn extended_resource_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["extendedResourceName"], value))
     }
     /// At most 32 items. Start each with [`device_selector()`].
+    ///
+    /// Replaces the list; `add_selectors` appends.
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["selectors"], value))
+    }
+    /// Appends to `selectors`.
+    pub fn add_selectors(self, value: impl rt::Input<super::refs::DeviceSelector>) -> Self {
+        Self(self.0.append(&["selectors"], value))
     }
 }
 
@@ -374,8 +445,14 @@ impl DeviceConstraint {
         Self(self.0.put(&["matchAttribute"], value))
     }
     /// At most 32 items. Items are unique.
+    ///
+    /// Replaces the list; `add_requests` appends.
     pub fn requests(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["requests"], value))
+    }
+    /// Appends to `requests`.
+    pub fn add_requests(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["requests"], value))
     }
 }
 
@@ -433,8 +510,14 @@ impl DeviceRequest {
         Self(self.0.put(&["exactly"], value))
     }
     /// At most 8 items. Start each with [`device_sub_request()`].
+    ///
+    /// Replaces the list; `add_first_available` appends.
     pub fn first_available(self, value: impl rt::Input<Vec<super::refs::DeviceSubRequest>>) -> Self {
         Self(self.0.put(&["firstAvailable"], value))
+    }
+    /// Appends to `first_available`.
+    pub fn add_first_available(self, value: impl rt::Input<super::refs::DeviceSubRequest>) -> Self {
+        Self(self.0.append(&["firstAvailable"], value))
     }
     /// Required. Must be a DNS label (up to 63 of a-z, 0-9 and inner `-`).
     pub fn name(self, value: impl rt::Input<String>) -> Self {
@@ -473,11 +556,21 @@ impl DeviceRequestAllocationResult {
     pub fn admin_access(self, value: impl rt::Input<bool>) -> Self {
         Self(self.0.put(&["adminAccess"], value))
     }
+    /// Replaces the list; `add_binding_conditions` appends.
     pub fn binding_conditions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["bindingConditions"], value))
     }
+    /// Appends to `binding_conditions`.
+    pub fn add_binding_conditions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["bindingConditions"], value))
+    }
+    /// Replaces the list; `add_binding_failure_conditions` appends.
     pub fn binding_failure_conditions(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["bindingFailureConditions"], value))
+    }
+    /// Appends to `binding_failure_conditions`.
+    pub fn add_binding_failure_conditions(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["bindingFailureConditions"], value))
     }
     pub fn consumed_capacity(self, value: impl rt::Input<rt::BTreeMap<String, rt::IntOrString>>) -> Self {
         Self(self.0.put(&["consumedCapacity"], value))
@@ -502,12 +595,24 @@ impl DeviceRequestAllocationResult {
         Self(self.0.put(&["shareID"], value))
     }
     /// Items are unique. For each item: One of `*`, `NodePrepareResources`, `NodeUnprepareResources`. Since Kubernetes 1.37. Takes text or [`SkipNodeOperation`](super::SkipNodeOperation).
+    ///
+    /// Replaces the list; `add_skip_node_operations` appends.
     pub fn skip_node_operations(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["skipNodeOperations"], value))
     }
+    /// Appends to `skip_node_operations`.
+    pub fn add_skip_node_operations(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["skipNodeOperations"], value))
+    }
     /// Start each with [`device_toleration()`].
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::DeviceToleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
+    }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::refs::DeviceToleration>) -> Self {
+        Self(self.0.append(&["tolerations"], value))
     }
 }
 
@@ -565,8 +670,14 @@ impl DeviceSubRequest {
         Self(self.0.put(&["count"], value))
     }
     /// The server drops it unless the feature gate `DRADerivedAttributes` is on. Since Kubernetes 1.37. Start each with [`device_derived_attribute()`].
+    ///
+    /// Replaces the list; `add_derived_attributes` appends.
     pub fn derived_attributes(self, value: impl rt::Input<Vec<super::refs::DeviceDerivedAttribute>>) -> Self {
         Self(self.0.put(&["derivedAttributes"], value))
+    }
+    /// Appends to `derived_attributes`.
+    pub fn add_derived_attributes(self, value: impl rt::Input<super::refs::DeviceDerivedAttribute>) -> Self {
+        Self(self.0.append(&["derivedAttributes"], value))
     }
     /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn device_class_name(self, value: impl rt::Input<String>) -> Self {
@@ -577,12 +688,24 @@ impl DeviceSubRequest {
         Self(self.0.put(&["name"], value))
     }
     /// At most 32 items. Start each with [`device_selector()`].
+    ///
+    /// Replaces the list; `add_selectors` appends.
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["selectors"], value))
     }
+    /// Appends to `selectors`.
+    pub fn add_selectors(self, value: impl rt::Input<super::refs::DeviceSelector>) -> Self {
+        Self(self.0.append(&["selectors"], value))
+    }
     /// Start each with [`device_toleration()`].
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::DeviceToleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
+    }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::refs::DeviceToleration>) -> Self {
+        Self(self.0.append(&["tolerations"], value))
     }
 }
 
@@ -721,8 +844,14 @@ rt::factory!(
 rt::input!(super::refs::DeviceTaintRuleStatus: super::DeviceTaintRuleStatus);
 impl DeviceTaintRuleStatus {
     /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
 }
 
@@ -826,20 +955,38 @@ impl ExactDeviceRequest {
         Self(self.0.put(&["count"], value))
     }
     /// The server drops it unless the feature gate `DRADerivedAttributes` is on. Since Kubernetes 1.37. Start each with [`device_derived_attribute()`].
+    ///
+    /// Replaces the list; `add_derived_attributes` appends.
     pub fn derived_attributes(self, value: impl rt::Input<Vec<super::refs::DeviceDerivedAttribute>>) -> Self {
         Self(self.0.put(&["derivedAttributes"], value))
+    }
+    /// Appends to `derived_attributes`.
+    pub fn add_derived_attributes(self, value: impl rt::Input<super::refs::DeviceDerivedAttribute>) -> Self {
+        Self(self.0.append(&["derivedAttributes"], value))
     }
     /// Required. Must be a DNS subdomain (up to 253 of a-z, 0-9, and inner `-` and `.`).
     pub fn device_class_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["deviceClassName"], value))
     }
     /// At most 32 items. Start each with [`device_selector()`].
+    ///
+    /// Replaces the list; `add_selectors` appends.
     pub fn selectors(self, value: impl rt::Input<Vec<super::refs::DeviceSelector>>) -> Self {
         Self(self.0.put(&["selectors"], value))
     }
+    /// Appends to `selectors`.
+    pub fn add_selectors(self, value: impl rt::Input<super::refs::DeviceSelector>) -> Self {
+        Self(self.0.append(&["selectors"], value))
+    }
     /// Start each with [`device_toleration()`].
+    ///
+    /// Replaces the list; `add_tolerations` appends.
     pub fn tolerations(self, value: impl rt::Input<Vec<super::refs::DeviceToleration>>) -> Self {
         Self(self.0.put(&["tolerations"], value))
+    }
+    /// Appends to `tolerations`.
+    pub fn add_tolerations(self, value: impl rt::Input<super::refs::DeviceToleration>) -> Self {
+        Self(self.0.append(&["tolerations"], value))
     }
 }
 
@@ -865,8 +1012,13 @@ impl NetworkDeviceData {
     pub fn interface_name(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["interfaceName"], value))
     }
+    /// Replaces the list; `add_ips` appends.
     pub fn ips(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["ips"], value))
+    }
+    /// Appends to `ips`.
+    pub fn add_ips(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["ips"], value))
     }
 }
 
@@ -963,6 +1115,12 @@ rt::factory!(
     super::ResourceClaimConsumerReference
 );
 rt::input!(super::refs::ResourceClaimConsumerReference: super::ResourceClaimConsumerReference);
+rt::pointer!(
+    ResourceClaimConsumerReference,
+    super::refs::ResourceClaimConsumerReference,
+    ["apiGroup", "name", "uid"],
+    ["name", "uid"]
+);
 impl ResourceClaimConsumerReference {
     pub fn api_group(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["apiGroup"], value))
@@ -1024,12 +1182,24 @@ impl ResourceClaimStatus {
         Self(self.0.put(&["allocation"], value))
     }
     /// Items are unique by `driver` and `device` and `pool` and `shareID`. Start each with [`allocated_device_status()`].
+    ///
+    /// Replaces the list; `add_devices` appends.
     pub fn devices(self, value: impl rt::Input<Vec<super::refs::AllocatedDeviceStatus>>) -> Self {
         Self(self.0.put(&["devices"], value))
     }
+    /// Appends to `devices`.
+    pub fn add_devices(self, value: impl rt::Input<super::refs::AllocatedDeviceStatus>) -> Self {
+        Self(self.0.append(&["devices"], value))
+    }
     /// Items are unique by `uid`. Start each with [`resource_claim_consumer_reference()`].
+    ///
+    /// Replaces the list; `add_reserved_for` appends.
     pub fn reserved_for(self, value: impl rt::Input<Vec<super::refs::ResourceClaimConsumerReference>>) -> Self {
         Self(self.0.put(&["reservedFor"], value))
+    }
+    /// Appends to `reserved_for`.
+    pub fn add_reserved_for(self, value: impl rt::Input<super::refs::ResourceClaimConsumerReference>) -> Self {
+        Self(self.0.append(&["reservedFor"], value))
     }
 }
 

@@ -60,12 +60,24 @@ impl CSIDriver {
         Self(self.0.put(&["spec", "storageCapacity"], value))
     }
     /// Start each with [`token_request()`].
+    ///
+    /// Replaces the list; `add_token_requests` appends.
     pub fn token_requests(self, value: impl rt::Input<Vec<super::refs::TokenRequest>>) -> Self {
         Self(self.0.put(&["spec", "tokenRequests"], value))
     }
+    /// Appends to `token_requests`.
+    pub fn add_token_requests(self, value: impl rt::Input<super::refs::TokenRequest>) -> Self {
+        Self(self.0.append(&["spec", "tokenRequests"], value))
+    }
     /// Items are unique. For each item: One of `Ephemeral`, `Persistent`. An update cannot change it. Takes text or [`VolumeLifecycleMode`](super::VolumeLifecycleMode).
+    ///
+    /// Replaces the list; `add_volume_lifecycle_modes` appends.
     pub fn volume_lifecycle_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["spec", "volumeLifecycleModes"], value))
+    }
+    /// Appends to `volume_lifecycle_modes`.
+    pub fn add_volume_lifecycle_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["spec", "volumeLifecycleModes"], value))
     }
 }
 
@@ -116,12 +128,24 @@ impl CSIDriverSpec {
         Self(self.0.put(&["storageCapacity"], value))
     }
     /// Start each with [`token_request()`].
+    ///
+    /// Replaces the list; `add_token_requests` appends.
     pub fn token_requests(self, value: impl rt::Input<Vec<super::refs::TokenRequest>>) -> Self {
         Self(self.0.put(&["tokenRequests"], value))
     }
+    /// Appends to `token_requests`.
+    pub fn add_token_requests(self, value: impl rt::Input<super::refs::TokenRequest>) -> Self {
+        Self(self.0.append(&["tokenRequests"], value))
+    }
     /// Items are unique. For each item: One of `Ephemeral`, `Persistent`. An update cannot change it. Takes text or [`VolumeLifecycleMode`](super::VolumeLifecycleMode).
+    ///
+    /// Replaces the list; `add_volume_lifecycle_modes` appends.
     pub fn volume_lifecycle_modes(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["volumeLifecycleModes"], value))
+    }
+    /// Appends to `volume_lifecycle_modes`.
+    pub fn add_volume_lifecycle_modes(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["volumeLifecycleModes"], value))
     }
 }
 
@@ -155,11 +179,22 @@ impl StorageClass {
         Self(self.0.put(&["allowVolumeExpansion"], value))
     }
     /// Start each with [`topology_selector_term()`](super::topology_selector_term()).
+    ///
+    /// Replaces the list; `add_allowed_topologies` appends.
     pub fn allowed_topologies(self, value: impl rt::Input<Vec<super::refs::TopologySelectorTerm>>) -> Self {
         Self(self.0.put(&["allowedTopologies"], value))
     }
+    /// Appends to `allowed_topologies`.
+    pub fn add_allowed_topologies(self, value: impl rt::Input<super::refs::TopologySelectorTerm>) -> Self {
+        Self(self.0.append(&["allowedTopologies"], value))
+    }
+    /// Replaces the list; `add_mount_options` appends.
     pub fn mount_options(self, value: impl rt::Input<Vec<String>>) -> Self {
         Self(self.0.put(&["mountOptions"], value))
+    }
+    /// Appends to `mount_options`.
+    pub fn add_mount_options(self, value: impl rt::Input<String>) -> Self {
+        Self(self.0.append(&["mountOptions"], value))
     }
     /// At most 512 items. An update cannot change it.
     pub fn parameters(self, value: impl rt::Input<rt::BTreeMap<String, String>>) -> Self {

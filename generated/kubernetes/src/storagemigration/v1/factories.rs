@@ -134,8 +134,14 @@ rt::factory!(
 rt::input!(super::refs::StorageVersionMigrationStatus: super::StorageVersionMigrationStatus);
 impl StorageVersionMigrationStatus {
     /// Items are unique by `type`. Start each with [`condition()`](super::condition()).
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::refs::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::refs::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn resource_version(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["resourceVersion"], value))

@@ -143,8 +143,14 @@ impl Website {
         Self(self.0.put(&["spec", "image"], value))
     }
     /// Paths that lead elsewhere. At most 100 items. Items are unique by `from`. Start each with [`redirect()`].
+    ///
+    /// Replaces the list; `add_redirects` appends.
     pub fn redirects(self, value: impl rt::Input<Vec<super::Redirect>>) -> Self {
         Self(self.0.put(&["spec", "redirects"], value))
+    }
+    /// Appends to `redirects`.
+    pub fn add_redirects(self, value: impl rt::Input<super::Redirect>) -> Self {
+        Self(self.0.append(&["spec", "redirects"], value))
     }
     /// How many servers run. Default: `1`. At least 0. At most 50.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
@@ -192,8 +198,14 @@ impl WebsiteSpec {
         Self(self.0.put(&["image"], value))
     }
     /// Paths that lead elsewhere. At most 100 items. Items are unique by `from`. Start each with [`redirect()`].
+    ///
+    /// Replaces the list; `add_redirects` appends.
     pub fn redirects(self, value: impl rt::Input<Vec<super::Redirect>>) -> Self {
         Self(self.0.put(&["redirects"], value))
+    }
+    /// Appends to `redirects`.
+    pub fn add_redirects(self, value: impl rt::Input<super::Redirect>) -> Self {
+        Self(self.0.append(&["redirects"], value))
     }
     /// How many servers run. Default: `1`. At least 0. At most 50.
     pub fn replicas(self, value: impl rt::Input<i32>) -> Self {
@@ -226,8 +238,14 @@ rt::factory!(WebsiteStatus, super::WebsiteStatus, super::WebsiteStatus);
 rt::input!(super::WebsiteStatus: super::WebsiteStatus);
 impl WebsiteStatus {
     /// Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     pub fn observed_generation(self, value: impl rt::Input<i64>) -> Self {
         Self(self.0.put(&["observedGeneration"], value))

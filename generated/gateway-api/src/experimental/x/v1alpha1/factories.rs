@@ -30,8 +30,14 @@ impl Ancestor {
         Self(self.0.put(&["ancestorRef"], value))
     }
     /// Required. 1 to 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
@@ -70,6 +76,12 @@ pub fn client_certificate_ref(name: impl rt::Input<String>) -> ClientCertificate
 pub struct ClientCertificateRef(rt::Draft);
 rt::factory!(ClientCertificateRef, super::ClientCertificateRef, super::ClientCertificateRef);
 rt::input!(super::ClientCertificateRef: super::ClientCertificateRef);
+rt::pointer!(
+    ClientCertificateRef,
+    super::ClientCertificateRef,
+    ["group", "kind", "name", "namespace"],
+    ["name"]
+);
 impl ClientCertificateRef {
     /// Default: `""`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -213,6 +225,12 @@ pub fn parameters_ref(
 pub struct ParametersRef(rt::Draft);
 rt::factory!(ParametersRef, super::ParametersRef, super::ParametersRef);
 rt::input!(super::ParametersRef: super::ParametersRef);
+rt::pointer!(
+    ParametersRef,
+    super::ParametersRef,
+    ["group", "kind", "name", "namespace"],
+    ["group", "kind", "name"]
+);
 impl ParametersRef {
     /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -250,8 +268,14 @@ rt::factory!(Parent, super::Parent, super::Parent);
 rt::input!(super::Parent: super::Parent);
 impl Parent {
     /// Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
+    }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
     }
     /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/[A-Za-z0-9\/\-._~%!$&'()*+,;=:]+$`.
     pub fn controller_name(self, value: impl rt::Input<String>) -> Self {
@@ -274,6 +298,7 @@ pub fn parent_ref(name: impl rt::Input<String>) -> ParentRef {
 pub struct ParentRef(rt::Draft);
 rt::factory!(ParentRef, super::ParentRef, super::ParentRef);
 rt::input!(super::ParentRef: super::ParentRef);
+rt::pointer!(ParentRef, super::ParentRef, ["group", "kind", "name", "namespace"], ["name"]);
 impl ParentRef {
     /// Default: `"gateway.networking.k8s.io"`. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -441,6 +466,7 @@ pub fn target_ref(
 pub struct TargetRef(rt::Draft);
 rt::factory!(TargetRef, super::TargetRef, super::TargetRef);
 rt::input!(super::TargetRef: super::TargetRef);
+rt::pointer!(TargetRef, super::TargetRef, ["group", "kind", "name"], ["group", "kind", "name"]);
 impl TargetRef {
     /// Required. At most 253 characters. Matches `^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn group(self, value: impl rt::Input<String>) -> Self {
@@ -470,16 +496,28 @@ rt::factory!(Validation, super::Validation, super::Validation);
 rt::input!(super::Validation: super::Validation);
 impl Validation {
     /// At most 8 items. Start each with [`target_ref()`].
+    ///
+    /// Replaces the list; `add_ca_certificate_refs` appends.
     pub fn ca_certificate_refs(self, value: impl rt::Input<Vec<super::TargetRef>>) -> Self {
         Self(self.0.put(&["caCertificateRefs"], value))
+    }
+    /// Appends to `ca_certificate_refs`.
+    pub fn add_ca_certificate_refs(self, value: impl rt::Input<super::TargetRef>) -> Self {
+        Self(self.0.append(&["caCertificateRefs"], value))
     }
     /// Required. 1 to 253 characters. Matches `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`.
     pub fn hostname(self, value: impl rt::Input<String>) -> Self {
         Self(self.0.put(&["hostname"], value))
     }
     /// At most 5 items. Start each with [`subject_alt_name()`].
+    ///
+    /// Replaces the list; `add_subject_alt_names` appends.
     pub fn subject_alt_names(self, value: impl rt::Input<Vec<super::SubjectAltName>>) -> Self {
         Self(self.0.put(&["subjectAltNames"], value))
+    }
+    /// Appends to `subject_alt_names`.
+    pub fn add_subject_alt_names(self, value: impl rt::Input<super::SubjectAltName>) -> Self {
+        Self(self.0.append(&["subjectAltNames"], value))
     }
     /// 1 to 253 characters. Matches `^(System|([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]))$`.
     pub fn well_known_ca_certificates(self, value: impl rt::Input<String>) -> Self {
@@ -594,8 +632,14 @@ rt::factory!(XBackendStatus, super::XBackendStatus, super::XBackendStatus);
 rt::input!(super::XBackendStatus: super::XBackendStatus);
 impl XBackendStatus {
     /// At most 32 items. Start each with [`parent()`].
+    ///
+    /// Replaces the list; `add_parents` appends.
     pub fn parents(self, value: impl rt::Input<Vec<super::Parent>>) -> Self {
         Self(self.0.put(&["parents"], value))
+    }
+    /// Appends to `parents`.
+    pub fn add_parents(self, value: impl rt::Input<super::Parent>) -> Self {
+        Self(self.0.append(&["parents"], value))
     }
 }
 
@@ -672,8 +716,14 @@ impl XBackendTrafficPolicy {
         Self(self.0.put(&["spec", "sessionPersistence"], value))
     }
     /// Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`. Start each with [`target_ref()`].
+    ///
+    /// Replaces the list; `add_target_refs` appends.
     pub fn target_refs(self, value: impl rt::Input<Vec<super::TargetRef>>) -> Self {
         Self(self.0.put(&["spec", "targetRefs"], value))
+    }
+    /// Appends to `target_refs`.
+    pub fn add_target_refs(self, value: impl rt::Input<super::TargetRef>) -> Self {
+        Self(self.0.append(&["spec", "targetRefs"], value))
     }
 }
 
@@ -706,8 +756,14 @@ impl XBackendTrafficPolicySpec {
         Self(self.0.put(&["sessionPersistence"], value))
     }
     /// Required. 1 to 16 items. Items are unique by `group` and `kind` and `name`. Start each with [`target_ref()`].
+    ///
+    /// Replaces the list; `add_target_refs` appends.
     pub fn target_refs(self, value: impl rt::Input<Vec<super::TargetRef>>) -> Self {
         Self(self.0.put(&["targetRefs"], value))
+    }
+    /// Appends to `target_refs`.
+    pub fn add_target_refs(self, value: impl rt::Input<super::TargetRef>) -> Self {
+        Self(self.0.append(&["targetRefs"], value))
     }
 }
 
@@ -728,8 +784,14 @@ rt::factory!(
 rt::input!(super::XBackendTrafficPolicyStatus: super::XBackendTrafficPolicyStatus);
 impl XBackendTrafficPolicyStatus {
     /// At most 16 items. Start each with [`ancestor()`].
+    ///
+    /// Replaces the list; `add_ancestors` appends.
     pub fn ancestors(self, value: impl rt::Input<Vec<super::Ancestor>>) -> Self {
         Self(self.0.put(&["ancestors"], value))
+    }
+    /// Appends to `ancestors`.
+    pub fn add_ancestors(self, value: impl rt::Input<super::Ancestor>) -> Self {
+        Self(self.0.append(&["ancestors"], value))
     }
 }
 
@@ -817,11 +879,23 @@ rt::factory!(XMeshStatus, super::XMeshStatus, super::XMeshStatus);
 rt::input!(super::XMeshStatus: super::XMeshStatus);
 impl XMeshStatus {
     /// Default: `[{"lastTransitionTime":"1970-01-01T00:00:00Z","message":"Waiting for controller","reason":"Pending","status":"Unknown","type":"Accepted"},{"lastTransitionTime":…`. At most 8 items. Items are unique by `type`. Start each with [`condition()`], or crdsmith-kubernetes' `condition()`.
+    ///
+    /// Replaces the list; `add_conditions` appends.
     pub fn conditions(self, value: impl rt::Input<Vec<super::Condition>>) -> Self {
         Self(self.0.put(&["conditions"], value))
     }
+    /// Appends to `conditions`.
+    pub fn add_conditions(self, value: impl rt::Input<super::Condition>) -> Self {
+        Self(self.0.append(&["conditions"], value))
+    }
     /// At most 64 items. Items are unique by `name`. Start each with [`supported_feature()`], or crdsmith-kubernetes' `local_object_reference()`.
+    ///
+    /// Replaces the list; `add_supported_features` appends.
     pub fn supported_features(self, value: impl rt::Input<Vec<super::SupportedFeature>>) -> Self {
         Self(self.0.put(&["supportedFeatures"], value))
+    }
+    /// Appends to `supported_features`.
+    pub fn add_supported_features(self, value: impl rt::Input<super::SupportedFeature>) -> Self {
+        Self(self.0.append(&["supportedFeatures"], value))
     }
 }

@@ -1,0 +1,143 @@
+//! Fields that point at another object: those that a node fills, and the check of the others.
+
+use crdsmith_gateway_api::v1 as gw;
+use crdsmith_kubernetes::autoscaling::v2::*;
+use crdsmith_kubernetes::core::v1 as core;
+use crdsmith_kubernetes::rbac::v1 as rbac;
+use crdsmith_runtime::prelude::*;
+use crdsmith_runtime::{Error, GraphReport};
+use serde_json::{Value, json};
+
+use crate::{app, objects, refused, rendered, spec};
+
+fn worker(name: &str) -> Value {
+    json!({"apiVersion": "example.com/v1", "kind": "Worker", "metadata": {"name": name}})
+}
+
+#[test]
+fn a_node_fills_kubernetes_own_references() {
+    let composition = app(|graph, this| {
+        let account = graph.add(core::service_account(this.name()).in_namespace("team"));
+        let role = graph.add(rbac::cluster_role("reader"));
+        graph.add(rbac::cluster_role_binding("b", &role).add_subjects(&account));
+        let secret = graph.add(core::secret("pull"));
+        graph.add(core::service_account("puller").add_image_pull_secrets(&secret));
+    });
+    let objects = rendered(&composition, spec(json!({})));
+    let group = "rbac.authorization.k8s.io";
+    let role = json!({"apiGroup": group, "kind": "ClusterRole", "name": "reader"});
+    assert_eq!(objects[2]["roleRef"], role);
+    let account = json!({"kind": "ServiceAccount", "name": "demo", "namespace": "team"});
+    assert_eq!(objects[2]["subjects"], json!([account]));
+    assert_eq!(objects[4]["imagePullSecrets"], json!([{"name": "pull"}]));
+}
+
+#[test]
+fn an_untyped_node_is_a_target_too() {
+    let mut graph = Graph::new("demo");
+    let target = graph.add_manifest(worker("web"));
+    graph.add(horizontal_pod_autoscaler("web", 3, &target));
+    assert_eq!(
+        objects(&graph.to_yaml().unwrap())[1]["spec"]["scaleTargetRef"],
+        json!({"apiVersion": "example.com/v1", "kind": "Worker", "name": "web"})
+    );
+}
+
+#[test]
+fn a_node_fills_a_crd_s_references() {
+    let composition = app(|graph, _| {
+        let listeners = [gw::listener("http", 80, "HTTP")];
+        let gateway = graph.add(gw::gateway("edge", "class", listeners).in_namespace("infra"));
+        let service = graph.add(core::service("web").add_ports(core::service_port(80)));
+        let backend = service.as_reference::<gw::HTTPBackendRef>().port(80);
+        let rule = gw::http_route_rule().add_backend_refs(backend);
+        graph.add(
+            gw::http_route("web")
+                .parent_refs([&gateway])
+                .add_rules(rule),
+        );
+    });
+    let route = &rendered(&composition, spec(json!({})))[2]["spec"];
+    let group = "gateway.networking.k8s.io";
+    let parent = json!({"group": group, "kind": "Gateway", "name": "edge", "namespace": "infra"});
+    assert_eq!(route["parentRefs"], json!([parent]));
+    let backend = json!({"group": "", "kind": "Service", "name": "web", "port": 80});
+    assert_eq!(route["rules"][0]["backendRefs"], json!([backend]));
+}
+
+#[test]
+fn a_service_account_always_gives_its_namespace() {
+    let composition = app(|graph, _| {
+        let account = graph.add(core::service_account("app")).id("account");
+        let role = graph.add(rbac::cluster_role("reader"));
+        graph.add(rbac::cluster_role_binding("b", &role).add_subjects(&account));
+    });
+    let definition = composition.to_kro().unwrap().to_yaml().unwrap();
+    assert!(
+        definition.contains("${account.metadata.namespace}"),
+        "{definition}"
+    );
+}
+
+#[test]
+fn swapped_arguments_are_refused() {
+    let composition = app(|graph, this| {
+        let target = cross_version_object_reference("Deployment", this.name());
+        graph.add(horizontal_pod_autoscaler("web", 3, target));
+    });
+    let words = ["spec.scaleTargetRef.kind", "swap the two"];
+    refused(composition.validate(), &words);
+    refused(composition.to_kro().map(drop), &words);
+    let instance = composition.instance("demo", spec(json!({})));
+    refused(instance.and_then(|graph| graph.validate()), &words);
+}
+
+fn validate(field: &str, pointer: &Value) -> Result<GraphReport, Error> {
+    let mut graph = Graph::new("demo");
+    graph.add_manifest(worker("web"));
+    let mut reader = worker("reader");
+    reader["spec"][field] = pointer.clone();
+    graph.add_manifest(reader);
+    graph.validate()
+}
+
+#[test]
+fn a_kind_that_cannot_exist_is_refused() {
+    for pointer in [
+        json!({"apiVersion": "apps/v1", "kind": "Deploymnet", "name": "a"}),
+        json!({"apiVersion": "v1", "kind": "Deployment", "name": "a"}),
+        json!({"apiGroup": "batch", "kind": "Deployment", "name": "a"}),
+        json!({"kind": "web", "name": "Worker"}),
+    ] {
+        refused(validate("targetRef", &pointer), &["spec.targetRef.kind"]);
+        let list = json!([pointer]);
+        refused(validate("targetRefs", &list), &["spec.targetRefs[0].kind"]);
+        validate("settings", &pointer).unwrap();
+    }
+}
+
+#[test]
+fn a_near_miss_of_an_object_in_the_graph_is_a_warning() {
+    let report = validate("targetRef", &json!({"kind": "Wroker", "name": "web"})).unwrap();
+    assert!(
+        report.to_string().contains("the Worker \"web\""),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_kind_with_no_schema_here_raises_no_alarm() {
+    for pointer in [
+        json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "name": "web"}),
+        json!({"group": "", "kind": "ClusterIssuer", "name": "a"}),
+        json!({"group": "core", "kind": "Service", "name": "a"}),
+        json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "Group", "name": "Node"}),
+        json!({"group": "example.com", "apiVersion": "v1", "kind": "Thing", "name": "a"}),
+        json!({"apiVersion": "extensions.example.com/v1", "kind": "thing", "name": "a"}),
+        json!({"kind": "secret", "name": "a"}),
+    ] {
+        let report = validate("targetRef", &pointer).unwrap();
+        let is_quiet = report.objects().all(|one| one.report.warnings().is_empty());
+        assert!(is_quiet, "{report}");
+    }
+}
