@@ -19,14 +19,16 @@ const TEXTS: [&str; 8] = [
     "$${",
 ];
 
+type Nodes = Vec<Node<Expr<Value>>>;
+
 struct Maker {
     rng: Rng,
     spec: AppSpecRef,
     /// What the objects so far offer to read, each with the nodes that it comes from.
-    readable: Vec<(Expr<String>, Vec<Node<Expr<Value>>>)>,
+    readable: Vec<(Expr<String>, Nodes)>,
     /// The nodes that the next object reads.
-    read: Vec<Node<Expr<Value>>>,
-    nodes: Vec<Node<Expr<Value>>>,
+    read: Nodes,
+    nodes: Nodes,
     /// Whether to read fields that only the server fills in.
     is_live: bool,
 }
