@@ -288,7 +288,7 @@ impl Analysis<'_> {
             _ => {
                 let is_reached = matches!(
                     expression,
-                    Select(..) | Text(_) | Prefix(..) | Infix(..) | Method { .. }
+                    Select(..) | Text(_) | Dynamic(_) | Prefix(..) | Infix(..) | Method { .. }
                 );
                 for child in tree.children() {
                     self.visit(child, known, has_default && is_reached);

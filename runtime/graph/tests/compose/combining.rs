@@ -157,3 +157,19 @@ fn appending_keeps_a_mistake() {
     let number = container("c").set("args", 1);
     refused(number.add_args("a").build(), &["args: only a list"]);
 }
+
+#[test]
+fn a_default_guards_a_merge_with_an_object_that_is_left_out() {
+    let composition = app(|graph, this| {
+        let db = graph.add(config_map("db").data([("a", "1")]));
+        let merged = db.when(this.spec().enabled()).data().merge([("b", "2")]);
+        graph.add(config_map("web").data(merged.unwrap_or([("c", "3")])))
+    });
+    let data = |enabled: bool| {
+        let instance = composition.instance("demo", spec(json!({"enabled": enabled})));
+        let mut all = crate::objects(&instance.unwrap().to_yaml().unwrap());
+        all.pop().unwrap()["data"].take()
+    };
+    assert_eq!(data(true), json!({"a": "1", "b": "2"}));
+    assert_eq!(data(false), json!({"c": "3"}));
+}
