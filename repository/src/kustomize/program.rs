@@ -13,9 +13,12 @@ use crate::program::{Failure, run};
 
 /// kubectl has a kustomize of its own, which may be older.
 fn kustomize(folder: &Path, options: &[&str]) -> Result<Vec<u8>, Failure> {
+    // kustomize could take a relative path for an option, or for a URL.
+    let folder = std::path::absolute(folder).map_err(Failure::Io)?;
     let attempt = |program: &str, verb: &str| {
         let mut command = Command::new(program);
-        command.current_dir(folder).args([verb, "."]).args(options);
+        // It stays in the current folder, by which version managers choose the program.
+        command.arg(verb).arg(&folder).args(options);
         // The user's preferences for kubectl could turn on plugins or charts.
         command.env("KUBERC", "off").env("GIT_ALLOW_PROTOCOL", "");
         run(&mut command)
