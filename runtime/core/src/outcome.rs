@@ -35,7 +35,7 @@ pub struct AppliedObject {
     /// How it was last judged; `None` for an object that has left the graph.
     #[serde(flatten)]
     pub verdict: Option<Verdict>,
-    /// Why it was retained, and how to delete it after all.
+    /// Why it was pruned, or why it was retained and how to delete it after all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
