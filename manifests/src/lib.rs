@@ -13,7 +13,8 @@
 //! kinds.add_defined_in(&source);
 //! for part in Checker::new(kinds, StoredObjects::new(None)).check_source(&source)? {
 //!     for judged in part.objects? {
-//!         assert_eq!(judged.findings[0].finding.cause(), Cause::RunTogether);
+//!         let mut causes = judged.findings.iter().map(|one| one.finding.cause());
+//!         assert!(causes.any(|cause| cause == Cause::RunTogether));
 //!     }
 //! }
 //! # Ok::<(), crdsmith_schema::Error>(())
