@@ -98,7 +98,7 @@ impl From<Document> for Built {
 }
 
 /// Its positions do not need the value, which is dear to copy.
-fn without_value(document: &mut Document) -> Document {
+pub(crate) fn without_value(document: &mut Document) -> Document {
     let value = document.value.take();
     let positions = document.clone();
     document.value = value;

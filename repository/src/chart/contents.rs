@@ -9,10 +9,10 @@ use globset::GlobMatcher;
 use serde_json::json;
 
 use super::disk::{File, Files, Reader, glob};
-use super::spot::{Lines, error_at, locate};
+use super::spot::Lines;
 use super::template::Template;
 use super::values_schema;
-use crate::{Aim, Place, Problem};
+use crate::{Aim, Origin, Place, Problem};
 
 /// Subcharts that nest deeper than this are taken to form a loop.
 const MAX_NESTING: usize = 16;
@@ -125,7 +125,7 @@ impl Chart {
 
     /// A key of `Chart.yaml`.
     pub(super) fn place_of(&self, key: &str) -> Place {
-        locate(&self.description, &FieldPath::from_iter([key]), Aim::Key)
+        Origin::place(&self.description, &FieldPath::from_iter([key]), Aim::Key)
     }
 
     /// A line of a member, or what stands for it.
@@ -197,7 +197,7 @@ impl Loader<'_> {
             let dependency = dependencies.iter().find(|(other, _)| *other == name);
             if !path.is_dir() {
                 let place = dependency.map(|(_, dependency)| dependency.place.clone());
-                let whole = || locate(&node.description, &FieldPath::default(), Aim::Key);
+                let whole = || Origin::place(&node.description, &FieldPath::default(), Aim::Key);
                 let outer = self.members[node.members[0]].file.packed.clone();
                 let place = outer.or(place).unwrap_or_else(whole);
                 for file in files.values_mut() {
@@ -297,7 +297,7 @@ impl Loader<'_> {
     fn stand_in(&mut self, name: &str, dependency: &Dependency, folder: &str) {
         let cause = format!("the dependency `{name}` is not in the chart's `charts` folder");
         let error = Error::new(cause).with_remedy("fetch it with `helm dependency build`");
-        let error = error_at(&dependency.place, error);
+        let error = dependency.place.mark(error);
         self.problems.push(Problem::Unchecked(error));
         let path = format!("{folder}charts/missing-{}/Chart.yaml", self.stand_ins.len());
         let description = json!({"apiVersion": "v2", "name": name, "version": "0.0.0"});
@@ -333,7 +333,7 @@ fn dependencies(files: &Files) -> Vec<(String, Dependency)> {
             let at = *seen.entry(name.to_owned()).or_insert(all.len());
             if at == all.len() {
                 let path = FieldPath::from_iter([Step::from("dependencies"), index.into()]);
-                let place = locate(&document, &path.join("name"), Aim::Value);
+                let place = Origin::place(&document, &path.join("name"), Aim::Value);
                 let dependency = Dependency {
                     aliases: Vec::new(),
                     repository: text(&entry["repository"]).to_owned(),

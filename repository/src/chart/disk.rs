@@ -11,7 +11,6 @@ use flate2::read::GzDecoder;
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
-use super::spot::error_at;
 use crate::Place;
 
 /// Helm unpacks no larger chart.
@@ -62,7 +61,7 @@ impl File {
     /// Moves an error about a packed file to what stands for it.
     pub(super) fn own(&self, error: Error) -> Error {
         match &self.packed {
-            Some(place) => error_at(place, error),
+            Some(place) => place.mark(error),
             None => error,
         }
     }

@@ -21,9 +21,10 @@ use self::contents::{Chart, Role};
 use self::disk::File;
 use self::helm::{Edits, Helm, Output};
 use self::refusal::Refusal;
-use self::spot::{AsWritten, error_at};
+use self::spot::AsWritten;
 use self::trace::Trace;
 use crate::program::Failure;
+use crate::written::without_value;
 use crate::{Built, Problem};
 
 /// Each costs another run of helm.
@@ -175,7 +176,7 @@ impl Rendered {
         for (name, bytes) in output {
             let Some(used) = chart.uses.get(&name) else {
                 let error = Error::new("helm rendered a file that is not known to be the chart's");
-                let error = error_at(&chart.place_of("name"), error);
+                let error = chart.place_of("name").mark(error);
                 self.problems.push(Problem::Unchecked(error));
                 continue;
             };
@@ -208,13 +209,10 @@ impl Rendered {
         for document in documents {
             match document {
                 Ok(mut document) => {
-                    // Positions come from the text, so the origin needs no copy of the value.
-                    let value = document.value.take();
                     let origin = Arc::new(AsWritten {
-                        document: document.clone(),
+                        document: without_value(&mut document),
                         packed: file.packed.clone(),
                     });
-                    document.value = value;
                     self.objects.push(Built { document, origin });
                 }
                 Err(error) => self.problems.push(Problem::Broken(file.own(error))),

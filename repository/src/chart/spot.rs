@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crdsmith_schema::{Document, Error, FieldPath, Position, Source};
+use crdsmith_schema::{Document, FieldPath, Position, Source};
 
 use crate::{Aim, Origin, Place};
 
@@ -54,20 +54,6 @@ impl Lines {
     }
 }
 
-pub(super) fn locate(document: &Document, path: &FieldPath, aim: Aim) -> Place {
-    Place {
-        source: document.source().clone(),
-        position: match aim {
-            Aim::Key => document.locate_key(path),
-            Aim::Value => document.locate(path),
-        },
-    }
-}
-
-pub(super) fn error_at(place: &Place, error: Error) -> Error {
-    error.in_file(place.source.name(), Some(place.position.clone()))
-}
-
 /// The first spot within a place that has this text.
 pub(super) fn within_place(place: &Place, text: &str) -> Option<Place> {
     let Position {
@@ -105,6 +91,6 @@ impl Origin for AsWritten {
 
     fn place(&self, path: &FieldPath, aim: Aim) -> Place {
         let packed = self.packed.clone();
-        packed.unwrap_or_else(|| locate(&self.document, path, aim))
+        packed.unwrap_or_else(|| Origin::place(&self.document, path, aim))
     }
 }

@@ -4,8 +4,7 @@ use crdsmith_schema::{Error, FieldPath, Step};
 use serde_json::Value;
 
 use super::disk::File;
-use super::spot::{error_at, locate};
-use crate::{Aim, Problem};
+use crate::{Aim, Origin, Problem};
 
 const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
@@ -34,7 +33,7 @@ pub(super) fn keep_local(file: &mut File) -> Option<Problem> {
     };
     let cause = "the values were not checked against this schema, since it refers to another file";
     let error = Error::new(cause).with_remedy("copy what it refers to into the schema");
-    let error = error_at(&locate(&document, &path, Aim::Key), error);
+    let error = Origin::place(&document, &path, Aim::Key).mark(error);
     Some(Problem::Unchecked(file.own(error)))
 }
 

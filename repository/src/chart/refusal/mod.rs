@@ -11,7 +11,6 @@ use crdsmith_schema::Error;
 
 pub(super) use self::yaml::error_in;
 use super::contents::{Chart, Role};
-use super::spot::error_at;
 use super::trace::Trace;
 use crate::Problem;
 use crate::program::Failure;
@@ -45,7 +44,7 @@ pub(super) fn explain(trace: &Trace, failure: Failure) -> Refusal {
         }
         Failure::Refused(said) => return refused(trace, &said),
     };
-    Problem::Unchecked(error_at(&chart.place_of("name"), error)).into()
+    Problem::Unchecked(chart.place_of("name").mark(error)).into()
 }
 
 fn refused(trace: &Trace, said: &str) -> Refusal {
@@ -55,13 +54,13 @@ fn refused(trace: &Trace, said: &str) -> Refusal {
     let Some((_, said)) = said.split_once("\nError: ") else {
         let error = Error::new("this chart was not rendered, since `helm` does not run");
         let error = error.with_remedy(SEE_HELM);
-        return Problem::Unchecked(error_at(&chart.place_of("name"), error)).into();
+        return Problem::Unchecked(chart.place_of("name").mark(error)).into();
     };
     if said.starts_with("chart requires kubeVersion") {
         let release = trace.helm.kubernetes;
         let error = Error::new(format!("the chart is not for Kubernetes {release}"));
         let error = error.with_remedy("choose a release of Kubernetes that it allows");
-        return Problem::Unchecked(error_at(&chart.place_of("kubeVersion"), error)).into();
+        return Problem::Unchecked(chart.place_of("kubeVersion").mark(error)).into();
     }
     if let Some(rest) = said.strip_prefix("values don't meet the specifications") {
         return schema::explain(trace, rest).into();
@@ -92,7 +91,7 @@ fn unloadable(chart: &Chart, said: &str) -> Problem {
         None => "helm refuses this chart".to_owned(),
     };
     let place = chart.place_of(key.unwrap_or("name"));
-    Problem::Broken(error_at(&place, Error::new(cause).with_remedy(SEE_HELM)))
+    Problem::Broken(place.mark(Error::new(cause).with_remedy(SEE_HELM)))
 }
 
 /// A chart that asks for values is at fault only once it has been given some.

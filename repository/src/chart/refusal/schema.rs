@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use super::{SEE_HELM, demand};
 use crate::chart::contents::Role;
-use crate::chart::spot::error_at;
 use crate::chart::trace::Trace;
 use crate::{Aim, Problem};
 
@@ -33,7 +32,7 @@ pub(super) fn explain(trace: &Trace, said: &str) -> Problem {
         let schema_place = || chart.line_of(used.member, 1);
         if line.contains("is not valid against metaschema") {
             let error = Error::new("this is not a valid JSON Schema").with_remedy(SEE_HELM);
-            return Problem::Broken(error_at(&schema_place(), error));
+            return Problem::Broken(schema_place().mark(error));
         }
         let Some(Complaint { mut path, words }) = complaint(line, &used.scope, &values.merged)
         else {
@@ -50,7 +49,7 @@ pub(super) fn explain(trace: &Trace, said: &str) -> Problem {
                 path.push(key);
             }
             let error = Error::new("values.schema.json asks for this value").with_path(path);
-            demanded.get_or_insert(error_at(&place, error));
+            demanded.get_or_insert(place.mark(error));
             continue;
         }
         let mut aim = Aim::Value;
@@ -61,7 +60,7 @@ pub(super) fn explain(trace: &Trace, said: &str) -> Problem {
         let place = place(&path, aim);
         let error = Error::new("values.schema.json does not allow this").with_path(path);
         let error = error.with_remedy("change it to what the schema says");
-        return Problem::Broken(error_at(&place, error));
+        return Problem::Broken(place.mark(error));
     }
     match demanded {
         Some(error) => demand(chart, error),
@@ -69,7 +68,7 @@ pub(super) fn explain(trace: &Trace, said: &str) -> Problem {
             let first = chart.members.iter().position(|it| it.role == Role::Schema);
             let member = schema.map(|used| used.member).or(first).unwrap_or_default();
             let error = Error::new("the values do not meet this schema").with_remedy(SEE_HELM);
-            Problem::Broken(error_at(&chart.line_of(member, 1), error))
+            Problem::Broken(chart.line_of(member, 1).mark(error))
         }
     }
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 use super::{Refusal, SEE_HELM, demand};
 use crate::Problem;
 use crate::chart::contents::{Chart, Role};
-use crate::chart::spot::{Lines, error_at};
+use crate::chart::spot::Lines;
 use crate::chart::template::Template;
 
 /// The phrases of Go's templates that hold only names and types.
@@ -45,7 +45,7 @@ pub(super) fn explain(chart: &Chart, said: &str) -> Option<Refusal> {
     let &(outermost, _) = calls.first()?;
     let is_unpacked = |(member, _): &&(usize, usize)| chart.members[*member].file.packed.is_none();
     let &(member, line) = calls.iter().rfind(is_unpacked).or(calls.first())?;
-    let at = |line, error| error_at(&chart.line_of(member, line), error);
+    let at = |line, error| chart.line_of(member, line).mark(error);
     if said.starts_with("parse error") {
         let cause = with_detail("this template does not parse", phrase(last_words));
         let error = Error::new(cause).with_remedy("check its braces, quotes and `end`s");

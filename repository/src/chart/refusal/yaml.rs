@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::{Refusal, SEE_HELM};
 use crate::Problem;
-use crate::chart::spot::error_at;
 use crate::chart::trace::Trace;
 
 /// `said` starts with helm's name for the template.
@@ -44,7 +43,7 @@ pub(in crate::chart) fn error_in(trace: &Trace, name: &str, member: usize) -> Er
         }
     };
     let first_line = || trace.helm.chart.line_of(member, 1);
-    error_at(&place.unwrap_or_else(first_line), error)
+    place.unwrap_or_else(first_line).mark(error)
 }
 
 /// Helm reads these fields of each object itself.

@@ -7,9 +7,8 @@ use super::marks::{Part, Site};
 use super::origin::Object;
 use super::search::Search;
 use super::templates::{Span, Templates, scalar_text};
-use crate::chart::spot::locate;
 use crate::chart::template::Action;
-use crate::{Aim, Place};
+use crate::{Aim, Origin, Place};
 
 pub(super) struct Field<'a> {
     pub(super) object: &'a Object,
@@ -99,7 +98,7 @@ impl<'a> Field<'a> {
         if twin.value["kind"] != self.object.value()["kind"] {
             return None;
         }
-        let position = locate(twin, &FieldPath::from(self.path), aim).position;
+        let position = Origin::place(twin, &FieldPath::from(self.path), aim).position;
         let line = marked.lines.number(position.bytes.start);
         let mark = marked.marks_until(line).last()?;
         let (site, callers) = mark.sites.split_last()?;

@@ -8,8 +8,7 @@ use crdsmith_schema::{Document, FieldPath, Step, try_value_at};
 use serde_json::{Map, Value};
 
 use crate::chart::contents::{Chart, Role};
-use crate::chart::spot::locate;
-use crate::{Aim, Place};
+use crate::{Aim, Origin, Place};
 
 /// One file of values.
 struct Layer {
@@ -84,7 +83,8 @@ impl Values {
             if let Some(within) = path.strip_prefix(layer.scope.steps())
                 && try_value_at(&layer.document.value, within).is_some()
             {
-                return (!layer.is_packed).then(|| locate(&layer.document, &within.into(), aim));
+                return (!layer.is_packed)
+                    .then(|| Origin::place(&layer.document, &within.into(), aim));
             }
         }
         None
